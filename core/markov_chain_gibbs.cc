@@ -49,7 +49,7 @@ std::vector<double> list_possible_assignments(const Graph& graph, const double* 
       assignment[variable] = 0;
     }
   }
-  if (logs.empty()) throw Error(MRF_IMPOSSIBLE, "the evidence is impossible: every assignment has measure zero");
+  if (logs.empty()) throw_impossible();
   return logs;
 }
 

@@ -22,7 +22,7 @@ std::optional<double> tighten(const Run& run, const JoinGraph& graph, double swe
     run.context.progress("tightening the bound", sweep / sweeps);
     if (!propagation.backward()) break;
   }
-  if (propagation.contradiction()) Run::throw_impossible();
+  if (propagation.contradiction()) throw_impossible();
   return std::nullopt;
 }
 
@@ -106,7 +106,7 @@ void find_best(const Run& run) {
   }
 
   if (incumbent.log_measure() == core::kLogZero) {
-    if (proved) Run::throw_impossible();
+    if (proved) throw_impossible();
     run.context.throw_if_stopped();
     throw Error(MRF_FAILED, "it found no assignment that the zeros allow; give it more time or memory, or a start");
   }

@@ -92,7 +92,7 @@ class BeliefPropagation {
   core::Domains live_states() const {
     core::Domains domains(model_, problem_.evidence,
                           problem_.table_promise != MRF_TABLES_VARY ? problem_.log_tables : nullptr);
-    if (domains.impossible()) Run::throw_impossible();
+    if (domains.impossible()) throw_impossible();
     return domains;
   }
 

@@ -50,8 +50,6 @@ struct Run {
 
   // An answer is as good as its worst part.
   void grade(mrf_quality quality) const { answer.quality = std::max(answer.quality, quality); }
-
-  [[noreturn]] static void throw_impossible() { throw Error(MRF_IMPOSSIBLE, "every assignment has measure zero"); }
 };
 
 // Each fills its part of the answer.

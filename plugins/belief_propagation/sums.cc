@@ -92,7 +92,7 @@ Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
     return {Sweeps::kStoppedEarly};
   if (!propagation.contradiction() && (run.query.outputs & kBeliefs) != 0) write_beliefs(run, propagation);
   if (propagation.underflowed() && (graph.is_tree || propagation.contradiction())) return {Sweeps::kUnderflow};
-  if (propagation.contradiction()) Run::throw_impossible();
+  if (propagation.contradiction()) throw_impossible();
   run.answer.log_z = log_z;
   return sweeps;
 }

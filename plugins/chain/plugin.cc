@@ -14,8 +14,6 @@ namespace {
 
 constexpr mrf_outputs kSums = MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_SAMPLES;
 
-[[noreturn]] void throw_impossible() { throw Error(MRF_IMPOSSIBLE, "the evidence is impossible"); }
-
 class Chain {
  public:
   static constexpr const char* kName = "chain";

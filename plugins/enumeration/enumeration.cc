@@ -16,8 +16,6 @@ constexpr double kAssignmentsPerPart = 0x1p15;  // Fewer would not repay handing
 constexpr double kMostParts = 64;
 constexpr double kSpareEntries = 0x1p20;  // What the groups may take beyond the size of the terms' own tables.
 
-[[noreturn]] void throw_impossible() { throw Error(MRF_IMPOSSIBLE, "every assignment has measure zero"); }
-
 }  // namespace
 
 Enumeration::Enumeration(const plugin::Problem& problem, plugin::Context /*context*/) : problem_(problem) {

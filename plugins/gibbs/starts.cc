@@ -17,10 +17,6 @@ int64_t effort_for(const Graph& graph, double seconds) {
   return static_cast<int64_t>(std::clamp(seconds * kEffortPerSecond, least, 1e18));
 }
 
-[[noreturn]] void throw_impossible() {
-  throw Error(MRF_IMPOSSIBLE, "the evidence is impossible: every assignment that agrees with it has measure zero");
-}
-
 }  // namespace
 
 Starts::Starts(const Program& program)

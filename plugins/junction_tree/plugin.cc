@@ -89,7 +89,7 @@ class JunctionTree {
   }
 
   void run(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const {
-    if (domains_->impossible()) throw impossible();
+    if (domains_->impossible()) throw_impossible();
     const bool samples = (query.outputs & MRF_SAMPLES) != 0;
     if (samples && (query.continues == 0 || state.stream.begun == 0)) state.stream = {query.seed, 0, 1};
 
@@ -101,7 +101,7 @@ class JunctionTree {
       const bool logs =
           problem_.options[kLogDomain].number != 0 || (plan.outputs == MRF_BEST && problem_.maximised_count == 0);
       const double log_measure = run_plan(plan, logs, {*domains_, context, state, query, answer});
-      if (log_measure == core::kLogZero) throw impossible();
+      if (log_measure == core::kLogZero) throw_impossible();
       if (plan.outputs == MRF_BEST) {
         finish_best(log_measure, state, answer);
       } else {
@@ -128,10 +128,6 @@ class JunctionTree {
   }
 
  private:
-  static Error impossible() {
-    return {MRF_IMPOSSIBLE, "the evidence is impossible: every assignment has measure zero"};
-  }
-
   // Rounding can leave an observed state a hair off 1.
   void make_certain(const int32_t* evidence, mrf_answer& answer) const {
     for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {

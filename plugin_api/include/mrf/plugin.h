@@ -2,7 +2,8 @@
  *
  * Rules for every header under mrf/plugin/:
  *  - A struct that starts with `size` holds there the sizeof that its maker compiled, and only ever grows at its end.
- *    Touch no field past that size (see MRF_HAS); a field that is absent counts as zero.
+ *    Touch no field past that size (see MRF_HAS); a field that is absent counts as zero. A new field starts at the old
+ *    sizeof or after it, never in the padding before it.
  *  - Flags and interface ids that you do not know are unsupported, never fatal.
  *  - Neither an exception nor the ownership of memory crosses the boundary.
  *  - A pointer is valid during the call that passes it, unless its comment says otherwise.

@@ -18,6 +18,10 @@ class Error : public std::runtime_error {
   mrf_status status_;
 };
 
+[[noreturn]] inline void throw_impossible() {
+  throw Error(MRF_IMPOSSIBLE, "the evidence is impossible: every assignment that agrees with it has measure zero");
+}
+
 // Runs `body` at a C boundary: an exception becomes a status, and its message goes to `explain`.
 template <class Body, class Explain>
 mrf_status to_status(const Body& body, const Explain& explain) noexcept {

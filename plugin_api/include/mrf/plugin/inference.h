@@ -96,8 +96,9 @@ struct mrf_inference {
 
   void (*free_state)(mrf_state* state);
 
-  /* Answers, without allocating. Unless the query continues, the answer depends on nothing but the problem and the
-   * query. A state stays usable after a failure. [any thread, one at a time for each state] */
+  /* Answers, within the memory that was estimated for the state, and best with no allocation at all. Unless the query
+   * continues, the answer depends on nothing but the problem and the query. A state stays usable after a failure.
+   * [any thread, one at a time for each state] */
   mrf_status (*run)(const mrf_program* program, const mrf_context* context, mrf_state* state, const mrf_query* query,
                     mrf_answer* answer);
 
