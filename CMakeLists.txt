@@ -4,6 +4,7 @@ project(mrfkit VERSION 0.1.0 DESCRIPTION "An engine for discrete Markov networks
 option(MRF_BUILD_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(MRF_INSTALL "Add the rules that install mrfkit" ${PROJECT_IS_TOP_LEVEL})
 option(MRF_UNITY_BUILD "Compile each target's sources in batches, which more than halves a full build" ON)
+option(MRF_FUZZ "Build the fuzzer, and instrument the host for it; this needs clang" OFF)
 set(MRF_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize: address,undefined or thread")
 
 include(cmake/settings.cmake)

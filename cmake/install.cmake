@@ -24,7 +24,7 @@ install(TARGETS mrf_cli EXPORT mrfkit-targets COMPONENT program)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 install(DIRECTORY plugin_api/include/ host/runtime/include/ host/formats/include/ TYPE INCLUDE)
-install(DIRECTORY schemas/mrfkit DESTINATION ${CMAKE_INSTALL_DATADIR}/mrfkit/schemas FILES_MATCHING PATTERN *.proto)
+install(DIRECTORY schemas/mrfkit DESTINATION ${CMAKE_INSTALL_DATADIR}/mrfkit/schemas PATTERN worker.proto EXCLUDE)
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
 
 # The core's headers are included as "core/...", so they get a folder that only its users search.

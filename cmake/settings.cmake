@@ -24,9 +24,19 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 
 if(MRF_SANITIZE)
-  add_compile_options(-fsanitize=${MRF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # The checks of vptr and function compare types by address, and each library has its own hidden copy of them.
+  add_compile_options(-fsanitize=${MRF_SANITIZE} -fno-sanitize=vptr$<$<CXX_COMPILER_ID:Clang>:,function>
+                      -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(MRF_SANITIZED)
   add_link_options(-fsanitize=${MRF_SANITIZE})
 endif()
+
+# The sanitizers' builds are not optimised, to save time in compiling. Code that does the arithmetic would lose more.
+function(mrf_optimise_folder)
+  if(MRF_SANITIZE MATCHES address)
+    add_compile_options(-O1)
+  endif()
+endfunction()
 
 # mrf_sources(OUT [FOLDER...]) lists the sources of this folder, and of the given ones below it.
 # Highway includes a *_simd.cc file again for each instruction set, so it cannot share a batch.

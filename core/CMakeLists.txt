@@ -1,3 +1,5 @@
+mrf_optimise_folder()
+
 file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS *)
 list(FILTER folders EXCLUDE REGEX "\\.[a-z]+$")
 mrf_sources(sources ${folders})

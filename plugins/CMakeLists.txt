@@ -21,5 +21,6 @@ function(mrf_bundled_plugin name)
   endif()
 endfunction()
 
+mrf_optimise_folder()
 add_custom_target(mrf_plugins)
 mrf_add_subdirectories()

@@ -1,7 +1,21 @@
-# Only libmrf links this: protobuf aborts when two libraries in one process register the same schema.
-file(GLOB protos CONFIGURE_DEPENDS mrfkit/*.proto)
-add_library(mrf_schemas STATIC)
-protobuf_generate(TARGET mrf_schemas PROTOS ${protos} IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
+# Protobuf aborts when one process registers a schema twice. So only libmrf links these, and it compiles them under
+# names of its own, which leaves the published ones to applications. The bytes of a message are the same.
+file(GLOB published CONFIGURE_DEPENDS mrfkit/*.proto)
+set_directory_properties(PROPERTIES CMAKE_CONFIGURE_DEPENDS "${published}")
+foreach(path IN LISTS published)
+  file(READ ${path} text)
+  string(REPLACE "package mrfkit;" "package mrf.proto;" text "${text}")
+  string(REPLACE "import \"mrfkit/" "import \"libmrf/" text "${text}")
+  cmake_path(GET path STEM name)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/libmrf/${name})
+  file(CONFIGURE OUTPUT ${stem}.proto CONTENT "@text@" @ONLY)
+  list(APPEND renamed ${stem}.proto)
+  list(APPEND generated ${stem}.pb.cc ${stem}.pb.h)
+endforeach()
+
+add_custom_command(OUTPUT ${generated} DEPENDS ${renamed}
+  COMMAND protobuf::protoc --cpp_out=. --proto_path=${CMAKE_CURRENT_BINARY_DIR} ${renamed} VERBATIM)
+add_library(mrf_schemas STATIC ${generated})
 target_include_directories(mrf_schemas SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mrf_schemas PUBLIC protobuf::libprotobuf)
 set_target_properties(mrf_schemas PROPERTIES UNITY_BUILD OFF)

@@ -10,7 +10,7 @@ function(mrf_add_test name)
   cmake_parse_arguments(test BASELINE "" "" ${ARGN})
   mrf_sources(sources)
   add_executable(${name}_test ${sources})
-  target_compile_options(${name}_test PRIVATE -O1) # Tests take longer to compile than to run.
+  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O1>) # Tests take longer to compile than to run.
   target_link_libraries(${name}_test PRIVATE
     ${test_UNPARSED_ARGUMENTS} mrf_test_support GTest::gmock_main rapidcheck fmt::fmt)
   add_test(NAME ${name} COMMAND ${name}_test)

@@ -10,7 +10,7 @@ target_link_libraries(mrf_cli PRIVATE mrf_cli_output mrf_formats_parts CLI11::CL
 set_target_properties(mrf_cli PROPERTIES OUTPUT_NAME mrf UNITY_BUILD_BATCH_SIZE 6)
 
 # CLI11 is slow to compile, and runs for microseconds.
-set_source_files_properties(arguments.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
+set_source_files_properties(arguments.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_custom_target(mrf_program)
 add_dependencies(mrf_program mrf_cli mrf_plugins)

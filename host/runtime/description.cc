@@ -4,7 +4,7 @@
 
 #include "host/runtime/arguments.h"
 #include "host/runtime/names.h"
-#include "mrfkit/plugin.pb.h"
+#include "libmrf/plugin.pb.h"
 
 namespace mrf::runtime {
 namespace {
@@ -24,9 +24,9 @@ const char* described_text(const char* text, const char* what) {
   return text;
 }
 
-void describe_option(const mrf_option& option, mrfkit::Plugin::Option& message) {
+void describe_option(const mrf_option& option, proto::Plugin::Option& message) {
   if (!is_identifier(option.name)) fail(MRF_INVALID, "an option's name must be letters, digits, '_' and '-'");
-  message.set_type(static_cast<mrfkit::Plugin::Option::Type>(option.type));
+  message.set_type(static_cast<proto::Plugin::Option::Type>(option.type));
   message.set_name(option.name);
   if (option.help != nullptr) message.set_help(described_text(option.help, "an option's help"));
   if (option.default_value != nullptr) message.set_default_value(described_text(option.default_value, "a default"));
@@ -37,11 +37,11 @@ void describe_option(const mrf_option& option, mrfkit::Plugin::Option& message) 
 
 }  // namespace
 
-mrfkit::Plugin describe(const mrf_plugin& entry) {
+proto::Plugin describe(const mrf_plugin& entry) {
   if (!is_identifier(entry.name) || entry.name == std::string_view("auto")) {
     fail(MRF_INVALID, R"(its name must be letters, digits, '_' and '-', and not "auto")");
   }
-  mrfkit::Plugin message;
+  proto::Plugin message;
   message.set_format_version(1);
   message.set_name(entry.name);
   message.set_version(described_text(entry.version, "its version"));
@@ -56,11 +56,11 @@ mrfkit::Plugin describe(const mrf_plugin& entry) {
   return message;
 }
 
-Description::Description(const mrfkit::Plugin& message, std::string file)
+Description::Description(const proto::Plugin& message, std::string file)
     : mrf_plugin_description(sized<mrf_plugin_description>()),
-      message_(std::make_shared<const mrfkit::Plugin>(message)),
+      message_(std::make_shared<const proto::Plugin>(message)),
       path_(std::move(file)) {
-  for (const mrfkit::Plugin::Option& option : message_->options()) {
+  for (const proto::Plugin::Option& option : message_->options()) {
     options_.push_back({.size = sizeof(mrf_option),
                         .type = option.type(),
                         .name = option.name().c_str(),

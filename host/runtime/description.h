@@ -7,7 +7,7 @@
 
 #include "mrf/host.h"
 
-namespace mrfkit {
+namespace mrf::proto {
 class Plugin;
 }
 
@@ -15,14 +15,14 @@ namespace mrf::runtime {
 
 class Description : public mrf_plugin_description {
  public:
-  Description(const mrfkit::Plugin& message, std::string file);
+  Description(const proto::Plugin& message, std::string file);
   Description(const Description&) = delete;
 
-  const mrfkit::Plugin& message() const { return *message_; }
+  const proto::Plugin& message() const { return *message_; }
   const std::vector<mrf_option>& option_list() const { return options_; }
 
  private:
-  std::shared_ptr<const mrfkit::Plugin> message_;
+  std::shared_ptr<const proto::Plugin> message_;
   std::string path_;
   std::vector<mrf_option> options_;
   std::vector<const mrf_option*> option_pointers_;
@@ -30,6 +30,6 @@ class Description : public mrf_plugin_description {
 };
 
 // Asks a loaded plugin, and throws if what it says is malformed.
-mrfkit::Plugin describe(const mrf_plugin& entry);
+proto::Plugin describe(const mrf_plugin& entry);
 
 }  // namespace mrf::runtime

@@ -8,7 +8,7 @@
 #include "host/runtime/binary.h"
 #include "host/runtime/json.h"
 #include "host/runtime/messages.h"
-#include "mrfkit/model.pb.h"
+#include "libmrf/model.pb.h"
 
 namespace mrf::runtime {
 namespace {
@@ -32,7 +32,7 @@ void add_factor_from(const Entries& entries, Scope scope, Model& model) {
     model.add_factor(scope, {values.data(), static_cast<size_t>(values.size())}, logs ? MRF_LOG_VALUES : MRF_VALUES);
   }
   model.freeze(table, entries.frozen());
-  for (const mrfkit::Feature& feature : entries.features()) {
+  for (const proto::Feature& feature : entries.features()) {
     model.add_feature(table, {model.weight(feature.weight()),
                               {feature.entries().begin(), feature.entries().end()},
                               {feature.coefficients().begin(), feature.coefficients().end()}});
@@ -42,7 +42,7 @@ void add_factor_from(const Entries& entries, Scope scope, Model& model) {
 // The tables that factors name. Each enters the model with its first factor, whose scope gives it a shape.
 class SharedTables {
  public:
-  void declare(const mrfkit::Table& table) {
+  void declare(const proto::Table& table) {
     names_.add(table.name(), "table");
     tables_.push_back({&table});
   }
@@ -65,7 +65,7 @@ class SharedTables {
 
  private:
   struct Shared {
-    const mrfkit::Table* message;
+    const proto::Table* message;
     std::optional<uint32_t> number = std::nullopt;
   };
 
@@ -73,7 +73,7 @@ class SharedTables {
   std::vector<Shared> tables_;
 };
 
-Model from_message(const mrfkit::Model& message, const Locate& locate) {
+Model from_message(const proto::Model& message, const Locate& locate) {
   const auto each = [&](const auto& parts, const char* kind, const auto& body) {
     for (int i = 0; i < parts.size(); ++i) {
       at([&] { return fmt::format("{}, {} {}", locate(parts[i]), kind, i + 1); }, [&] { body(parts[i]); });
@@ -83,14 +83,14 @@ Model from_message(const mrfkit::Model& message, const Locate& locate) {
 
   Model model;
   SharedTables shared;
-  each(message.variables(), "variable", [&](const mrfkit::Variable& variable) {
+  each(message.variables(), "variable", [&](const proto::Variable& variable) {
     model.add_variable(variable.name(),
                        std::vector<std::string_view>(variable.states().begin(), variable.states().end()));
   });
   each(message.weights(), "weight",
-       [&](const mrfkit::Weight& weight) { model.add_weight(weight.name(), weight.value()); });
-  each(message.tables(), "table", [&](const mrfkit::Table& table) { shared.declare(table); });
-  each(message.factors(), "factor", [&](const mrfkit::Factor& factor) {
+       [&](const proto::Weight& weight) { model.add_weight(weight.name(), weight.value()); });
+  each(message.tables(), "table", [&](const proto::Table& table) { shared.declare(table); });
+  each(message.factors(), "factor", [&](const proto::Factor& factor) {
     std::vector<uint32_t> scope;
     for (const std::string& name : factor.scope()) scope.push_back(model.variable(name));
     if (factor.table().empty()) return add_factor_from(factor, scope, model);
@@ -99,7 +99,7 @@ Model from_message(const mrfkit::Model& message, const Locate& locate) {
       fail(MRF_INVALID, R"(put "frozen" and "features" on the shared table)");
     shared.add_factor(factor.table(), scope, model);
   });
-  each(message.tables(), "table", [&](const mrfkit::Table& table) { shared.check_used(table.name()); });
+  each(message.tables(), "table", [&](const proto::Table& table) { shared.check_used(table.name()); });
   return model;
 }
 
@@ -115,7 +115,7 @@ void set_entries(Entries& entries, std::span<const double> log_values, bool read
   entries.mutable_log_values()->Add(log_values.begin(), log_values.end());
 }
 
-void set_feature(mrfkit::Feature& message, const Feature& feature, size_t table_size, const Parameters& parameters) {
+void set_feature(proto::Feature& message, const Feature& feature, size_t table_size, const Parameters& parameters) {
   message.set_weight(parameters.weight_names[feature.weight]);
   bool all_in_order = feature.entries.size() == table_size;
   for (size_t i = 0; all_in_order && i < table_size; ++i) all_in_order = feature.entries[i] == i;
@@ -157,24 +157,24 @@ std::vector<std::string> shared_table_names(const Model& model) {
   return names;
 }
 
-mrfkit::Model to_message(const Model& model, bool readable) {
+proto::Model to_message(const Model& model, bool readable) {
   const Graph graph = model.graph();
-  mrfkit::Model message;
+  proto::Model message;
   message.set_format_version(kModelFormatVersion);
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
-    mrfkit::Variable& added = *message.add_variables();
+    proto::Variable& added = *message.add_variables();
     added.set_name(model.variable_name(variable));
     for (uint32_t state = 0; state < graph.cardinalities[variable]; ++state)
       added.add_states(model.state_name(variable, state));
   }
   for (size_t weight = 0; weight < model.parameters().weights.size(); ++weight) {
-    mrfkit::Weight& added = *message.add_weights();
+    proto::Weight& added = *message.add_weights();
     added.set_name(model.parameters().weight_names[weight]);
     added.set_value(model.parameters().weights[weight]);
   }
   const std::vector<std::string> names = shared_table_names(model);
   for (uint32_t factor = 0, tables_seen = 0; factor < graph.factor_count; ++factor) {
-    mrfkit::Factor& added = *message.add_factors();
+    proto::Factor& added = *message.add_factors();
     for (const uint32_t variable : graph.scope(factor)) added.add_scope(model.variable_name(variable));
     const uint32_t table = graph.factor_tables[factor];
     added.set_table(names[table]);
@@ -183,7 +183,7 @@ mrfkit::Model to_message(const Model& model, bool readable) {
     if (names[table].empty()) {
       set_table_from(added, model, factor, readable);
     } else {
-      mrfkit::Table& shared = *message.add_tables();
+      proto::Table& shared = *message.add_tables();
       shared.set_name(names[table]);
       set_table_from(shared, model, factor, readable);
     }
@@ -191,8 +191,8 @@ mrfkit::Model to_message(const Model& model, bool readable) {
   return message;
 }
 
-mrfkit::Model::Counts counts_of(const Model& model) {
-  mrfkit::Model::Counts counts;
+proto::Model::Counts counts_of(const Model& model) {
+  proto::Model::Counts counts;
   counts.set_variables(model.graph().variable_count);
   counts.set_factors(model.graph().factor_count);
   counts.set_entries(model.graph().entry_total());
@@ -202,7 +202,7 @@ mrfkit::Model::Counts counts_of(const Model& model) {
 }  // namespace
 
 Model model_from_json(std::string_view text, const std::string& source) {
-  mrfkit::Model message;
+  proto::Model message;
   JsonOffsets offsets;
   try {
     offsets = read_json(text, message);
@@ -218,7 +218,7 @@ Model model_from_json(std::string_view text, const std::string& source) {
 
 Model model_from_binary(std::string_view bytes, const std::string& source) {
   const auto refuse = [&] { fail(MRF_INVALID, "{}: it is cut off or damaged, or is not an mrfkit model", source); };
-  mrfkit::Model message;
+  proto::Model message;
   if (!read_binary(bytes, message) || !message.has_counts()) refuse();
   Model model = from_message(message, [&](const google::protobuf::Message&) { return source; });
   if (write_binary(message.counts()) != write_binary(counts_of(model))) refuse();
@@ -228,7 +228,7 @@ Model model_from_binary(std::string_view bytes, const std::string& source) {
 std::string model_to_json(const Model& model) { return write_json(to_message(model, true)); }
 
 std::string model_to_binary(const Model& model) {
-  mrfkit::Model message = to_message(model, false);
+  proto::Model message = to_message(model, false);
   *message.mutable_counts() = counts_of(model);
   return write_binary(message);
 }

@@ -4,8 +4,8 @@
 
 #include "host/runtime/isolation/worker.h"
 #include "host/runtime/messages.h"
+#include "libmrf/worker.pb.h"
 #include "mrf/plugin/sized.hpp"
-#include "mrfkit/worker.pb.h"
 
 namespace mrf::runtime {
 
@@ -14,7 +14,7 @@ Plugin::Plugin(PluginFile file) : file_(std::move(file)), entry_(file_.open()) {
 }
 
 Plugin::Plugin(PluginFile file, plugin::Context trial) : file_(std::move(file)) {
-  const mrfkit::WorkerReply reply = Worker(file_).load(file_, {}, trial);
+  const proto::WorkerReply reply = Worker(file_).load(file_, {}, trial);
   file_.dependencies.assign(reply.dependencies().begin(), reply.dependencies().end());
   description_ = std::make_shared<const Description>(reply.plugin(), file_.path);
 }

@@ -1,4 +1,4 @@
-# An application with its own protobuf messages and its own TBB arena.
+# An application that compiles our schema with its own protobuf, and has its own TBB arena.
 . "$(dirname "$0")/scratch.sh"
 
 cmake -S "$here/neighbour" -B build -DCMAKE_PREFIX_PATH="$PREFIX"

@@ -11,7 +11,7 @@ for plugin in "$lib"/mrfkit/plugins/*.so; do
   ldd "$plugin" | lacks 'protobuf|tbb|libmrf'
 done
 diff <(ls "$lib/mrfkit/plugins") <(ls "$BUILD/lib/mrfkit/plugins")
-diff -r "$PREFIX/share/mrfkit/schemas/mrfkit" "$SOURCE/schemas/mrfkit"
+diff -r --exclude worker.proto "$PREFIX/share/mrfkit/schemas/mrfkit" "$SOURCE/schemas/mrfkit"
 
 lacks -r -I -e "$SOURCE" -e "$BUILD" "$PREFIX"
 readelf --dynamic "$PREFIX/bin/mrf" "$lib"/*.so "$lib/mrfkit/mrf-worker" | grep -E 'R(UN)?PATH' | lacks '\[/|:/|::|:\]'

@@ -18,7 +18,7 @@
 namespace mrf::conformance {
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef MRF_SANITIZED
 constexpr bool kSanitized = true;  // A sanitizer reserves terabytes, and keeps what is freed.
 #else
 constexpr bool kSanitized = false;

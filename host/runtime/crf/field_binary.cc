@@ -5,7 +5,7 @@
 #include "host/runtime/binary.h"
 #include "host/runtime/crf/field.h"
 #include "host/runtime/messages.h"
-#include "mrfkit/crf.pb.h"
+#include "libmrf/crf.pb.h"
 
 namespace mrf::runtime::crf {
 namespace {
@@ -17,10 +17,10 @@ void require_intact(bool intact, const char* what) {
   if (!intact) fail(MRF_INVALID, "the model is damaged: {}", what);
 }
 
-Schema read_schema(const mrfkit::Crf& message) {
+Schema read_schema(const proto::Crf& message) {
   std::vector<std::string> names;
   for (const auto& target : message.targets()) names.push_back(target.name());
-  if (message.shape() != mrfkit::Crf::TABLE && names.size() == 1) names.clear();
+  if (message.shape() != proto::Crf::TABLE && names.size() == 1) names.clear();
   Schema schema(message.shape(), names);
   require_intact(std::ssize(schema.targets) == message.targets_size(), "it has no labels");
   for (int target = 0; target < message.targets_size(); ++target) {
@@ -36,7 +36,7 @@ Schema read_schema(const mrfkit::Crf& message) {
   return schema;
 }
 
-void read_attributes(const mrfkit::Crf& message, Field& field) {
+void read_attributes(const proto::Crf& message, Field& field) {
   const int count = message.name_lengths_size();
   require_intact(message.counts().attributes() == static_cast<uint64_t>(count) && message.groups_size() == count &&
                      message.weight_counts_size() == count,
@@ -59,7 +59,7 @@ void read_attributes(const mrfkit::Crf& message, Field& field) {
   require_intact(field.dictionary.size() == static_cast<uint32_t>(count), "an attribute is there twice");
 }
 
-void read_weights(const mrfkit::Crf& message, Field& field) {
+void read_weights(const proto::Crf& message, Field& field) {
   field.entries.assign(message.entries().begin(), message.entries().end());
   field.weights.assign(message.weights().begin(), message.weights().end());
   const uint64_t count = message.counts().weights();
@@ -77,10 +77,10 @@ void read_weights(const mrfkit::Crf& message, Field& field) {
 }  // namespace
 
 Field field_from_binary(std::string_view bytes) {
-  mrfkit::Crf message;
+  proto::Crf message;
   const bool parsed = read_binary(bytes, message);
   if (parsed) check_format_version(message.format_version(), kCrfVersion);
-  if (!parsed || !message.has_counts() || message.shape() == mrfkit::Crf::SHAPE_UNSPECIFIED) {
+  if (!parsed || !message.has_counts() || message.shape() == proto::Crf::SHAPE_UNSPECIFIED) {
     fail(MRF_INVALID, "it is {}", bytes.empty() ? "empty" : "cut short, or is not a CRF model that mrfkit trained");
   }
   Field field{read_schema(message)};
@@ -90,11 +90,11 @@ Field field_from_binary(std::string_view bytes) {
 }
 
 std::string field_to_binary(const Field& field) {
-  mrfkit::Crf message;
+  proto::Crf message;
   message.set_format_version(kCrfVersion);
-  message.set_shape(static_cast<mrfkit::Crf::Shape>(field.schema.shape));
+  message.set_shape(static_cast<proto::Crf::Shape>(field.schema.shape));
   for (const Target& target : field.schema.targets) {
-    mrfkit::Crf::Target* added = message.add_targets();
+    proto::Crf::Target* added = message.add_targets();
     added->set_name(target.name);
     for (size_t label = 0; label < target.labels.size(); ++label) added->add_labels(target.labels[label]);
   }

@@ -4,12 +4,12 @@
 
 #include "host/runtime/isolation/wire.h"
 #include "host/runtime/program.h"
-#include "mrfkit/worker.pb.h"
+#include "libmrf/worker.pb.h"
 
 namespace mrf::runtime {
 namespace {
 
-using mrfkit::WorkerRequest;
+using proto::WorkerRequest;
 
 WorkerRequest worker_request(WorkerRequest::Action action, uint64_t program, uint64_t state = 0) {
   WorkerRequest request;

@@ -59,9 +59,9 @@ std::string as_utf8(std::string text) {
 
 }  // namespace
 
-void encode(const plugin::Problem& problem, mrfkit::Problem& message) {
+void encode(const plugin::Problem& problem, proto::Problem& message) {
   const Graph graph(problem.graph);
-  mrfkit::Graph& structure = *message.mutable_graph();
+  proto::Graph& structure = *message.mutable_graph();
   put_array(graph.cardinalities, graph.variable_count, structure.mutable_cardinalities());
   put_array(graph.scope_starts, graph.factor_count + size_t{1}, structure.mutable_scope_starts());
   put_array(graph.scopes, graph.scope_starts[graph.factor_count], structure.mutable_scopes());
@@ -83,13 +83,13 @@ void encode(const plugin::Problem& problem, mrfkit::Problem& message) {
   message.set_run_count(problem.run_count);
   message.set_state_count(problem.state_count);
   message.set_wants_exact(problem.wants_exact != 0);
-  message.set_table_promise(static_cast<mrfkit::Problem::TablePromise>(problem.table_promise));
+  message.set_table_promise(static_cast<proto::Problem::TablePromise>(problem.table_promise));
   put_array(problem.log_tables, graph.entry_total(), message.mutable_log_tables());
   put_array(problem.evidence, graph.variable_count, message.mutable_evidence());
 }
 
-DecodedProblem::DecodedProblem(mrfkit::Problem message) : message_(std::move(message)), state_starts_(1) {
-  const mrfkit::Graph& structure = message_.graph();
+DecodedProblem::DecodedProblem(proto::Problem message) : message_(std::move(message)), state_starts_(1) {
+  const proto::Graph& structure = message_.graph();
   for (const uint32_t states : structure.cardinalities()) state_starts_.push_back(state_starts_.back() + states);
   graph_ = {
       .size = sizeof(mrf_graph),
@@ -124,7 +124,7 @@ DecodedProblem::DecodedProblem(mrfkit::Problem message) : message_(std::move(mes
   };
 }
 
-void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room, mrfkit::Query& message) {
+void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room, proto::Query& message) {
   const Graph graph(problem.graph);
   message.set_format_version(kWireVersion);
   message.set_outputs(query.outputs);
@@ -139,7 +139,7 @@ void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_an
   message.set_continues(query.continues != 0);
 }
 
-mrf_query decode(const mrfkit::Query& message, const mrf_problem& problem) {
+mrf_query decode(const proto::Query& message, const mrf_problem& problem) {
   return {
       .size = sizeof(mrf_query),
       .outputs = message.outputs(),
@@ -152,23 +152,23 @@ mrf_query decode(const mrfkit::Query& message, const mrf_problem& problem) {
   };
 }
 
-void encode(const mrf_estimate& estimate, mrfkit::Estimate& message) {
-  message.set_kind(static_cast<mrfkit::Estimate::Kind>(estimate.kind));
+void encode(const mrf_estimate& estimate, proto::Estimate& message) {
+  message.set_kind(static_cast<proto::Estimate::Kind>(estimate.kind));
   message.set_seconds(estimate.seconds);
   message.set_program_bytes(estimate.program_bytes);
   message.set_state_bytes(estimate.state_bytes);
   message.set_error(estimate.error);
 }
 
-mrf_estimate decode(const mrfkit::Estimate& message) {
+mrf_estimate decode(const proto::Estimate& message) {
   return {sizeof(mrf_estimate),    message.kind(),        message.seconds(),
           message.program_bytes(), message.state_bytes(), message.error()};
 }
 
-void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer, mrfkit::Result& message) {
+void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer, proto::Result& message) {
   message.set_format_version(kWireVersion);
   message.set_outputs(answer.outputs);
-  message.set_quality(static_cast<mrfkit::Result::Quality>(answer.quality));
+  message.set_quality(static_cast<proto::Result::Quality>(answer.quality));
   message.set_log_z(answer.log_z);
   message.set_log_z_error(answer.log_z_error);
   message.set_log_z_lower_bound(answer.log_z_lower_bound);
@@ -184,7 +184,7 @@ void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_an
   put_array(answer.samples, shape.samples, message.mutable_samples());
 }
 
-void decode(const mrfkit::Result& message, const plugin::Problem& problem, const mrf_query& query, mrf_answer& answer) {
+void decode(const proto::Result& message, const plugin::Problem& problem, const mrf_query& query, mrf_answer& answer) {
   answer.outputs = message.outputs();
   answer.quality = message.quality();
   answer.best_count = std::min<uint32_t>(message.best_log_measures_size(), problem.best_count);
@@ -204,10 +204,10 @@ void decode(const mrfkit::Result& message, const plugin::Problem& problem, const
   take_array(message.samples(), shape.samples, answer.samples);
 }
 
-void encode(const Notes& notes, mrfkit::Result& message) {
+void encode(const Notes& notes, proto::Result& message) {
   for (const std::string& warning : notes.warnings) message.add_warnings(as_utf8(warning));
   for (const auto& [name, value] : notes.diagnostics) {
-    mrfkit::Result::Diagnostic& added = *message.add_diagnostics();
+    proto::Result::Diagnostic& added = *message.add_diagnostics();
     added.set_name(as_utf8(name));
     added.set_value(value);
   }

@@ -8,7 +8,7 @@
 #include "core/units.h"
 #include "host/runtime/location.h"
 #include "host/runtime/messages.h"
-#include "mrfkit/worker.pb.h"
+#include "libmrf/worker.pb.h"
 
 namespace mrf::runtime {
 namespace {
@@ -24,7 +24,7 @@ ChildProcess start_worker(int socket, const PluginFile& file) {
 }
 
 // False for the reply that ends a call.
-bool pass_on_event(const mrfkit::WorkerReply& reply, plugin::Context context) {
+bool pass_on_event(const proto::WorkerReply& reply, plugin::Context context) {
   if (reply.has_log()) context.log(reply.log().level(), reply.log().message());
   if (reply.has_progress()) context.progress(reply.progress().stage().c_str(), reply.progress().fraction());
   return reply.has_log() || reply.has_progress();
@@ -44,30 +44,30 @@ Worker::SocketPair::SocketPair() {
 Worker::Worker(const PluginFile& file, SocketPair sockets)
     : channel_(sockets.ours), process_(start_worker(sockets.theirs, file)) {}
 
-mrfkit::WorkerReply Worker::load(const PluginFile& file, std::span<const mrf_setting> settings,
-                                 plugin::Context context) {
-  mrfkit::WorkerRequest request;
-  request.set_action(mrfkit::WorkerRequest::LOAD);
-  mrfkit::WorkerRequest::Load& load = *request.mutable_load();
+proto::WorkerReply Worker::load(const PluginFile& file, std::span<const mrf_setting> settings,
+                                plugin::Context context) {
+  proto::WorkerRequest request;
+  request.set_action(proto::WorkerRequest::LOAD);
+  proto::WorkerRequest::Load& load = *request.mutable_load();
   load.set_library_version(MRF_VERSION);
   load.set_path(file.path);
   load.set_copied(file.copy != nullptr);
   for (const std::string& dependency : file.dependencies) load.add_dependencies(dependency);
   load.set_threads(context.threads());
   for (const mrf_setting& setting : settings) {
-    mrfkit::WorkerRequest::Setting& added = *load.add_settings();
+    proto::WorkerRequest::Setting& added = *load.add_settings();
     added.set_key(setting.key);
     added.set_value(setting.value);
   }
-  mrfkit::WorkerReply reply = call(request, context, {.for_plugin = 1 << 30});
+  proto::WorkerReply reply = call(request, context, {.for_plugin = 1 << 30});
   loaded_bytes_ = process_.resident_bytes();
   return reply;
 }
 
-mrfkit::WorkerReply Worker::call(mrfkit::WorkerRequest& request, plugin::Context context, MemoryLimit limit) {
+proto::WorkerReply Worker::call(proto::WorkerRequest& request, plugin::Context context, MemoryLimit limit) {
   request.set_seconds_left(context.seconds_left());
   channel_.send(request);
-  mrfkit::WorkerReply reply;
+  proto::WorkerReply reply;
   try {
     await(reply, context, limit);
   } catch (...) {
@@ -80,11 +80,11 @@ mrfkit::WorkerReply Worker::call(mrfkit::WorkerRequest& request, plugin::Context
   return reply;
 }
 
-void Worker::await(mrfkit::WorkerReply& reply, plugin::Context context, MemoryLimit limit) {
+void Worker::await(proto::WorkerReply& reply, plugin::Context context, MemoryLimit limit) {
   std::optional<Clock::time_point> must_have_stopped;
   for (;;) {
     if (!must_have_stopped && context.should_stop()) {
-      channel_.send(mrfkit::WorkerRequest());
+      channel_.send(proto::WorkerRequest());
       must_have_stopped = Clock::now() + kTimeToStop;
     }
     check_memory(limit);
@@ -112,7 +112,7 @@ void Worker::check_memory(MemoryLimit limit) {
        core::say_bytes(taken), core::say_bytes(limit.for_plugin));
 }
 
-void Worker::tell(const mrfkit::WorkerRequest& request) {
+void Worker::tell(const proto::WorkerRequest& request) {
   if (process_.is_ours()) channel_.send(request);
 }
 

@@ -11,10 +11,10 @@
 #include "mrf/job.h"
 #include "mrf/plugin/context.hpp"
 
-namespace mrfkit {
+namespace mrf::proto {
 class WorkerRequest;
 class WorkerReply;
-}  // namespace mrfkit
+}  // namespace mrf::proto
 
 namespace mrf::runtime {
 
@@ -32,14 +32,14 @@ class Worker {
 
   // Starts the process. `load` comes next, with the same file.
   explicit Worker(const PluginFile& file) : Worker(file, SocketPair()) {}
-  mrfkit::WorkerReply load(const PluginFile& file, std::span<const mrf_setting> settings, plugin::Context context);
+  proto::WorkerReply load(const PluginFile& file, std::span<const mrf_setting> settings, plugin::Context context);
 
   // Passes on the worker's log, progress and notes to the context, and throws its failure. It ends a worker that takes
   // too much memory, or that goes on for a second after the context has said to stop.
-  mrfkit::WorkerReply call(mrfkit::WorkerRequest& request, plugin::Context context, MemoryLimit limit);
+  proto::WorkerReply call(proto::WorkerRequest& request, plugin::Context context, MemoryLimit limit);
 
   // For a request with no reply.
-  void tell(const mrfkit::WorkerRequest& request);
+  void tell(const proto::WorkerRequest& request);
 
   bool has_ended() const { return !process_.is_ours(); }
 
@@ -59,7 +59,7 @@ class Worker {
   };
 
   Worker(const PluginFile& file, SocketPair sockets);
-  void await(mrfkit::WorkerReply& reply, plugin::Context context, MemoryLimit limit);
+  void await(proto::WorkerReply& reply, plugin::Context context, MemoryLimit limit);
   void check_memory(MemoryLimit limit);
 
   Channel channel_;

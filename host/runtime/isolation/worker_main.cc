@@ -15,7 +15,7 @@
 #include "host/runtime/isolation/worker.h"
 #include "host/runtime/messages.h"
 #include "host/runtime/result.h"
-#include "mrfkit/worker.pb.h"
+#include "libmrf/worker.pb.h"
 
 namespace mrf::runtime {
 namespace {
@@ -34,19 +34,19 @@ void end_with_parent() {
 class Server {
  public:
   [[noreturn]] void serve() {
-    for (mrfkit::WorkerRequest request;;) {
+    for (proto::WorkerRequest request;;) {
       while (!channel_.receive(request)) exchange(-1);
-      if (request.action() == mrfkit::WorkerRequest::STOP) continue;  // The call that it was for has ended.
-      if (request.action() == mrfkit::WorkerRequest::FREE) {
+      if (request.action() == proto::WorkerRequest::STOP) continue;  // The call that it was for has ended.
+      if (request.action() == proto::WorkerRequest::FREE) {
         for (const uint64_t id : request.freed()) {
           states_.erase(id);
           programs_.erase(id);
         }
         continue;
       }
-      mrfkit::WorkerReply reply;
+      proto::WorkerReply reply;
       const auto respond = [&] {
-        request.action() == mrfkit::WorkerRequest::LOAD ? load(request.load(), reply) : perform(request, reply);
+        request.action() == proto::WorkerRequest::LOAD ? load(request.load(), reply) : perform(request, reply);
         send(reply);
       };
       const mrf_status status = to_status(respond, [&](const char* reason) {
@@ -60,7 +60,7 @@ class Server {
 
  private:
   struct HeldProgram {
-    HeldProgram(mrfkit::Problem message, std::shared_ptr<const Configured> backend, Context context)
+    HeldProgram(proto::Problem message, std::shared_ptr<const Configured> backend, Context context)
         : problem(std::move(message)), program(std::move(backend), problem.get(), context) {}
 
     DecodedProblem problem;
@@ -71,12 +71,12 @@ class Server {
     if (!channel_.exchange(milliseconds)) _exit(0);
   }
 
-  void send(const mrfkit::WorkerReply& reply) {
+  void send(const proto::WorkerReply& reply) {
     const std::scoped_lock lock(channel_mutex_);
     for (channel_.send(reply); channel_.is_sending();) exchange(-1);
   }
 
-  void load(const mrfkit::WorkerRequest::Load& load, mrfkit::WorkerReply& reply) {
+  void load(const proto::WorkerRequest::Load& load, proto::WorkerReply& reply) {
     if (load.library_version() != MRF_VERSION) {
       fail(MRF_FAILED, "the worker program runs on libmrf " MRF_VERSION ", and the host on {}", load.library_version());
     }
@@ -97,33 +97,33 @@ class Server {
     for (const std::string& dependency : file.dependencies) reply.add_dependencies(dependency);
   }
 
-  void perform(mrfkit::WorkerRequest& request, mrfkit::WorkerReply& reply) {
+  void perform(proto::WorkerRequest& request, proto::WorkerReply& reply) {
     const mrf_monitor monitor = {sizeof(mrf_monitor), send_progress, is_told_to_stop, this};
     const Call call(*host_, &monitor, request.seconds_left());
     const Context context = call.context();
-    if (request.action() == mrfkit::WorkerRequest::ESTIMATE) {
+    if (request.action() == proto::WorkerRequest::ESTIMATE) {
       programs_.try_emplace(request.program(), std::move(*request.mutable_problem()), backend_, context);
     }
     Program& program = programs_.at(request.program()).program;
     const auto state = [&] { return states_.at(request.state()).get(); };
     switch (request.action()) {
-      case mrfkit::WorkerRequest::ESTIMATE:
+      case proto::WorkerRequest::ESTIMATE:
         encode(program.estimate(), *reply.mutable_estimate());
         break;
-      case mrfkit::WorkerRequest::COMPILE:
+      case proto::WorkerRequest::COMPILE:
         program.compile(context);
         break;
-      case mrfkit::WorkerRequest::NEW_STATE:
+      case proto::WorkerRequest::NEW_STATE:
         states_.emplace(request.state(), program.new_state(context));
         break;
-      case mrfkit::WorkerRequest::RUN:
+      case proto::WorkerRequest::RUN:
         run(program, state(), request.query(), context, *reply.mutable_result());
         break;
-      case mrfkit::WorkerRequest::SAVE_STATE:
+      case proto::WorkerRequest::SAVE_STATE:
         reply.mutable_saved()->resize(program.save_state(state(), nullptr, 0));
         program.save_state(state(), reinterpret_cast<uint8_t*>(reply.mutable_saved()->data()), reply.saved().size());
         break;
-      case mrfkit::WorkerRequest::LOAD_STATE:
+      case proto::WorkerRequest::LOAD_STATE:
         program.load_state(context, state(), reinterpret_cast<const uint8_t*>(request.saved().data()),
                            request.saved().size());
         break;
@@ -133,8 +133,8 @@ class Server {
     encode(std::exchange(program.notes, {}), *reply.mutable_result());
   }
 
-  void run(const Program& program, mrf_state* state, const mrfkit::Query& asked, Context context,
-           mrfkit::Result& result) {
+  void run(const Program& program, mrf_state* state, const proto::Query& asked, Context context,
+           proto::Result& result) {
     const mrf_query query = decode(asked, program.problem());
     room_.prepare({.outputs = query.outputs,
                    .best_count = (query.outputs & MRF_BEST) != 0 ? program.problem().best_count : 0,
@@ -147,14 +147,14 @@ class Server {
   }
 
   static void send_log(void* self, mrf_log_level level, const char* message) {
-    mrfkit::WorkerReply event;
+    proto::WorkerReply event;
     event.mutable_log()->set_level(level);
     event.mutable_log()->set_message(message);
     static_cast<Server*>(self)->send(event);
   }
 
   static void send_progress(void* self, const char* stage, double fraction) {
-    mrfkit::WorkerReply event;
+    proto::WorkerReply event;
     event.mutable_progress()->set_stage(stage);
     event.mutable_progress()->set_fraction(fraction);
     static_cast<Server*>(self)->send(event);

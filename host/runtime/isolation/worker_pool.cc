@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "mrfkit/worker.pb.h"
+#include "libmrf/worker.pb.h"
 
 namespace mrf::runtime {
 
@@ -55,8 +55,8 @@ void WorkerPool::discard(uint64_t id) noexcept {
 void WorkerPool::sweep(Member& member) noexcept {
   if (member.discarded.empty()) return;
   const auto free_discarded = [&] {
-    mrfkit::WorkerRequest request;
-    request.set_action(mrfkit::WorkerRequest::FREE);
+    proto::WorkerRequest request;
+    request.set_action(proto::WorkerRequest::FREE);
     for (const uint64_t id : std::exchange(member.discarded, {})) {
       member.held_bytes -= member.holdings[id].bytes;
       member.holdings.erase(id);
@@ -89,7 +89,7 @@ WorkerPool::Lease::~Lease() {
   pool_.freed_.notify_all();
 }
 
-mrfkit::WorkerReply WorkerPool::Lease::call(mrfkit::WorkerRequest& request, double array_bytes) const {
+proto::WorkerReply WorkerPool::Lease::call(proto::WorkerRequest& request, double array_bytes) const {
   // An array is in the worker as itself, in a message, and in a buffer that grows by doubling and never shrinks.
   constexpr double kCopies = 5;
   member_->most_array_bytes = std::max(member_->most_array_bytes, array_bytes);

@@ -32,7 +32,7 @@ class WorkerPool {
     ~Lease();
 
     // `array_bytes` is the size of the arrays that go there and back.
-    mrfkit::WorkerReply call(mrfkit::WorkerRequest& request, double array_bytes = 0) const;
+    proto::WorkerReply call(proto::WorkerRequest& request, double array_bytes = 0) const;
 
     Holding* find(uint64_t id) const;
     void add(uint64_t id, double bytes) const;

@@ -7,7 +7,7 @@
 #include "host/files/output.h"
 #include "host/runtime/binary.h"
 #include "host/runtime/messages.h"
-#include "mrfkit/checkpoint.pb.h"
+#include "libmrf/checkpoint.pb.h"
 
 namespace mrf::runtime {
 namespace {
@@ -62,7 +62,7 @@ CheckpointFile::CheckpointFile(std::string path, std::string trainer, const plug
 
 std::optional<std::string> CheckpointFile::read() const {
   if (!std::filesystem::exists(path_)) return std::nullopt;
-  mrfkit::Checkpoint message;
+  proto::Checkpoint message;
   if (!read_binary(files::read_file(path_), message) || !message.has_seal() ||
       message.seal().state_digest() != digest_of(message.state())) {
     fail(MRF_INVALID, "{}: it is cut off or damaged, or is not an mrfkit checkpoint", path_);
@@ -80,7 +80,7 @@ std::optional<std::string> CheckpointFile::read() const {
 }
 
 void CheckpointFile::write(std::span<const uint8_t> state) const {
-  mrfkit::Checkpoint message;
+  proto::Checkpoint message;
   message.set_format_version(kCheckpointFormatVersion);
   message.set_trainer(trainer_);
   message.set_job_digest(job_digest_);

@@ -89,7 +89,7 @@ const std::vector<Fault> kModelFaults = {
     {"race", "concurrent jobs", "at the same time"},
     {"deaf", "cancelled training", "went on for"},
     {"no resume", "checkpoints", "number 3"},
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef MRF_SANITIZED
     {"hoard", "memory limit", "MiB, with a limit of"},
     {"hoard", "training memory", "MiB with a limit of"},
 #endif
