@@ -110,6 +110,7 @@ Order best_of_attempts(const Interactions& graph, const OrderSearch& search, Eff
   };
   const auto worth_more = [&](size_t attempts) {
     if (best.cost >= search.hopeless_cost && attempts >= 4) return false;
+    if (static_cast<double>(attempts) >= most_tries(best.width)) return false;
     return effort.spent() < std::min(search.most_effort, search.effort_per_cost * best.cost);
   };
   for (size_t attempts = 0; attempts == 0 || worth_more(attempts); attempts += kAttemptsAtOnce) {

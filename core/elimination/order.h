@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -28,6 +29,10 @@ struct Order {
     cost = std::min(cost + entries, 1e300);
   }
 };
+
+// A narrow model has few plans that differ in cost, and a tree has one. So however often it will run, no search tries
+// more than this many times.
+inline double most_tries(uint32_t width) { return std::exp2(2.0 * width - 2); }
 
 // Effort is counted in steps of about a nanosecond, never timed, so a search always ends with the same order.
 struct OrderSearch {

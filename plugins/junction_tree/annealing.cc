@@ -28,7 +28,7 @@ void cool(Window& window, size_t sweeps, const TreeRules& rules, core::Random& r
 // that it is worth.
 void anneal_window(Window& best, const TreeRules& rules, const AnnealingBudget& budget, double share) {
   core::Effort effort(budget.context);
-  for (size_t wish = kFirstSweeps;; wish *= 2) {
+  for (size_t wish = kFirstSweeps; static_cast<double>(wish) <= budget.most_sweeps; wish *= 2) {
     const double left = std::min(budget.effort_per_cost * best.cost(), share * budget.most_effort) - effort.spent();
     const double affordable = left / static_cast<double>(core::kAttemptsAtOnce * sweep_effort(best));
     if (2 * affordable < static_cast<double>(wish)) return;
@@ -47,6 +47,7 @@ void anneal_window(Window& best, const TreeRules& rules, const AnnealingBudget& 
 }  // namespace
 
 void anneal(Tree& tree, const TreeRules& rules, const AnnealingBudget& budget) {
+  if (budget.most_sweeps < kFirstSweeps) return;
   std::vector<uint32_t> nodes = tree.bottom_up();
   const auto cost_of = [&](uint32_t node) { return node_cost(tree.terms(node), tree[node].entries); };
   double total = 0;

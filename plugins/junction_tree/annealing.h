@@ -15,6 +15,7 @@ namespace mrf::junction_tree {
 struct AnnealingBudget {
   double effort_per_cost;  // For each nanosecond that a forward and a reverse pass would take.
   double most_effort;
+  double most_sweeps;  // In one round of cooling.
   plugin::Context context;
 };
 

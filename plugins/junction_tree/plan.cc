@@ -82,8 +82,10 @@ class Planner {
     const TreeRules rules = {maximised_, request_.outputs == MRF_SAMPLES ? kMostChoicesPerDraw : HUGE_VAL};
     Tree tree(plan.leaves->graph(), order_.variables, rules, request_.context);
     anneal(tree, rules,
-           {kAnnealingShare * request_.effort * problem_.run_count,
-            most_effort() * (plan.conditioned.empty() ? 1 : 0.25), request_.context});
+           {.effort_per_cost = kAnnealingShare * request_.effort * problem_.run_count,
+            .most_effort = most_effort() * (plan.conditioned.empty() ? 1 : 0.25),
+            .most_sweeps = 4 * core::most_tries(order_.width),
+            .context = request_.context});
     tree.arrange_scopes();
     schedule(tree, false, plan);
     if (excess(plan) > 1 && request_.outputs != MRF_LOG_Z) schedule(tree, true, plan);
@@ -142,7 +144,6 @@ class Planner {
 
   const PlanRequest& request_;
   const plugin::Problem& problem_;
-
   std::vector<uint32_t> maximised_;
   core::Order order_;
   Plan sliced_;

@@ -87,6 +87,15 @@ TEST(JunctionTreeBudget, LogsAndEffortChangeOnlyTheRounding) {
   expect_alike(ask("junction_tree", model, {.options = {{"effort", 30}}}), usual);
 }
 
+// A search that spent what this budget allows would take an hour.
+TEST(JunctionTreeBudget, ANarrowModelIsPlannedAtOnceHoweverOftenItWillRun) {
+  const Question lavish = {.options = {{"effort", 1000}}, .time_limit = 1e9, .run_count = 1e12};
+  for (const uint32_t rows : {1, 2, 3}) {
+    const Case model = grid_case(1, rows, 40, 5, 1);
+    expect_alike(ask("junction_tree", model, lavish), ask("junction_tree", model));
+  }
+}
+
 TEST(JunctionTreeBudget, RecomputesOnALongModel) {
   const Case model = grid_case(3, 60, 7, 4, 1);
   for (const mrf_outputs outputs :
