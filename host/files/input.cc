@@ -38,11 +38,15 @@ size_t mark_length(std::string_view start, const std::string& name) {
 // A file's bytes, after gunzipping.
 class Source {
  public:
-  explicit Source(const std::filesystem::path& path)
+  Source(const std::filesystem::path& path, Contents contents)
       : name_(display_name(path)),
         file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC),
               name_, "read") {
-    if (is_gzip(path)) gunzip_.emplace(boost::iostreams::gzip::default_window_bits, kChunkBytes);
+    if (!is_gzip(path)) return;
+    gunzip_.emplace(boost::iostreams::gzip::default_window_bits, kChunkBytes);
+    if (contents == Contents::kKept && stored_size() > 0) {
+      allowance_ = std::max(kFreelyGunzippedBytes, kMaxGunzipFactor * stored_size());
+    }
   }
 
   // On disk; zero for a pipe.
@@ -59,6 +63,11 @@ class Source {
       ended_ = count < 0;
       if (!ended_) filled += count;
     }
+    if (filled > allowance_) {
+      throw Error(MRF_TOO_LARGE, fmt::format("{} grows more than the limit of {} times as it is read; gunzip it first",
+                                             name_, kMaxGunzipFactor));
+    }
+    allowance_ -= filled;
     return filled;
   }
 
@@ -74,6 +83,7 @@ class Source {
   std::string name_;
   Descriptor file_;
   std::optional<boost::iostreams::gzip_decompressor> gunzip_;
+  size_t allowance_ = SIZE_MAX;
   bool ended_ = false;
 };
 
@@ -85,17 +95,17 @@ std::string format_extension(const std::filesystem::path& path) {
 
 std::string display_name(const std::filesystem::path& path) { return path == "-" ? "standard input" : path.string(); }
 
-Error line_error(std::string_view name, uint64_t line, std::string_view cause) {
-  return {MRF_INVALID, fmt::format("{}, line {}: {}", name, line, cause)};
+Error line_error(std::string_view name, uint64_t line, std::string_view cause, mrf_status status) {
+  return {status, fmt::format("{}, line {}: {}", name, line, cause)};
 }
 
-std::string read_file(const std::filesystem::path& path, size_t limit) {
+std::string read_file(const std::filesystem::path& path) {
   const auto check_size = [&](size_t size) {
-    if (size <= limit) return;
-    throw Error(MRF_TOO_LARGE, fmt::format("{} holds more than {:g} MiB, the limit for a file that is read whole",
-                                           display_name(path), static_cast<double>(limit) / (1 << 20)));
+    if (size <= kMaxFileBytes) return;
+    throw Error(MRF_TOO_LARGE, fmt::format("{} holds more than {} GiB, the limit for a file that is read whole",
+                                           display_name(path), kMaxFileBytes >> 30));
   };
-  Source source(path);
+  Source source(path, Contents::kKept);
   check_size(source.stored_size());
   std::string contents;
   contents.reserve(source.stored_size() + kChunkBytes);
@@ -115,8 +125,8 @@ std::string read_text(const std::filesystem::path& path) {
   return text;
 }
 
-ChunkReader::ChunkReader(const std::filesystem::path& path)
-    : name_(display_name(path)), source_(std::make_shared<Source>(path)), buffer_(kChunkBytes, '\0') {}
+ChunkReader::ChunkReader(const std::filesystem::path& path, Contents contents)
+    : name_(display_name(path)), source_(std::make_shared<Source>(path, contents)), buffer_(kChunkBytes, '\0') {}
 
 std::string_view ChunkReader::next() {
   const std::string_view chunk(buffer_.data(), source_->read(buffer_.data(), buffer_.size()));
@@ -124,30 +134,33 @@ std::string_view ChunkReader::next() {
 }
 
 std::optional<std::string_view> LineReader::next() {
+  if (!fill()) return std::nullopt;
+  ++line_number_;
   joined_.clear();
-  while (!unread_.empty() || !(unread_ = chunks_.next()).empty()) {
-    if (std::exchange(after_return_, false) && unread_.front() == '\n') {
-      unread_.remove_prefix(1);
-      continue;
-    }
+  line_end_ = "\n";
+  do {
     const auto end = std::find_if(unread_.begin(), unread_.end(), [](char c) { return c == '\n' || c == '\r'; });
     const std::string_view piece(unread_.begin(), end);
+    unread_.remove_prefix(piece.size());
+    if (joined_.empty() && unread_.size() > 1) {  // Its end is in this chunk too, so it need not be copied.
+      take_line_end();
+      return piece;
+    }
     if (joined_.size() + piece.size() > kMaxLineBytes) {
-      throw Error(MRF_TOO_LARGE, fmt::format("{}, line {}: the line is longer than the limit of {} MiB", name(),
-                                             line_number_ + 1, kMaxLineBytes >> 20));
+      throw error(fmt::format("the line is longer than the limit of {} MiB", kMaxLineBytes >> 20), MRF_TOO_LARGE);
     }
-    if (end == unread_.end()) {
-      joined_ += std::exchange(unread_, {});
-      continue;
-    }
-    after_return_ = *end == '\r';
-    unread_.remove_prefix(piece.size() + 1);
-    ++line_number_;
-    return joined_.empty() ? piece : std::string_view(joined_ += piece);
-  }
-  if (joined_.empty()) return std::nullopt;
-  ++line_number_;
+    joined_ += piece;
+  } while (unread_.empty() && fill());
+  if (!unread_.empty()) take_line_end();
   return joined_;
+}
+
+void LineReader::take_line_end() {
+  const char first = unread_.front();
+  unread_.remove_prefix(1);
+  if (first == '\n') return;
+  line_end_ = fill() && unread_.front() == '\n' ? "\r\n" : "\r";
+  unread_.remove_prefix(line_end_.size() - 1);
 }
 
 }  // namespace mrf::files

@@ -13,8 +13,14 @@
 
 namespace mrf::files {
 
-inline constexpr size_t kMaxFileBytes = size_t{4} << 30;   // Of a file that is read whole, after gunzipping.
+inline constexpr size_t kMaxFileBytes = size_t{2} << 30;   // Of a file that is read whole, after gunzipping.
 inline constexpr size_t kMaxLineBytes = size_t{64} << 20;  // A file that is streamed may have any number of lines.
+
+// A few kilobytes of gzip can stand for gigabytes. So a file whose contents stay in memory may grow to this size, or by
+// this factor if that is more.
+inline constexpr size_t kFreelyGunzippedBytes = size_t{64} << 20;
+inline constexpr size_t kMaxGunzipFactor = 250;
+enum class Contents { kKept, kPassing };
 
 bool is_gzip(const std::filesystem::path& path);
 
@@ -24,11 +30,11 @@ std::string format_extension(const std::filesystem::path& path);
 // What a message calls the file.
 std::string display_name(const std::filesystem::path& path);
 
-// MRF_INVALID, with "FILE, line N: CAUSE".
-Error line_error(std::string_view name, uint64_t line, std::string_view cause);
+// "FILE, line N: CAUSE".
+Error line_error(std::string_view name, uint64_t line, std::string_view cause, mrf_status status = MRF_INVALID);
 
 // The bytes as they are.
-std::string read_file(const std::filesystem::path& path, size_t limit = kMaxFileBytes);
+std::string read_file(const std::filesystem::path& path);
 
 // The same without a byte order mark. UTF-16, and gzip under another name, are refused.
 std::string read_text(const std::filesystem::path& path);
@@ -36,7 +42,7 @@ std::string read_text(const std::filesystem::path& path);
 // Text a piece at a time, treated as by read_text.
 class ChunkReader {
  public:
-  explicit ChunkReader(const std::filesystem::path& path);
+  ChunkReader(const std::filesystem::path& path, Contents contents);
 
   const std::string& name() const { return name_; }
 
@@ -53,23 +59,29 @@ class ChunkReader {
 // Text a line at a time. A line ends at LF, CRLF or CR, or at the end of the file.
 class LineReader {
  public:
-  explicit LineReader(const std::filesystem::path& path) : chunks_(path) {}
+  explicit LineReader(const std::filesystem::path& path) : chunks_(path, Contents::kPassing) {}
 
   const std::string& name() const { return chunks_.name(); }
 
   // Without its line end, and valid until the next call.
   std::optional<std::string_view> next();
 
-  // Both are about the line that `next` last gave. The first is number 1.
+  // These are about the line that `next` last gave. The first is number 1.
   uint64_t line_number() const { return line_number_; }
-  Error error(std::string_view cause) const { return line_error(name(), line_number_, cause); }
+  std::string_view line_end() const { return line_end_; }  // Always valid. It is LF where the file has none.
+  Error error(std::string_view cause, mrf_status status = MRF_INVALID) const {
+    return line_error(name(), line_number_, cause, status);
+  }
 
  private:
+  bool fill() { return !unread_.empty() || !(unread_ = chunks_.next()).empty(); }
+  void take_line_end();
+
   ChunkReader chunks_;
   std::string_view unread_;
   std::string joined_;  // A line that spans chunks.
   uint64_t line_number_ = 0;
-  bool after_return_ = false;
+  std::string_view line_end_;
 };
 
 }  // namespace mrf::files

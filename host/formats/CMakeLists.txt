@@ -1,10 +1,8 @@
-mrf_sources(sources)
-set_source_files_properties(named_evidence.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+mrf_sources(sources crf)
 
 # The program and the tests link the parts; applications get only the C API, from the shared library.
 add_library(mrf_formats_parts STATIC ${sources})
 target_include_directories(mrf_formats_parts PUBLIC include)
-target_include_directories(mrf_formats_parts SYSTEM PRIVATE ${PEGTL_INCLUDE_DIR})
 target_link_libraries(mrf_formats_parts
   PUBLIC mrf::mrf mrf::core mrf_files mrf_records fmt::fmt FastFloat::fast_float
   PRIVATE nlohmann_json::nlohmann_json)

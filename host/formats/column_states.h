@@ -29,19 +29,20 @@ class ColumnStates {
   void add(std::string_view cell, int32_t state);
 
   // The values that are not missing, in the order that they were added.
-  const std::vector<std::string_view>& names() const { return names_; }
+  const std::vector<std::string>& names() const { return names_; }
 
  private:
   std::deque<std::string> texts_;
   std::vector<std::pair<std::string_view, int32_t>> first_few_;
   std::unordered_map<std::string_view, int32_t> rest_;
-  std::vector<std::string_view> names_;
+  std::vector<std::string> names_;
 };
 
 // Positions in `names`: the numbers first, by size, and then the rest by their bytes.
-std::vector<int32_t> natural_order(const std::vector<std::string_view>& names);
+std::vector<int32_t> natural_order(const std::vector<std::string>& names);
 
-// Why these may not be the states that the user meant; or nothing. It follows "The column".
-std::string doubt_about(const std::vector<std::string_view>& names, uint64_t row_count);
+// A sentence on why these may not be the categories that the user meant, if there is a reason.
+std::optional<std::string> doubt_about_column(std::string_view column, const std::vector<std::string>& names,
+                                              uint64_t row_count);
 
 }  // namespace mrf::formats

@@ -1,12 +1,15 @@
 #include "host/formats/crf_reader.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <boost/locale/utf.hpp>
+
+#include "host/formats/crf/readers.h"
 
 namespace mrf::formats {
 
 std::unique_ptr<CrfReader> CrfReader::open(const std::filesystem::path& path, CrfReading reading) {
-  if (reading.shape() == MRF_CRF_TABLE) return open_crf_table(path, std::move(reading));
+  if (reading.shape() == MRF_CRF_TABLE) return open_table(path, std::move(reading));
   if (reading.shape() == MRF_CRF_GRAPH) return open_graphs(path, std::move(reading));
   const auto open_sequences = reading.format == "columns" ? open_columns : open_crfsuite;
   return open_sequences(path, std::move(reading));
@@ -27,19 +30,11 @@ CrfData CrfReader::read_all() {
   return data;
 }
 
-bool is_text(std::string_view bytes) {
-  namespace utf = boost::locale::utf;
-  for (auto position = bytes.begin(); position != bytes.end();) {
-    const utf::code_point letter = utf::utf_traits<char>::decode(position, bytes.end());
-    if (letter == 0 || !utf::is_valid_codepoint(letter)) return false;
-  }
-  return true;
-}
-
-std::string_view without_blanks(std::string_view text) {
-  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
-  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
-  return text;
+void CrfReader::check_length(size_t node_count, const files::LineReader& lines) {
+  if (node_count <= MRF_CRF_MAX_NODES) return;
+  throw lines.error(fmt::format("the sequence is longer than the limit of {}; blank lines must separate sequences",
+                                int{MRF_CRF_MAX_NODES}),
+                    MRF_TOO_LARGE);
 }
 
 }  // namespace mrf::formats

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "host/files/input.h"
-#include "host/formats/crf_reading.h"
+#include "host/files/text.h"
+#include "host/formats/crf/reading.h"
 
 namespace mrf::formats {
 
@@ -29,7 +30,7 @@ class CrfReader {
       return body();
     } catch (const Error& error) {
       if (error.status() != MRF_INVALID && error.status() != MRF_TOO_LARGE) throw;
-      throw Error(error.status(), files::line_error(name_, first_line_, error.what()).what());
+      throw files::line_error(name_, first_line_, error.what(), error.status());
     }
   }
 
@@ -52,6 +53,9 @@ class CrfReader {
   CrfReader(const std::filesystem::path& path, CrfReading reading)
       : name_(files::display_name(path)), reading_(std::move(reading)) {}
 
+  // Without blank lines a whole file is one sequence, which is refused before it is all in memory.
+  static void check_length(size_t node_count, const files::LineReader& lines);
+
   std::string name_;
   CrfReading reading_;
   uint64_t first_line_ = 0;
@@ -60,16 +64,5 @@ class CrfReader {
  private:
   Totals totals_;
 };
-
-std::unique_ptr<CrfReader> open_columns(const std::filesystem::path& path, CrfReading reading);
-std::unique_ptr<CrfReader> open_crfsuite(const std::filesystem::path& path, CrfReading reading);
-std::unique_ptr<CrfReader> open_crf_table(const std::filesystem::path& path, CrfReading reading);
-std::unique_ptr<CrfReader> open_graphs(const std::filesystem::path& path, CrfReading reading);
-
-// UTF-8, without a NUL.
-bool is_text(std::string_view bytes);
-inline constexpr const char* kNotText = "this is not UTF-8 text; convert the file, for example with iconv";
-
-std::string_view without_blanks(std::string_view text);  // At either end.
 
 }  // namespace mrf::formats

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include "core/training/distinct_rows.h"
+#include "host/files/text.h"
 #include "host/formats/column_states.h"
 #include "host/records/record_reader.h"
+#include "host/records/spelling.h"
 
 namespace mrf::formats {
 namespace {
@@ -16,8 +18,10 @@ class DataTableReader {
       : options_(options), records_(path) {}
 
   DataTable read() && {
+    records_.respell_header(wanted_columns());
     choose_columns();
     read_records();
+    if (const auto doubt = records_.doubt_about_numbers()) table_.warnings.push_back(*doubt);
     if (table_.file_rows == 0) throw Error(MRF_INVALID, records_.name() + ": there are no rows below the header");
     if (options_.model) {
       table_.model = *options_.model;
@@ -36,6 +40,16 @@ class DataTableReader {
     ColumnStates states = {};
   };
 
+  Names wanted_columns() const {
+    Names names = options_.ignored;
+    names.push_back(options_.weight_column);
+    const uint32_t variables = options_.model ? options_.model->graph().variable_count : 0;
+    for (uint32_t variable = 0; variable < variables; ++variable) {
+      names.emplace_back(options_.model->variable_name(variable));
+    }
+    return names;
+  }
+
   void choose_columns() {
     const std::vector<std::string>& header = records_.header();
     std::vector<bool> taken(header.size());
@@ -46,7 +60,9 @@ class DataTableReader {
     if (!options_.hidden.empty())
       throw Error(MRF_INVALID, "a hidden variable needs a model that gives its states and factors");
     for (size_t column = 0; column < header.size(); ++column) {
-      if (!taken[column] && !header[column].empty()) sources_.push_back({column, width_++});
+      if (taken[column] || header[column].empty()) continue;
+      if (!files::is_text(header[column])) throw records_.error(files::kNotText);
+      sources_.push_back({column, width_++});
     }
     if (header[0].empty())
       table_.warnings.push_back(fmt::format("The first column of {} has no name, and is left out.", records_.name()));
@@ -73,10 +89,10 @@ class DataTableReader {
     }
     const auto spare = std::count(taken.begin(), taken.end(), false);
     if (spare == 0) return;
-    table_.warnings.push_back(fmt::format("The model has no variable for the column \"{}\" of {}{}, which is left out.",
-                                          header[std::find(taken.begin(), taken.end(), false) - taken.begin()],
-                                          records_.name(),
-                                          spare > 1 ? fmt::format(" (nor for {} more)", spare - 1) : ""));
+    table_.warnings.push_back(
+        fmt::format("The model has no variable for the column \"{}\" of {}{}, which is left out.",
+                    files::excerpt(header[std::find(taken.begin(), taken.end(), false) - taken.begin()]),
+                    records_.name(), spare > 1 ? fmt::format(" (nor for {} more)", spare - 1) : ""));
   }
 
   void read_records() {
@@ -96,7 +112,7 @@ class DataTableReader {
     table_.rows.weights = std::move(distinct.weights);
   }
 
-  double row_weight() const {
+  double row_weight() {
     const double weight = weight_column_ ? records_.number(*weight_column_) : 1;
     if (weight < 0) throw records_.error(*weight_column_, "a weight must not be negative");
     return weight;
@@ -104,37 +120,34 @@ class DataTableReader {
 
   // The state for a value that is new to its column.
   int32_t meet(Source& source, std::string_view cell) const {
-    const std::string name(cell);
-    if (name.find('\0') != name.npos)
-      throw records_.error(source.column, "the cell has a zero byte; the file must be text");
-    int32_t state = MRF_UNOBSERVED;
-    if (options_.model) {
-      uint32_t found = 0;
-      if (mrf_model_find_state(options_.model->get(), source.variable, name.c_str(), &found) == MRF_OK) {
-        state = static_cast<int32_t>(found);
-      } else if (!records::is_missing(cell)) {
-        throw records_.error(source.column, mrf_last_error());
-      }
-    } else if (!records::is_missing(cell)) {
-      state = static_cast<int32_t>(source.states.names().size());
-      check_new_state(source, name);
-    }
+    if (!files::is_text(cell)) throw records_.error(source.column, files::kNotText);
+    const int32_t state = options_.model ? model_state(source, std::string(cell)) : new_state(source, cell);
     source.states.add(cell, state);
     return state;
   }
 
-  void check_new_state(const Source& source, const std::string& name) const {
-    if (source.states.names().size() == MRF_MAX_COLUMN_STATES) {
-      throw records_.error(source.column,
-                           fmt::format("it has over {} different values, like an id or a measurement; ignore "
-                                       "the column, or put its values in bins",
-                                       int{MRF_MAX_COLUMN_STATES}));
+  int32_t model_state(const Source& source, const std::string& cell) const {
+    const Model& model = *options_.model;
+    uint32_t state = 0;
+    if (mrf_model_find_state(model.get(), source.variable, cell.c_str(), &state) == MRF_OK)
+      return static_cast<int32_t>(state);
+    if (records::is_missing(cell)) return MRF_UNOBSERVED;
+    const std::string unknown = mrf_last_error();
+    for (; state < model.graph().cardinalities[source.variable]; ++state) {
+      const auto pair = records::lookalikes(Names{std::string(model.state_name(source.variable, state)), cell});
+      if (pair) throw records_.error(source.column, fmt::format("{}; so there are {}", unknown, *pair));
     }
-    try {  // The model has the rules for names, and only now is the line known.
-      Model().add_variable(records_.header()[source.column], {name});
-    } catch (const Error& error) {
-      throw records_.error(source.column, error.what());
-    }
+    throw records_.error(source.column, unknown);
+  }
+
+  int32_t new_state(const Source& source, std::string_view cell) const {
+    if (records::is_missing(cell)) return MRF_UNOBSERVED;
+    if (source.states.names().size() < MRF_MAX_COLUMN_STATES) return static_cast<int32_t>(source.states.names().size());
+    throw records_.error(source.column,
+                         fmt::format("it has over {} different values, like an id or a measurement; ignore "
+                                     "the column, or put its values in bins",
+                                     int{MRF_MAX_COLUMN_STATES}),
+                         MRF_TOO_LARGE);
   }
 
   // States were numbered as they were met. In order, they do not depend on the order of the rows.
@@ -142,16 +155,14 @@ class DataTableReader {
     std::vector<std::vector<int32_t>> ranks;
     for (const Source& source : sources_) {
       const std::string& column = records_.header()[source.column];
-      const std::vector<std::string_view>& names = source.states.names();
+      const Names& names = source.states.names();
       if (names.empty()) {
         throw Error(MRF_INVALID,
                     fmt::format("{}, column \"{}\": every cell is missing, so its states are unknown; ignore the "
                                 "column, or give a model that has them",
                                 records_.name(), column));
       }
-      if (const std::string doubt = doubt_about(names, table_.file_rows); !doubt.empty()) {
-        table_.warnings.push_back(fmt::format("The column \"{}\" {}", column, doubt));
-      }
+      if (const auto doubt = doubt_about_column(column, names, table_.file_rows)) table_.warnings.push_back(*doubt);
       Names states;
       ranks.emplace_back(names.size());
       for (const int32_t position : natural_order(names)) {

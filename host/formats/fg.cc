@@ -35,6 +35,7 @@ class FgReader {
     uint32_t number = 0;  // Known only once all labels are.
   };
   using Variables = std::map<uint64_t, Variable>;
+  using Entry = std::pair<uint32_t, double>;  // An index and a log-value.
 
   // Returns the size of its table.
   uint64_t read_scope() {
@@ -70,13 +71,13 @@ class FgReader {
       const uint32_t index = scanner_.index("an entry's index", size);
       entries_.emplace_back(index, scanner_.log_value());
     }
+    std::ranges::sort(entries_);
+    if (const auto twice = std::ranges::adjacent_find(entries_, {}, &Entry::first); twice != entries_.end()) {
+      throw scanner_.error(fmt::format("the factor that ends here lists entry {} twice", twice->first));
+    }
     const size_t start = log_tables_.size();
     log_tables_.resize(start + size, core::kLogZero);
-    for (const auto& [index, log_value] : entries_) {
-      if (std::exchange(log_tables_[start + index], log_value) != core::kLogZero) {
-        throw scanner_.error(fmt::format("the factor that ends here lists entry {} twice", index));
-      }
-    }
+    for (const auto& [index, log_value] : entries_) log_tables_[start + index] = log_value;
   }
 
   Model assemble() {
@@ -102,7 +103,7 @@ class FgReader {
   std::vector<Variables::iterator> scopes_;
   std::vector<uint32_t> lengths_;
   std::vector<double> log_tables_;
-  std::vector<std::pair<uint32_t, double>> entries_;
+  std::vector<Entry> entries_;
   uint64_t implied_entries_ = 0;
 };
 
@@ -135,6 +136,9 @@ mrf_losses write_fg(const Model& model, const std::filesystem::path& path) {
   require_plain_values(model, path);
   const Graph graph = model.graph();
   const bool keeps_names = names_are_labels(model);
+  const double* log_tables = model.log_tables().data();
+  const auto count_zeros = [](std::span<const double> table) { return std::ranges::count(table, core::kLogZero); };
+  uint64_t implied_entries = 0;
   files::OutputFile file(path);
 
   const auto write_factor = [&](Scope scope, std::span<const double> table) {
@@ -144,17 +148,19 @@ mrf_losses write_fg(const Model& model, const std::filesystem::path& path) {
       labels.push_back(keeps_names ? std::string(model.variable_name(*variable)) : std::to_string(*variable));
       cardinalities.push_back(graph.cardinalities[*variable]);
     }
+    // Zeros are left out only as far as the reader allows.
+    const bool sparse = (implied_entries += count_zeros(table)) <= kMaxImpliedEntries;
     file.write(fmt::format("\n{}\n{}\n{}\n{}\n", scope.size(), fmt::join(labels, " "), fmt::join(cardinalities, " "),
-                           table.size() - std::count(table.begin(), table.end(), core::kLogZero)));
+                           table.size() - (sparse ? count_zeros(table) : 0)));
     for (size_t entry = 0; entry < table.size(); ++entry) {
-      if (table[entry] != core::kLogZero) file.write(fmt::format("{} {}\n", entry, core::shortest_exp(table[entry])));
+      if (sparse && table[entry] == core::kLogZero) continue;
+      file.write(fmt::format("{} {}\n", entry, core::shortest_exp(table[entry])));
     }
   };
 
   // The format knows a variable only through a factor, so one that has none gets a table of ones.
   const std::vector<uint32_t> unused = variables_in_no_factor(graph);
   file.write(fmt::format("{}\n", graph.factor_count + unused.size()));
-  const double* log_tables = model.log_tables().data();
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     write_factor(graph.scope(factor), graph.table_of(factor, log_tables));
   }

@@ -9,17 +9,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "host/files/text.h"
+
 namespace mrf::formats {
 namespace {
 
-// Enough of a word to know it by, even in a file that is not text.
-std::string excerpt(std::string_view word) {
-  constexpr size_t kLength = 40;
-  std::string shown(word.substr(0, kLength));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char byte) { return byte < ' '; }, '?');
-  return word.size() > kLength ? shown + "..." : shown;
-}
+using files::excerpt;
 
 // log(m * 10^e) = log(m) + e * log(10), for a well-formed number.
 double log_by_parts(std::string_view number) {
@@ -35,7 +30,8 @@ double log_by_parts(std::string_view number) {
 
 }  // namespace
 
-Scanner::Scanner(const std::filesystem::path& path, Syntax syntax) : chunks_(path), syntax_(syntax) {
+Scanner::Scanner(const std::filesystem::path& path, Syntax syntax)
+    : chunks_(path, files::Contents::kKept), syntax_(syntax) {
   for (const char blank : std::string_view(" \t\r\n\f\v")) kinds_[blank] = kBlank;
   if (syntax == Syntax::kNumbers) {
     kinds_['#'] = kComment;
@@ -108,7 +104,7 @@ std::string_view Scanner::peek() {
   }
   const std::string_view found(next_, after);
   if (found.size() <= kMaxWordBytes) return found;
-  throw error(fmt::format("\"{}\" is longer than the limit of {} bytes", excerpt(found), kMaxWordBytes));
+  throw error(fmt::format("\"{}\" is longer than the limit of {} bytes", excerpt(found), kMaxWordBytes), MRF_TOO_LARGE);
 }
 
 bool Scanner::accept(std::string_view keyword) {
@@ -124,7 +120,8 @@ void Scanner::expect(std::string_view keyword) {
 
 std::string_view Scanner::word(std::string_view what) {
   const std::string_view found = peek();
-  if (found.empty() || kind(found.front()) == kMark || found.find('\0') != found.npos) throw unexpected(what);
+  if (found.empty() || kind(found.front()) == kMark) throw unexpected(what);
+  if (!files::is_text(found)) throw error(files::kNotText);
   next_ += found.size();
   return syntax_ == Syntax::kBlocks && found.front() == '"' ? found.substr(1, found.size() - 2) : found;
 }
@@ -186,7 +183,7 @@ void Scanner::skip_past(char mark) {
 }
 
 Error Scanner::error(std::string_view cause, mrf_status status) const {
-  return {status, files::line_error(name(), line_, cause).what()};
+  return files::line_error(name(), line_, cause, status);
 }
 
 Error Scanner::unexpected(std::string_view what) {

@@ -18,7 +18,7 @@ struct Numeral {
 
 // The pairs of a variable and its state. The older form has a count of sets in front, which makes the length even.
 std::span<const Numeral> evidence_pairs(std::span<const Numeral> numbers, const std::string& file) {
-  if (numbers.empty()) return {};
+  if (numbers.empty()) throw Error(MRF_INVALID, file + ": the file is empty; to observe nothing, it must hold a 0");
   if (numbers.size() % 2 == 0) {
     if (numbers[0].value != 1) {
       throw files::line_error(file, numbers[0].line,
@@ -98,8 +98,8 @@ Assignment read_uai_evidence(const Graph& graph, const std::filesystem::path& pa
   for (auto pairs = evidence_pairs(numbers, scanner.name()); !pairs.empty(); pairs = pairs.subspan(2)) {
     const uint64_t variable = pairs[0].value;
     const uint64_t state = pairs[1].value;
-    const auto error = [&](const std::string& cause) {
-      return files::line_error(scanner.name(), pairs[0].line, cause);
+    const auto error = [&](const std::string& cause, mrf_status status = MRF_INVALID) {
+      return files::line_error(scanner.name(), pairs[0].line, cause, status);
     };
     if (variable >= graph.variable_count) {
       throw error(
@@ -111,8 +111,7 @@ Assignment read_uai_evidence(const Graph& graph, const std::filesystem::path& pa
     }
     const int32_t before = std::exchange(evidence[variable], static_cast<int32_t>(state));
     if (before != MRF_UNOBSERVED && before != evidence[variable]) {
-      throw Error(MRF_IMPOSSIBLE,
-                  error(fmt::format("the evidence is impossible: it gives variable {} two states", variable)).what());
+      throw error(fmt::format("the evidence is impossible: it gives variable {} two states", variable), MRF_IMPOSSIBLE);
     }
   }
   return evidence;

@@ -8,6 +8,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/units.h"
+#include "host/files/input.h"
+#include "host/files/text.h"
 #include "host/runtime/messages.h"
 
 namespace mrf::runtime {
@@ -60,7 +63,7 @@ class JsonReader {
     const Field* field = type->FindFieldByName(name);
     if (field == nullptr) field = type->FindFieldByCamelcaseName(name);
     if (field == nullptr) {
-      fail(MRF_INVALID, "unknown key \"{}\"; the keys here are {}", name,
+      fail(MRF_INVALID, "unknown key \"{}\"; the keys here are {}", files::excerpt(name),
            listing(type->field_count(), [&](size_t i) { return type->field(static_cast<int>(i))->name(); }));
     }
     const uint64_t bit = uint64_t{1} << field->index();
@@ -245,12 +248,17 @@ void append_object(std::string& text, const Message& message, bool top) {
 JsonOffsets read_json(std::string_view text, Message& message) { return JsonReader(text, message).read(); }
 
 size_t line_at(std::string_view text, size_t offset) {
-  return 1 + std::count(text.begin(), text.begin() + offset, '\n');
+  const std::string_view before = text.substr(0, offset);
+  return 1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
 }
 
 std::string write_json(const Message& message) {
   std::string text;
   append_object(text, message, true);
+  if (text.size() > files::kMaxFileBytes) {
+    fail(MRF_TOO_LARGE, "it would take {}, and a JSON file holds at most 2 GiB",
+         core::say_bytes(static_cast<double>(text.size())));
+  }
   return text;
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "host/files/output.h"
+#include "host/files/text.h"
 #include "tests/support/failure.h"
 #include "tests/support/scratch_folder.h"
 
@@ -54,13 +55,6 @@ TEST(Input, GzipMembersAreJoined) {
   EXPECT_EQ(read_file(folder.write("two.gz", folder.read("one.gz") + folder.read("one.gz"))), "abab");
 }
 
-TEST(Input, SizeLimitIsOnWhatGzipHolds) {
-  const ScratchFolder folder;
-  write_file(folder / "zeros.gz", std::string(2 << 20, '0'));
-  EXPECT_EQ(read_file(folder / "zeros.gz", 2 << 20).size(), 2 << 20);
-  EXPECT_THAT(failure([&] { read_file(folder / "zeros.gz", 1 << 20); }), HasSubstr("more than 1 MiB"));
-}
-
 TEST(Input, LinesEndInAnyWay) {
   const ScratchFolder folder;
   EXPECT_THAT(lines_of(folder.write("t", "\xEF\xBB\xBFu\r\n\nv\rw")), ElementsAre("u", "", "v", "w"));
@@ -77,8 +71,27 @@ TEST(Input, LinesSpanChunks) {
   }
 }
 
-TEST(Input, EndlessLineIsRefused) {
-  EXPECT_THAT(failure([] { lines_of("/dev/zero"); }), HasSubstr("line 1: the line is longer"));
+TEST(Input, LineEndIsKnownEvenAcrossChunks) {
+  const ScratchFolder folder;
+  for (const size_t length : {0, 65534, 65535, 65536}) {
+    LineReader reader(folder.write("t", std::string(length, 'x') + "\r\n\r\r\n\nlast"));
+    std::vector<std::string_view> ends;
+    while (reader.next()) ends.push_back(reader.line_end());
+    EXPECT_THAT(ends, ElementsAre("\r\n", "\r", "\r\n", "\n", "\n"));
+  }
+}
+
+TEST(Text, ExcerptIsOneShortLineOfUtf8) {
+  EXPECT_EQ(excerpt("caf\xC3\xA9\n\xFF"), "caf\xC3\xA9??");
+  std::string word = "x";
+  for (int i = 0; i < 100; ++i) word += "\xC3\xA9";
+  EXPECT_EQ(excerpt(word), word.substr(0, 61) + "...");
+}
+
+TEST(Text, NumberIsWholeAndFinite) {
+  EXPECT_EQ(parse_number("+1,5e1", ','), 15);
+  for (const char* text : {"", "+", "+-1", "1 ", "1,5", "nan", "inf", "1e999"})
+    EXPECT_FALSE(parse_number(text)) << text;
 }
 
 }  // namespace

@@ -81,10 +81,11 @@ TEST(EvidenceFile, EveryFormGivesTheSame) {
   for (const char* text : {"2 1 2 0 1", "1\r\n2 0 1 1 2\r\n", "3 0 1 0 1 1 2"}) {
     EXPECT_THAT(evidence_in("e.evid", text), ElementsAre(1, 2, MRF_UNOBSERVED));
   }
-  for (const char* text : {R"({"0": "1", "1": 2, "2": null})", R"({"log_z": 1, "assignment": {"0": "1", "1": "2"}})"}) {
+  for (const char* text : {R"({"0": "1", "1": 2, "2": null})",
+                           R"({"log_z": 1, "a": [{"2": 0}], "assignment": {"0": "1", "1": "2"}, "b": {"2": 0}})"}) {
     EXPECT_THAT(evidence_in("e.JSON", text), ElementsAre(1, 2, MRF_UNOBSERVED));
   }
-  for (const char* text : {"", "0", "1\n0"}) EXPECT_THAT(evidence_in("e.evid", text), testing::Each(MRF_UNOBSERVED));
+  for (const char* text : {"0", "1\n0"}) EXPECT_THAT(evidence_in("e.evid", text), testing::Each(MRF_UNOBSERVED));
 }
 
 TEST(EvidenceFile, FaultsAreNamed) {
@@ -97,7 +98,11 @@ TEST(EvidenceFile, FaultsAreNamed) {
       {"e.evid", "2 0 0 0 1", "impossible"},
       {"e.json", "{\n\"0\": ", "line 2"},
       {"e.json", "[1]", "expected an object"},
-      {"e.json", R"({"0": "0", "0": "1"})", "given twice"},
+      {"e.json", R"({"0": "0", "0": "1"})", "two states"},
+      {"e.evid", "# nothing\n", "the file is empty"},
+      {"e.json", R"({"0\u0000x": "1"})", "NUL"},
+      {"e.json", R"({"factors": [{}, {"0": "1"}]})", "\"factors\" needs the name of a state"},
+      {"e.json", R"({"assignment": {"0": [1]}})", "\"0\" needs the name of a state"},
       {"e.json", R"({"Snow": "0"})", "Snow"},
   };
   for (const auto& bad : cases) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "host/records/spelling.h"
 #include "tests/support/failure.h"
 #include "tests/support/scratch_folder.h"
 
@@ -53,6 +54,43 @@ TEST(RecordReader, ReadsATableHoweverItWasSaved) {
 TEST(RecordReader, KeepsWhatIsQuoted) {
   EXPECT_EQ(cells_of("a;b\n\"1;\"\"2\"\"\";\"x\n\ny\"\n1,5;2,5\n"),
             (Cells{{"a", "b"}, {"1;\"2\"", "x\n\ny"}, {"1,5", "2,5"}}));
+}
+
+TEST(RecordReader, GivesBackAnyNameThatWasQuotedAndGuarded) {
+  for (const std::string name : {"a,b", "a;b;c", "a|b", " a ", "a\tb", "a\r\nb", "\ra\n", "a\nb;c\nd;e\nf", "<b>"}) {
+    const std::string cell = '"' + name + '"';
+    EXPECT_EQ(cells_of("x\r\n" + cell + "\r\n" + cell), (Cells{{"x"}, {name}, {name}}));
+    EXPECT_EQ(cells_of(cell + ";y\n1;" + cell + "\n"), (Cells{{name, "y"}, {"1", name}}));
+  }
+  EXPECT_EQ(cells_of("'=a,'b\n''@c,'-1\n"), (Cells{{"=a", "'b"}, {"'@c", "'-1"}}));
+}
+
+TEST(RecordReader, RespellsAColumnOnlyWhereThatIsCertain) {
+  const test::ScratchFolder folder;
+  RecordReader reader(folder.write("t.csv", "SIZE,Cafe\u0301,y,ab,AB\n"));
+  reader.respell_header(std::vector<std::string>{"size", "size", "caf\u00e9", "y", "Y", "Ab"});
+  EXPECT_THAT(reader.header(), testing::ElementsAre("size", "caf\u00e9", "y", "ab", "AB"));
+}
+
+TEST(RecordReader, DoubtsAPointThatMayGroupThousands) {
+  const auto doubt = [](std::string_view text) {
+    const test::ScratchFolder folder;
+    RecordReader reader(folder.write("t.csv", text));
+    while (reader.next()) reader.number(0);
+    return reader.doubt_about_numbers().value_or("");
+  };
+  EXPECT_THAT(doubt("x;y\n1,5;a\n1.200;b\n"), HasSubstr("line 3, column \"x\": the point in \"1.200\""));
+  EXPECT_EQ(doubt("x;y\n1.200;a\n0.998;b\n"), "");
+  EXPECT_EQ(doubt("x,y\n1.200,a\n"), "");
+}
+
+TEST(Spelling, FindsNamesThatLookAlike) {
+  const auto found = [](const std::vector<std::string>& names) { return lookalikes(names).value_or(""); };
+  EXPECT_THAT(found({"caf\u00e9", "tea", "cafe\u0301"}), HasSubstr("(in another Unicode form)"));
+  for (const char* twin : {"NO", "no.", " no", "no\u00a0", "n\u200bo", "\uff4e\uff4f", "1.0"}) {
+    EXPECT_THAT(found({"no", "1", twin}), HasSubstr(twin));
+  }
+  EXPECT_EQ(found({"cafe", "caf\u00e9", "1", "-1", ".", ",", "\xFF"}), "");
 }
 
 TEST(RecordReader, ReadsOneColumnRowLabelsAndNoHeader) {

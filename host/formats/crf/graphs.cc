@@ -3,12 +3,28 @@
 //   {"nodes": [{"features": {"f": 1}, "label": "a"}, ...], "edges": [{"nodes": [0, 1], "features": {"g": 1}}, ...]}
 #include <fmt/core.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "host/formats/crf_reader.h"
+#include "host/formats/crf/readers.h"
 
 namespace mrf::formats {
 namespace {
+
+constexpr int kMaxNesting = 64;
+
+// A bracket that is never closed costs the parser some 80 bytes, so depth is refused before it begins.
+bool nests_too_deeply(std::string_view json) {
+  int depth = 0;
+  bool quoted = false;
+  for (size_t at = 0; at < json.size() && depth <= kMaxNesting; ++at) {
+    if (json[at] == '"') quoted = !quoted;
+    if (!quoted && (json[at] == '[' || json[at] == '{')) ++depth;
+    if (!quoted && (json[at] == ']' || json[at] == '}')) --depth;
+    if (json[at] == '\\') ++at;
+  }
+  return depth > kMaxNesting;
+}
 
 class GraphsReader : public CrfReader {
   using Json = nlohmann::json;
@@ -19,7 +35,7 @@ class GraphsReader : public CrfReader {
 
   const mrf_crf_input* next() override {
     while (const auto line = lines_.next()) {
-      if (without_blanks(*line).empty()) continue;
+      if (files::without_blanks(*line).empty()) continue;
       first_line_ = lines_.line_number();
       read_graph(parse(*line));
       return &static_cast<const mrf_crf_input&>(input_);
@@ -29,7 +45,10 @@ class GraphsReader : public CrfReader {
 
  private:
   Json parse(std::string_view line) const {
-    if (!is_text(line)) throw lines_.error(kNotText);
+    if (!files::is_text(line)) throw lines_.error(files::kNotText);
+    if (nests_too_deeply(line)) {
+      throw lines_.error(fmt::format("brackets are nested deeper than the limit of {}", kMaxNesting), MRF_TOO_LARGE);
+    }
     try {
       return Json::parse(line);
     } catch (const Json::parse_error& error) {
@@ -48,7 +67,7 @@ class GraphsReader : public CrfReader {
     if (const auto found = object.find(key); found != object.end()) return found->is_null() ? nullptr : &*found;
     for (const auto& item : object.items()) {
       if (item.key() == other_key || !item.value().is_structured()) continue;
-      throw lines_.error(fmt::format("there is \"{}\", but no \"{}\"", item.key(), key));
+      throw lines_.error(fmt::format("there is \"{}\", but no \"{}\"", files::excerpt(item.key()), key));
     }
     return nullptr;
   }
@@ -67,12 +86,12 @@ class GraphsReader : public CrfReader {
   void read_node(const Json& node) {
     expect(node.is_object(), R"(a node such as {"features": {"f": 1}, "label": "a"})");
     const auto label = node.find("label");
-    if (label == node.end() || label->is_null()) {
+    if (label == node.end() || label->is_null() || *label == "") {
       input_.add_node();
     } else {
       expect(label->is_primitive(), "a label that is a string or a number");
       const std::string text = label->is_string() ? label->get<std::string>() : label->dump();
-      expect(is_text(text), "a label without a NUL");
+      expect(files::is_text(text), "a label without a NUL");
       input_.add_node(text);
     }
     if (const Json* features = optional_member(node, "features", "label")) read_features(*features);
@@ -81,10 +100,11 @@ class GraphsReader : public CrfReader {
   // One without features has the attribute that is always there.
   void read_edge(const Json& edge) {
     const Json& ends = edge.contains("nodes") ? edge["nodes"] : edge;
-    expect(ends.is_array() && ends.size() == 2 && ends[0].is_number_integer() && ends[1].is_number_integer(),
+    expect(ends.is_array() && ends.size() == 2 && ends[0].is_number() && ends[1].is_number(),
            R"(an edge such as {"nodes": [0, 1], "features": {"g": 1}})");
     for (const Json& end : ends) {
-      if (end.is_number_unsigned() && end.get<uint64_t>() < input_.node_count()) continue;
+      const auto node = end.get<double>();
+      if (node >= 0 && node < input_.node_count() && node == std::floor(node)) continue;
       throw lines_.error(
           fmt::format("an edge names node {}, but the nodes are 0 to {}", end.dump(), input_.node_count() - 1));
     }

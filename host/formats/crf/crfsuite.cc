@@ -1,11 +1,10 @@
 // CRFsuite's text: an item to a line, with its label and then its attributes between tabs, and a blank line after a
 // sequence. An attribute is NAME or NAME:VALUE, and \: and \\ stand for : and \. A line @weight:X weighs its sequence.
-#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "host/formats/crf_reader.h"
+#include "host/formats/crf/readers.h"
 
 namespace mrf::formats {
 namespace {
@@ -18,7 +17,7 @@ class CrfsuiteReader : public CrfReader {
   const mrf_crf_input* next() override {
     input_.clear();
     while (const auto line = lines_.next()) {
-      if (!without_blanks(*line).empty()) {
+      if (!files::without_blanks(*line).empty()) {
         read_item(*line);
       } else if (input_.node_count() > 0) {
         break;
@@ -29,20 +28,21 @@ class CrfsuiteReader : public CrfReader {
 
  private:
   void read_item(std::string_view line) {
-    if (!is_text(line)) throw lines_.error(kNotText);
+    if (!files::is_text(line)) throw lines_.error(files::kNotText);
     const std::string_view label = take_field(line);
     if (label.starts_with("@weight:")) return read_weight(label);
     if (line.empty() && label.find(' ') != std::string_view::npos) {
       throw lines_.error("it has no tabs, which must separate the label and the attributes");
     }
     if (input_.node_count() == 0) first_line_ = lines_.line_number();
+    check_length(input_.node_count() + 1, lines_);
     unescape(label, false);
     input_.add_node(label.empty() || text_ == reading_.unknown_label ? CrfInput::Label() : text_);
     while (!line.empty()) {
       const std::string_view field = take_field(line);
       if (field.empty()) continue;
       const std::string_view value = unescape(field, true);
-      input_.add(without_blanks(text_), value.empty() ? 1 : number(value, field));
+      input_.add(files::without_blanks(text_), value.empty() ? 1 : number(value, field));
     }
   }
 
@@ -55,14 +55,14 @@ class CrfsuiteReader : public CrfReader {
   static std::string_view take_field(std::string_view& line) {
     const std::string_view field = line.substr(0, line.find('\t'));
     line.remove_prefix(std::min(line.size(), field.size() + 1));
-    return without_blanks(field);
+    return files::without_blanks(field);
   }
 
   // Into `text_`. Returns the value, if the field may have one and does.
   std::string_view unescape(std::string_view field, bool has_value) {
     text_.clear();
     for (size_t at = 0; at < field.size(); ++at) {
-      if (field[at] == ':' && has_value) return without_blanks(field.substr(at + 1));
+      if (field[at] == ':' && has_value) return files::without_blanks(field.substr(at + 1));
       if (field[at] == '\\' && at + 1 < field.size() && (field[at + 1] == ':' || field[at + 1] == '\\')) ++at;
       text_.push_back(field[at]);
     }
@@ -70,17 +70,11 @@ class CrfsuiteReader : public CrfReader {
   }
 
   double number(std::string_view text, std::string_view field) const {
-    if (text.starts_with('+')) text.remove_prefix(1);
-    double value = 0;
-    const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) {
-      throw lines_.error(fmt::format("in \"{}\", the value is not a number; a colon in a name is written \\:", field));
-    }
-    if (!(std::abs(value) <= MRF_CRF_MAX_VALUE)) {
-      throw lines_.error(
-          fmt::format("in \"{0}\", the value must lie between -{1:g} and {1:g}", field, MRF_CRF_MAX_VALUE));
-    }
-    return value;
+    const auto value = files::parse_number(text);
+    if (value && std::abs(*value) <= MRF_CRF_MAX_VALUE) return *value;
+    throw lines_.error(fmt::format("in \"{}\", {}", files::excerpt(field),
+                                   value ? fmt::format("the value must lie between -{0:g} and {0:g}", MRF_CRF_MAX_VALUE)
+                                         : "the value is not a number; a colon in a name is written \\:"));
   }
 
   files::LineReader lines_;

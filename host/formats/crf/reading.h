@@ -20,7 +20,7 @@ struct CrfReading {
 
   mrf_crf_shape shape() const;
 
-  std::string format;
+  std::string format = {};
   std::string unknown_label = "?";
   bool settled = false;  // Otherwise the reader learns the columns from the file.
 

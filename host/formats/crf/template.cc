@@ -1,4 +1,4 @@
-#include "host/formats/crf_template.h"
+#include "host/formats/crf/template.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,8 @@
 #include <charconv>
 #include <cstring>
 
-#include "host/formats/crf_reader.h"
+#include "host/files/input.h"
+#include "host/files/text.h"
 
 namespace mrf::formats {
 namespace {
@@ -17,7 +18,7 @@ constexpr size_t kMostNameBytes = size_t{4} << 30;
 
 // Each takes what it wants from the front of the text, after any spaces, or returns false.
 bool take_letter(std::string_view& text, char letter) {
-  text = without_blanks(text);
+  text = files::without_blanks(text);
   if (!text.starts_with(letter)) return false;
   text.remove_prefix(1);
   return true;
@@ -51,10 +52,10 @@ char* write_mark(char sign, ptrdiff_t distance, char* out) {
 CrfTemplate::CrfTemplate(std::string_view text, std::string name) : name_(std::move(name)) {
   for (uint64_t number = 1; !text.empty(); ++number) {
     const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    const std::string_view line = without_blanks(text.substr(0, end));
+    const std::string_view line = files::without_blanks(text.substr(0, end));
     text.remove_prefix(std::min(text.size(), end + (text.substr(end, 2) == "\r\n" ? 2 : 1)));
     if (line.empty() || line[0] == '#') continue;
-    if (!is_text(line)) throw files::line_error(name_, number, kNotText);
+    if (!files::is_text(line)) throw files::line_error(name_, number, files::kNotText);
     const bool is_unigram = line[0] == 'U' || line[0] == 'u';
     if (!is_unigram && line[0] != 'B' && line[0] != 'b') {
       throw files::line_error(name_, number, "a template's line must start with U, B or #");

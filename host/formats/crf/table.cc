@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
-#include "host/formats/crf_reader.h"
+#include "host/formats/column_states.h"
+#include "host/formats/crf/readers.h"
 #include "host/records/record_reader.h"
 
 namespace mrf::formats {
@@ -15,6 +17,11 @@ class CrfTableReader : public CrfReader {
  public:
   CrfTableReader(const std::filesystem::path& path, CrfReading reading)
       : CrfReader(path, std::move(reading)), records_(path) {
+    Names wanted = reading_.targets;
+    for (const Names* inputs : {&reading_.numeric_columns, &reading_.text_columns}) {
+      wanted.insert(wanted.end(), inputs->begin(), inputs->end());
+    }
+    records_.respell_header(wanted);
     const Names& header = records_.header();
     for (const std::string& target : reading_.targets) {
       const bool absent = reading_.settled && std::ranges::find(header, target) == header.end();
@@ -57,7 +64,7 @@ class CrfTableReader : public CrfReader {
     if (!record) return false;
     rows_.push_back({records_.line_number(), {}, std::vector<double>(record->size())});
     for (const std::string_view cell : *record) {
-      if (!is_text(cell)) throw records_.error(rows_.back().cells.size(), kNotText);
+      if (!files::is_text(cell)) throw records_.error(rows_.back().cells.size(), files::kNotText);
       rows_.back().cells.emplace_back(records::is_missing(cell) ? "" : cell);
     }
     return true;
@@ -72,7 +79,7 @@ class CrfTableReader : public CrfReader {
     const Names& header = records_.header();
     std::vector<std::pair<size_t, Survey>> inputs;
     for (size_t column = 0; column < header.size(); ++column) {
-      if (!is_text(header[column])) throw records_.error(kNotText);
+      if (!files::is_text(header[column])) throw records_.error(files::kNotText);
       if (!header[column].empty() && std::ranges::count(targets_, std::optional(column)) == 0)
         inputs.emplace_back(column, Survey());
     }
@@ -82,10 +89,20 @@ class CrfTableReader : public CrfReader {
     for (const auto& [column, survey] : inputs) {
       if (survey.words > 0) reading_.text_columns.push_back(header[column]);
       if (survey.words == 0 && survey.numbers > 0) reading_.numeric_columns.push_back(header[column]);
-      if (survey.words > 0 && survey.has_many_numbers()) {
-        warnings_.push_back(survey.first_word + "; so the column's numbers are read as categories too.");
-      }
+      if (survey.words > 0) warn_about_categories(column, survey);
     }
+    if (const auto doubt = records_.doubt_about_numbers()) warnings_.push_back(*doubt);
+  }
+
+  void warn_about_categories(size_t column, const Survey& survey) {
+    if (survey.has_many_numbers()) {
+      return warnings_.push_back(survey.first_word + "; so the column's numbers are read as categories too.");
+    }
+    std::set<std::string_view> values;
+    for (const Row& row : rows_) values.insert(row.cells[column]);
+    values.erase("");
+    const auto doubt = doubt_about_column(records_.header()[column], Names(values.begin(), values.end()), rows_.size());
+    if (doubt) warnings_.push_back(*doubt);
   }
 
   void survey_cell(size_t column, Survey& survey) {
@@ -124,7 +141,7 @@ class CrfTableReader : public CrfReader {
 
 }  // namespace
 
-std::unique_ptr<CrfReader> open_crf_table(const std::filesystem::path& path, CrfReading reading) {
+std::unique_ptr<CrfReader> open_table(const std::filesystem::path& path, CrfReading reading) {
   return std::make_unique<CrfTableReader>(path, std::move(reading));
 }
 

@@ -1,4 +1,4 @@
-#include "host/formats/crf_reading.h"
+#include "host/formats/crf/reading.h"
 
 #include <fmt/core.h>
 
@@ -8,10 +8,25 @@
 
 namespace mrf::formats {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CrfReading, format, unknown_label, template_text, column_count, targets,
-                                   numeric_columns, text_columns)
-
 namespace {
+
+constexpr uint64_t kReadingVersion = 1;
+
+// The keys of the stored form, which is a JSON object. One that is absent keeps its default.
+template <class Reading, class Visit>
+void for_each_key(Reading& reading, const Visit& visit) {
+  visit("format", reading.format);
+  visit("unknown_label", reading.unknown_label);
+  visit("template", reading.template_text);
+  visit("column_count", reading.column_count);
+  visit("targets", reading.targets);
+  visit("numeric_columns", reading.numeric_columns);
+  visit("text_columns", reading.text_columns);
+}
+
+[[noreturn]] void refuse_reading() {
+  throw Error(MRF_INVALID, "the model is damaged: it does not say how to read files");
+}
 
 std::string implied_format(const std::filesystem::path& data, const CrfFileOptions& options) {
   const std::string extension = files::format_extension(data);
@@ -45,7 +60,11 @@ CrfReading CrfReading::choose(const std::filesystem::path& data, const CrfFileOp
 }
 
 CrfReading CrfReading::of(const Crf& model) {
-  if (!model.reading().empty()) return from_text(model.reading());
+  if (!model.reading().empty()) {
+    CrfReading reading = from_text(model.reading());
+    if (reading.shape() != model.shape()) refuse_reading();
+    return reading;
+  }
   if (model.shape() == MRF_CRF_TABLE) {
     throw Error(MRF_UNSUPPORTED, "the model was not trained from a file, so it does not say how to read a table");
   }
@@ -53,18 +72,33 @@ CrfReading CrfReading::of(const Crf& model) {
 }
 
 CrfReading CrfReading::from_text(std::string_view text) {
-  try {
-    auto reading = nlohmann::json::parse(text).get<CrfReading>();
-    reading.settled = true;
-    return reading;
-  } catch (const nlohmann::json::exception&) {
-    throw Error(MRF_INVALID, "the model does not say, in a form that this release knows, how to read files");
+  const auto stored = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  const auto take = [&]<class Value>(const char* key, Value& value) {
+    const auto found = stored.find(key);
+    if (found == stored.end()) return;
+    if (std::is_integral_v<Value> && !found->is_number_unsigned()) refuse_reading();
+    try {
+      found->get_to(value);
+    } catch (const nlohmann::json::exception&) {
+      refuse_reading();
+    }
+  };
+  uint64_t version = 0;
+  take("version", version);
+  if (version > kReadingVersion) {
+    throw Error(MRF_UNSUPPORTED, "the model reads files in a way that this release does not know; upgrade mrfkit");
   }
+  CrfReading reading{.settled = true};
+  for_each_key(reading, take);
+  if (version == 0 || (reading.format == "columns" && reading.column_count == 0)) refuse_reading();
+  return reading;
 }
 
 // Only a template's comments can be other than UTF-8.
 std::string CrfReading::to_text() const {
-  return nlohmann::json(*this).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  nlohmann::json stored = {{"version", kReadingVersion}};
+  for_each_key(*this, [&](const char* key, const auto& value) { stored[key] = value; });
+  return stored.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 mrf_crf_shape CrfReading::shape() const {

@@ -1,8 +1,8 @@
 // CoNLL columns: a token to a line, cells between spaces or tabs, the label last, and a blank line after a sentence.
 #include <fmt/core.h>
 
-#include "host/formats/crf_reader.h"
-#include "host/formats/crf_template.h"
+#include "host/formats/crf/readers.h"
+#include "host/formats/crf/template.h"
 
 namespace mrf::formats {
 namespace {
@@ -30,13 +30,13 @@ class ColumnsReader : public CrfReader {
   bool read_sentence() {
     text_.clear();
     cell_ends_.clear();
-    while (const auto line = lines_.next()) {
+    for (size_t length = 0; const auto line = lines_.next();) {
       const size_t count = split(*line);
-      if (count == 0 && !cell_ends_.empty()) break;
+      if (count == 0 && length > 0) break;
       if (count == 0) continue;
-      if (count == cell_ends_.size()) first_line_ = lines_.line_number();
+      if (length == 0) first_line_ = lines_.line_number();
       if (count != width_) settle_width(count);
-      if (cell_ends_.size() > width_ * MRF_CRF_MAX_NODES) throw lines_.error("the sentence is too long");
+      check_length(++length, lines_);
     }
     text_.append(kCopyBlock, '\0');
     cells_.clear();
@@ -50,7 +50,7 @@ class ColumnsReader : public CrfReader {
 
   // Keeps each cell with a NUL after it, and returns how many there were.
   size_t split(std::string_view line) {
-    if (!is_text(line)) throw lines_.error(kNotText);
+    if (!files::is_text(line)) throw lines_.error(files::kNotText);
     const size_t before = cell_ends_.size();
     const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
     for (auto end = line.begin();;) {
