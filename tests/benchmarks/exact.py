@@ -1,17 +1,22 @@
-"""All marginals of the UAI 2014 models: `junction_tree` beside pyAgrum's Shafer-Shenoy, and how it scales."""
+"""All marginals of the UAI 2014 competition's models under their evidence, by `junction_tree`, beside pyAgrum's
+Shafer-Shenoy. Our time includes reading the model and searching for a plan."""
 
 import csv
 import gzip
 import math
+import multiprocessing
 import statistics
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyagrum
-from harness import Bench, Factor, Figure, Run, largest_gap, marginals_of
+from harness import Bench, Factor, Figure, Row, Run, largest_gap, marginals_of, short, speed_up
 
+TITLE = "Exact inference"
+PEERS = ["pyAgrum"]
 PLUGIN = ("--backend", "junction_tree", "--memory-limit", "8G")
 
 
@@ -95,28 +100,44 @@ def pyagrum_seconds(instance: Instance) -> float:
     return seconds
 
 
-def against_pyagrum(bench: Bench) -> Iterator[Figure]:
-    ratios, peaks = [], []
-    for instance in instances(bench, "timed"):
-        ours, theirs = instance.solve(bench, repeats=5), pyagrum_seconds(instance)
-        ratios.append(theirs / ours.cpu_seconds)
+def against_pyagrum(bench: Bench) -> Iterator[Figure | Row]:
+    models = instances(bench, "timed")
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        their_seconds = list(pool.map(pyagrum_seconds, models))
+    ratios, peaks = {}, []
+    for instance, theirs in zip(models, their_seconds, strict=True):
+        ours = instance.solve(bench, repeats=5)
+        ratios[instance.name] = theirs / ours.cpu_seconds
         peaks.append(ours.mebibytes)
-        yield Figure(instance.name, ours.cpu_seconds, "s", detail=f"pyAgrum: {theirs:.2f} s")
-    yield Figure("Against pyAgrum, geometric mean", statistics.geometric_mean(ratios), "times", 30)
-    yield Figure("Peak memory of those", max(peaks), "MiB", 1024, at_most=True)
+        cells = {
+            "Model": instance.name,
+            "`junction_tree`": f"{ours.cpu_seconds:.3f} s",
+            "pyAgrum": f"{theirs:.2f} s",
+            "Ratio": f"{ratios[instance.name]:,.0f}",
+            "Our peak memory": f"{ours.mebibytes:.0f} MiB",
+        }
+        yield Row("Each model of that comparison:", cells)
+    mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=lambda name: ratios[name])
+    yield Figure(f"Geometric mean of {len(models)} models", mean, "times", 30, aim=100, peer="pyAgrum")
+    yield Figure("The least favourable of them", ratios[worst], "times", detail=worst, peer="pyAgrum")
+    yield Figure("Peak memory on any of them", max(peaks), "MiB", 1024, at_most=True)
 
 
-def wide_models(bench: Bench) -> Iterator[Figure]:
-    runs = {instance.name: instance.solve(bench, repeats=1) for instance in instances(bench, "wide")}
-    runs |= {name: bench.mrf("infer", bench.data / f"bif/{name}.bif.gz", *PLUGIN) for name in ("link", "munin1")}
+def wide_models(bench: Bench) -> Iterator[Figure | Row]:
+    runs = {instance.name: instance.solve(bench, repeats=3) for instance in instances(bench, "wide")}
+    for name in ("link", "munin1"):
+        runs[name] = bench.mrf("infer", bench.data / f"bif/{name}.bif.gz", *PLUGIN, repeats=3)
     for name, timed in runs.items():
-        yield Figure(name, timed.mebibytes, "MiB", 8192, at_most=True, detail=f"{timed.cpu_seconds:.2f} s")
+        cells = {"Model": name, "Time": f"{timed.cpu_seconds:.3f} s", "Peak memory": f"{timed.mebibytes:.0f} MiB"}
+        yield Row("Wider models, and two Bayesian networks:", cells)
+    peak = max(timed.mebibytes for timed in runs.values())
+    yield Figure("Peak memory on any of the wider models", peak, "MiB", 8192, at_most=True)
 
 
 def threads(bench: Bench) -> Iterator[Figure]:
-    for name in ("CSP_11", "ObjectDetection_23"):
+    for name in ("CSP_11", "ObjectDetection_23", "Grids_15", "linkage_13"):
         arguments = Instance(bench.data / "uai", name).unpacked(bench)
-        yield Figure(f"Two threads against one, {name}", bench.speed_up(*arguments, repeats=7), "times", 1.6)
+        yield speed_up(name, *bench.one_and_two_threads(*arguments, repeats=9), 1.6)
 
 
 def growth(bench: Bench) -> Iterator[Figure]:
@@ -129,10 +150,12 @@ def growth(bench: Bench) -> Iterator[Figure]:
 
     for shape, count in (("chain", 200_000), ("star", 100_000)):
         small, large = (seconds(size, hub=shape == "star") for size in (count, 10 * count))
-        detail = f"{small:.2f} s for {count:,} variables"
-        yield Figure(f"A {shape} ten times as large", large / small, "times", 15, at_most=True, detail=detail)
+        detail = f"{short(large)} s for {10 * count:,} variables against {short(small)} s"
+        yield Figure(
+            f"`log Z` of a {shape} ten times as large", large / small, "times", 15, at_most=True, detail=detail
+        )
 
 
-def run(bench: Bench) -> Iterator[Figure]:
-    for part in (threads, wide_models, growth, against_pyagrum):
+def run(bench: Bench) -> Iterator[Figure | Row]:
+    for part in (against_pyagrum, wide_models, threads, growth):
         yield from part(bench)

@@ -1,4 +1,5 @@
-"""`mrf fit` on all pairs of binary columns, beside the same objective in numpy and scipy."""
+"""`mrf fit` on all pairs of binary columns with `--l2 1`: 16 of them in NLTCS, and 69 in Plants. The peer is the same
+objective in numpy with equal rows merged, and scipy's L-BFGS-B, which stops on reaching our objective."""
 
 import gzip
 import itertools
@@ -7,9 +8,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from harness import Bench, Figure, Run
+from harness import Bench, Figure, Run, speed_up
 from scipy.optimize import OptimizeResult, minimize
 from scipy.special import expit
+
+TITLE = "Fitting"
+PEERS = ["numpy", "scipy"]
 
 # Both peers write the log measure of a row x, with a leading 1, as x' Q x. They return the loss and its slopes by Q.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -88,9 +92,10 @@ def numpy_fit(
 
 def against_numpy(what: str, ours: Run, theirs: tuple[float, int], target: float) -> Figure:
     detail = (
-        f"{ours.cpu_seconds:.3f} s and {ours.answer['iterations']} iterations; numpy: {theirs[0]:.2f} s and {theirs[1]}"
+        f"{ours.cpu_seconds:.3f} s and {ours.answer['iterations']} iterations, "
+        f"against {theirs[0]:.2f} s and {theirs[1]}"
     )
-    return Figure(f"{what}, against numpy", theirs[0] / ours.cpu_seconds, "times", target, detail=detail)
+    return Figure(what, theirs[0] / ours.cpu_seconds, "times", target, detail=detail, peer="numpy and scipy")
 
 
 def scaling(bench: Bench, table: Path) -> Iterator[Figure]:
@@ -107,10 +112,10 @@ def scaling(bench: Bench, table: Path) -> Iterator[Figure]:
         seconds.append(np.median(np.diff(np.genfromtxt(curve, delimiter=",", names=True)["seconds"])))
     detail = f"{1e3 * seconds[1]:.2f} ms against {1e3 * seconds[0]:.2f} ms"
     yield Figure(
-        "An iteration on a million rows against a thousand", seconds[1] / seconds[0], "times", 1.25, True, detail
+        "An exact iteration on a million rows against a thousand", seconds[1] / seconds[0], "times", 1.25, True, detail
     )
     yield Figure(
-        "Peak memory for a million rows", peaks[1], "MiB", peaks[0] + 2, True, f"a thousand: {peaks[0]:.1f} MiB"
+        "Peak memory for a million rows", peaks[1], "MiB", peaks[0] + 2, True, f"{peaks[0]:.1f} MiB for a thousand"
     )
 
 
@@ -120,11 +125,8 @@ def run(bench: Bench) -> Iterator[Figure]:
 
     ours = bench.mrf("fit", nltcs, *pairs, "--method", "lbfgs", repeats=5)
     yield against_numpy("NLTCS, exact", ours, numpy_fit(nltcs, likelihood, 1, ours.answer["objective"]), 10)
-    ours = bench.mrf("fit", plants, *pairs, "--method", "pseudo", repeats=3)
-    yield against_numpy(
-        "Plants, pseudo-likelihood", ours, numpy_fit(plants, pseudo_likelihood, 1, ours.answer["objective"]), 5
-    )
-    yield Figure(
-        "Plants, two threads against one", bench.speed_up("fit", plants, *pairs, "--method", "pseudo"), "times", 1.6
-    )
+    one, two = bench.one_and_two_threads("fit", plants, *pairs, "--method", "pseudo", repeats=5)
+    theirs = numpy_fit(plants, pseudo_likelihood, 1, one.answer["objective"])
+    yield against_numpy("Plants, pseudo-likelihood", one, theirs, 5)
+    yield speed_up("Plants", one, two, 1.6)
     yield from scaling(bench, nltcs)

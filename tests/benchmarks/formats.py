@@ -7,6 +7,9 @@ import numpy as np
 import pyagrum
 from harness import Bench, Figure, grid_factors, marginals_of
 
+TITLE = "Files"
+PEERS = ["pyAgrum"]
+
 
 def start_up(bench: Bench) -> Figure:
     tiny = bench.write_uai("tiny", [2], [((0,), np.array([1.0, 3.0]))])
@@ -35,7 +38,7 @@ def read_bif(bench: Bench) -> Figure:
     timed = bench.mrf("describe", path, "--blanket", name, repeats=3)
     assert {network.variable(child).name() for child in network.children(0)} <= set(timed.answer["blanket"])
     detail = f"{timed.cpu_seconds:.3f} s against {theirs:.2f} s"
-    return Figure("Reading diabetes.bif, against pyAgrum", theirs / timed.cpu_seconds, "times", detail=detail)
+    return Figure("Reading diabetes.bif", theirs / timed.cpu_seconds, "times", detail=detail, peer="pyAgrum")
 
 
 def run(bench: Bench) -> Iterator[Figure]:

@@ -1,12 +1,16 @@
-"""Gibbs sampling: updates a second beside dwave-samplers, threads, a large grid, and effective samples a second."""
+"""Plain Gibbs updates on grids, with marginals collected. The peer takes only binary models, so each rate is set against
+its rate on the binary grid. That grid is 1000 by 10, and the one with 8 states 500 by 5."""
 
+import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from harness import Bench, Factor, Figure, Run, grid_factors, largest_gap, marginals_of
+from harness import Bench, Factor, Figure, Row, Run, grid_factors, largest_gap, marginals_of, speed_up, two_at_a_time
 
+TITLE = "Gibbs sampling"
+PEERS = ["dwave-samplers"]
 MODELS_WITH_ZEROS = ["ObjectDetection_11", "Promedus_24", "Pedigree_11", "linkage_16"]
 
 
@@ -47,50 +51,63 @@ def update_rates(bench: Bench) -> Iterator[Figure]:
     binary_factors = grid_factors(1000, 10, 2, 0.5)
     binary = bench.write_uai("binary", [2] * 10_000, binary_factors)
     eight = bench.write_uai("eight", [8] * 2500, grid_factors(500, 5, 8, 0.5))
-    theirs = dwave_rate(10_000, binary_factors, 5000)
+    theirs = statistics.median(dwave_rate(10_000, binary_factors, 5000) for _ in range(3))
+    right = {model: exact_marginals(bench, model) for model in (binary, eight)}
     rates = []
-    for name, model, size, chains, sweeps, target in [
-        ("2 states, 1 chain", binary, 10_000, 1, 40_000, 3),
-        ("2 states, 32 chains", binary, 10_000, 32, 20_000, 30),
-        ("8 states, 32 chains", eight, 2500, 32, 5000, 2),
+    for name, model, chains, sweeps, target, aim in [
+        ("2 states, 1 chain", binary, 1, 40_000, 3, None),
+        ("2 states, 32 chains", binary, 32, 20_000, 30, 100),
+        ("8 states, 32 chains", eight, 32, 5000, 2, None),
     ]:
-        timed = bench.mrf(*plain(model, chains, sweeps))
-        assert largest_gap(marginals_of(timed), exact_marginals(bench, model)) < 0.03
-        rates.append(size * chains * sweeps / timed.cpu_seconds)
-        detail = f"{rates[-1] / 1e6:,.0f} million updates a second, against {theirs / 1e6:.0f} million"
-        yield Figure(f"Against dwave-samplers: {name}", rates[-1] / theirs, "times", target, detail=detail)
+        timed = bench.mrf(*plain(model, chains, sweeps), repeats=3)
+        assert largest_gap(marginals_of(timed), right[model]) < 0.03
+        rates.append(len(right[model]) * chains * sweeps / timed.cpu_seconds)
+        detail = f"{rates[-1] / 1e6:,.0f} million updates a second against {theirs / 1e6:.0f} million"
+        yield Figure(name, rates[-1] / theirs, "times", target, detail=detail, aim=aim, peer="dwave-samplers")
 
-    yield Figure("Two threads against one: 64 chains", bench.speed_up(*plain(binary, 64, 12_000)), "times", 1.7)
-    yield Figure("Two threads against one: 32 chains", bench.speed_up(*plain(binary, 32, 24_000)), "times", 1.7)
-
-    large = bench.write_uai("large", [2] * 10**6, grid_factors(1000, 1000, 2, 0.5))
-    timed = bench.mrf(*plain(large, 32, 2000))
-    assert timed.answer["quality"] == "converged"
-    yield Figure("1000 by 1000 grid: rate over the small grid's", 64e9 / timed.cpu_seconds / rates[1], "times", 1 / 3)
-    yield Figure("1000 by 1000 grid: peak memory", timed.mebibytes, "MiB", 1024, at_most=True)
+    for chains, sweeps in [(32, 24_000), (64, 12_000)]:
+        yield speed_up(f"{chains} chains", *bench.one_and_two_threads(*plain(binary, chains, sweeps), repeats=5), 1.7)
+    yield from large_grid(bench, rates[1])
 
 
-def effective_rate(name: str, timed: Run, right: list[np.ndarray]) -> Figure:
-    """The effective size is that of the worst state. It means little where the run is unconverged."""
+def large_grid(bench: Bench, small_rate: float, side: int = 1000) -> Iterator[Figure]:
+    name, chains, sweeps = f"{side} by {side} grid", 32, 2000
+    model = bench.write_uai("large", [2] * side**2, grid_factors(side, side, 2, 0.5))
+    one, two = bench.one_and_two_threads(*plain(model, chains, sweeps), repeats=3)
+    assert one.answer["quality"] == "converged"
+    rate = side**2 * chains * sweeps / one.cpu_seconds
+    yield speed_up(f"a {name}, {chains} chains", one, two, 1.7)
+    detail = f"{rate / 1e6:,.0f} million updates a second"
+    yield Figure("That grid's rate over the small grid's", rate / small_rate, "times", 1 / 3, detail=detail)
+    yield Figure("Its peak memory", one.mebibytes, "MiB", 1024, at_most=True)
+
+
+def effective_cells(heading: str, timed: Run, right: list[np.ndarray]) -> dict[str, str]:
     answer = timed.answer
-    detail = f"{answer['quality']}; largest error {largest_gap(marginals_of(timed), right):.2g}"
-    rate = answer["diagnostics"]["effective_sample_size"] / timed.cpu_seconds
-    return Figure(f"Effective samples: {name}", rate, "a second", detail=detail)
+    rate = float(f"{answer['diagnostics']['effective_sample_size'] / timed.cpu_seconds:.2g}")
+    gap = largest_gap(marginals_of(timed), right)
+    mark = " †" if answer["quality"] == "unconverged" else ""
+    return {heading: f"{rate:,.0f}{mark}", f"Largest error, {heading.lower()}": f"{gap:.4f}"}
 
 
-def effective_rates(bench: Bench) -> Iterator[Figure]:
+def effective_rates(bench: Bench) -> Iterator[Row]:
+    caption = (
+        "Effective samples a second, for the worst state of any variable. They mean little where a run called itself\n"
+        "unconverged (†). The competition's models have zeros, and get `--time-limit 5`."
+    )
     students = Path(__file__).parents[2] / "docs/examples/students.json"
-    jobs: dict[str, tuple[list[object], str]] = {"four students": ([students], "--set=sweeps=500000")}
+    jobs: dict[str, tuple[list[object], str]] = {"Four students": ([students], "--set=sweeps=500000")}
     for name in MODELS_WITH_ZEROS:
         stem = bench.data / "uai" / name
         jobs[name] = [f"{stem}.uai.gz", "--evidence", f"{stem}.evid"], "--time-limit=5"
     for name, (model, budget) in jobs.items():
         right = exact_marginals(bench, *model)
-        for mode, flag in [("default", "false"), ("plain", "true")]:
-            timed = bench.mrf("infer", *model, "--backend", "gibbs", budget, f"--set=plain={flag}")
-            yield effective_rate(f"{name}, {mode}", timed, right)
+        commands = [["infer", *model, "--backend", "gibbs", budget, f"--set=plain={on}"] for on in ("false", "true")]
+        default, simple = two_at_a_time(lambda command: bench.mrf(*command), commands)
+        cells = effective_cells("Default", default, right) | effective_cells("Plain", simple, right)
+        yield Row(caption, {"Model": name} | cells)
 
 
-def run(bench: Bench) -> Iterator[Figure]:
+def run(bench: Bench) -> Iterator[Figure | Row]:
     yield from update_rates(bench)
     yield from effective_rates(bench)

@@ -1,6 +1,6 @@
-"""What the host adds to a backend's work: a call, isolation, a swap, a reload, and the program's start."""
+"""What the host adds to a backend's work. Queries are on the four students, through the C API. Isolation and whole
+programs are in wall time. A reload grows the memory because no build of a plugin is ever unloaded."""
 
-import json
 import math
 import statistics
 import subprocess
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import Bench, Figure
 
+TITLE = "The host"
 STUDENTS = Path(__file__).resolve().parents[2] / "docs/examples/students.json"
 STUDENTS_Z = 24_202_420
 
@@ -22,8 +23,7 @@ def wall_seconds(*command: object) -> float:
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    report = bench.measure(bench.build / "tests/bin/host_benchmark", "--benchmark_format=json").output
-    rows = {row["name"].split("/")[1]: row for row in json.loads(report)["benchmarks"]}
+    rows = {name.split("/")[1]: row for name, row in bench.google_benchmark("host_benchmark").items()}
     # Work on one thread is in CPU time, which other programs disturb less; what waits for a process is in wall time.
     nanoseconds = {name: row["real_time" if "real_time" in row["name"] else "cpu_time"] for name, row in rows.items()}
     for name in ("auto", "isolated"):
