@@ -1,4 +1,6 @@
-"""The Python package beside NumPyro's own enumeration, and beside pgmpy."""
+"""Calls from Python, in CPU time within one process. `log Z` and its gradient on a binary grid are compiled by JAX, beside
+NumPyro's own enumeration. All marginals of `alarm` get new evidence each time, and pgmpy runs one variable elimination
+for each unobserved variable."""
 
 import gzip
 import itertools
@@ -11,9 +13,8 @@ from typing import Any
 import numpy as np
 from harness import Bench, Figure, grid_factors, largest_gap
 
-# NumPyro has an array dimension for each enumerated variable, and too few for a larger grid. Reusing them through
-# `markov` with a history of one row runs, but does not give this model's log Z.
-SIDE = 5
+TITLE = "Python and the frameworks"
+PEERS = ["numpyro", "jax", "pgmpy"]
 
 
 def seconds_for_each(call: Callable[[], object], least_seconds: float = 0.5) -> float:
@@ -36,17 +37,17 @@ def compiled_gradient(function: Callable[..., Any], arguments: Any) -> tuple[Any
     return compiled(arguments), compile_seconds, seconds_for_each(lambda: jax.block_until_ready(compiled(arguments)))
 
 
-def against_numpyro() -> Iterator[Figure]:
+def against_numpyro(side: int = 10) -> Iterator[Figure]:
     import jax
     import jax.numpy as jnp
     import numpyro
-    from numpyro.contrib.funsor import config_enumerate, enum, log_density
+    from numpyro.contrib.funsor import config_enumerate, enum, log_density, markov
 
     import mrfkit.jax
 
     jax.config.update("jax_enable_x64", True)
-    cells = SIDE * SIDE
-    factors = grid_factors(SIDE, SIDE, 2, 0.5)
+    cells = side * side
+    factors = grid_factors(side, side, 2, 0.5)
     tables = tuple(jnp.log(np.array([table for _, table in part])) for part in (factors[:cells], factors[cells:]))
     model = mrfkit.Model()
     for cell in range(cells):
@@ -57,16 +58,18 @@ def against_numpyro() -> Iterator[Figure]:
     def ours(log_tables: Any) -> Any:
         return mrfkit.jax.log_partition(model, jnp.concatenate([part.ravel() for part in log_tables]))
 
+    # Each enumerated variable takes one of NumPyro's 25 array dimensions, so `markov` frees those of rows gone by. A
+    # step for each cell, with a history of one row, gives a wrong sum: the first steps see too little of that history.
     def grid(fields: Any, couplings: Any) -> None:
         states = []
-        for cell in range(cells):
-            states.append(
-                numpyro.sample(f"x{cell}", numpyro.distributions.Categorical(logits=jnp.zeros(2)).mask(False))
-            )
-            numpyro.factor(f"field{cell}", fields[cell, states[cell]])
-            for edge, (scope, _) in enumerate(factors[cells:]):
-                if scope[1] == cell:
-                    numpyro.factor(f"edge{edge}", couplings[edge, states[scope[0]], states[cell]])
+        for row in markov(range(side)):
+            for cell in range(row * side, (row + 1) * side):
+                flat = numpyro.distributions.Categorical(logits=jnp.zeros(2)).mask(False)
+                states.append(numpyro.sample(f"x{cell}", flat))
+                numpyro.factor(f"field{cell}", fields[cell][states[cell]])
+                for edge, (scope, _) in enumerate(factors[cells:]):
+                    if scope[1] == cell:
+                        numpyro.factor(f"edge{edge}", couplings[edge][states[scope[0]], states[cell]])
 
     def theirs(log_tables: Any) -> Any:
         return log_density(enum(config_enumerate(grid), first_available_dim=-1), log_tables, {}, {})[0]
@@ -74,10 +77,11 @@ def against_numpyro() -> Iterator[Figure]:
     (value, gradient), our_compile, our_call = compiled_gradient(ours, tables)
     (right_value, right_gradient), their_compile, their_call = compiled_gradient(theirs, tables)
     assert abs(value - right_value) < 1e-9 and largest_gap(gradient, right_gradient) < 1e-9
-    what = f"Value and gradient on a {SIDE}×{SIDE} grid"
-    yield Figure(what, our_call * 1e6, "µs", detail=f"NumPyro: {their_call * 1e6:,.0f} µs")
-    yield Figure("Against NumPyro", their_call / our_call, "times", 10)
-    yield Figure("Compiling it", our_compile, "s", detail=f"NumPyro: {their_compile:.1f} s")
+    detail = f"{our_call * 1e6:,.0f} µs against {their_call * 1e6:,.0f} µs"
+    what = f"Value and gradient on a {side} by {side} grid"
+    yield Figure(what, their_call / our_call, "times", 10, detail=detail, peer="NumPyro")
+    detail = f"{our_compile:.2f} s against {their_compile:.1f} s"
+    yield Figure("Compiling that", their_compile / our_compile, "times", detail=detail, peer="NumPyro")
 
 
 def against_pgmpy(bench: Bench) -> Iterator[Figure]:
@@ -108,8 +112,8 @@ def against_pgmpy(bench: Bench) -> Iterator[Figure]:
     stream = itertools.cycle(queries)
     our_call = seconds_for_each(lambda: session.infer(next(stream)).marginals)
     their_call = seconds_for_each(lambda: theirs(next(stream)), 2)
-    yield Figure("All marginals of alarm", our_call * 1e6, "µs", detail=f"pgmpy: {their_call * 1e3:.1f} ms")
-    yield Figure("Against pgmpy", their_call / our_call, "times", 100)
+    detail = f"{our_call * 1e6:,.0f} µs against {their_call * 1e3:.1f} ms"
+    yield Figure("All marginals of alarm", their_call / our_call, "times", 100, detail=detail, peer="pgmpy")
 
 
 def run(bench: Bench) -> Iterator[Figure]:
