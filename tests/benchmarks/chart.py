@@ -7,7 +7,7 @@ from html import escape
 from harness import Figure, short
 
 WIDTH, TOP, LINE = 860, 66, 22
-JOBS, PEERS, LEFT, RIGHT = 30, 330, 500, 800  # The two columns of text, and the ends of the scale.
+JOBS, PEERS, LEFT, RIGHT = 30, 300, 420, 790  # The two columns of text, and the ends of the scale.
 INK, FAINT, RULE, WIN, LOSS = "#1f2328", "#59636e", "#d1d9e0", "#0969da", "#d1500f"
 
 
@@ -16,7 +16,8 @@ def text(x: float, y: float, words: str, colour: str = INK, style: str = "") -> 
 
 
 def label(ratio: float) -> str:
-    rounded = short(float(f"{max(ratio, 1 / ratio):.{2 if max(ratio, 1 / ratio) < 10 else 3}g}"))
+    factor = max(ratio, 1 / ratio)
+    rounded = f"{factor:.1f}" if factor < 10 else f"{factor:,.0f}"
     return f"{rounded}×" if ratio >= 1 else f"{rounded}× slower"
 
 
@@ -45,7 +46,7 @@ def svg(groups: Mapping[str, Sequence[Figure]]) -> str:
         'font-family="Helvetica, Arial, sans-serif" font-size="13">',
         f'<rect x="0.5" y="0.5" width="{WIDTH - 1}" height="{height - 1}" rx="6" fill="#fff" stroke="{RULE}"/>',
         text(18, 30, "The speed of mrfkit over each peer's", INK, 'font-size="17" font-weight="600"'),
-        text(18, 50, "The same job on the same machine, in CPU time. The scale is logarithmic.", FAINT),
+        text(18, 50, "Side by side on one machine, in CPU time, on a logarithmic scale", FAINT),
     ]
     for power in range(math.ceil(low), math.floor(high) + 1):
         parts.append(f'<path d="M{place(power):.1f} {TOP}V{bottom + 6}" stroke="{RULE if power else INK}"/>')

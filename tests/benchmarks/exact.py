@@ -118,8 +118,8 @@ def against_pyagrum(bench: Bench) -> Iterator[Figure | Row]:
         }
         yield Row("Each model of that comparison:", cells)
     mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=lambda name: ratios[name])
-    yield Figure(f"Geometric mean of {len(models)} models", mean, "times", 30, aim=100, peer="pyAgrum")
-    yield Figure("The least favourable of them", ratios[worst], "times", detail=worst, peer="pyAgrum")
+    yield Figure(f"All marginals, geometric mean of {len(models)} models", mean, "times", 30, aim=100, peer="pyAgrum")
+    yield Figure("The least favourable of those models", ratios[worst], "times", detail=worst, peer="pyAgrum")
     yield Figure("Peak memory on any of them", max(peaks), "MiB", 1024, at_most=True)
 
 

@@ -78,8 +78,8 @@ def large_grid(bench: Bench, small_rate: float, side: int = 1000) -> Iterator[Fi
     rate = side**2 * chains * sweeps / one.cpu_seconds
     yield speed_up(f"a {name}, {chains} chains", one, two, 1.7)
     detail = f"{rate / 1e6:,.0f} million updates a second"
-    yield Figure("That grid's rate over the small grid's", rate / small_rate, "times", 1 / 3, detail=detail)
-    yield Figure("Its peak memory", one.mebibytes, "MiB", 1024, at_most=True)
+    yield Figure(f"The {name}'s rate over the small grid's", rate / small_rate, "times", 1 / 3, detail=detail)
+    yield Figure(f"Peak memory on the {name}", one.mebibytes, "MiB", 1024, at_most=True)
 
 
 def effective_cells(heading: str, timed: Run, right: list[np.ndarray]) -> dict[str, str]:

@@ -62,7 +62,7 @@ def figure_cells(figure: Figure) -> dict[str, str]:
             return ""
         return f"{'≤' if figure.at_most else '≥'} {short(value)}{'' if figure.reaches(value) else otherwise}"
 
-    measured = f"{short(figure.value)} {figure.unit}".strip()
+    measured = f"{short(figure.value)} {figure.unit}".strip().replace(" %", "%")
     return {
         "Figure": figure.what + (f", against {figure.peer}" if figure.peer else ""),
         "Measured": f"**{measured}**" if figure.peer else measured,

@@ -57,12 +57,12 @@ def test_failures_stop_no_other_topic_and_a_later_run_keeps_the_rest(run_topics,
 
 
 def test_a_loss_is_as_long_as_the_same_win_and_runs_the_other_way():
-    drawing = ElementTree.fromstring(chart.svg({"": [Figure("", ratio, "", peer="P") for ratio in (10, 0.1, 100)]}))
+    drawing = ElementTree.fromstring(chart.svg({"": [Figure("", ratio, "", peer="P") for ratio in (20, 0.05, 400)]}))
     (start, win), (left, loss), (_, double) = (
         (float(bar.get("x")), float(bar.get("width"))) for bar in drawing.findall("{*}rect")[1:]
     )
     assert (loss, left + loss, double) == pytest.approx((win, start, 2 * win), abs=0.2)
-    assert "10× slower" in drawing.itertext()
+    assert "20× slower" in drawing.itertext()
 
 
 def test_numbers_are_short_and_plain():

@@ -56,9 +56,11 @@ def marginals(bench: Bench, chosen: dict[Instance, Run]) -> Iterator[Figure | Ro
     yield Row(caption, {"Model": "Mean"} | {name: f"{mean:.4f}" for name, mean in means.items()})
 
     yield Figure("The greatest error of `auto`", max(errors[instance, own] for instance in chosen), "", 0.03, True)
-    yield Figure("Its mean error", means[own], "", 0.01, True)
-    yield Figure("Its longest run", max(timed.wall_seconds for timed in chosen.values()), "s", SECONDS, True)
-    yield Figure("Its peak memory", max(timed.mebibytes for timed in chosen.values()), "MiB", MEBIBYTES, True)
+    yield Figure("The mean error of `auto`", means[own], "", 0.01, True)
+    yield Figure("The longest of those runs", max(timed.wall_seconds for timed in chosen.values()), "s", SECONDS, True)
+    yield Figure(
+        "Peak memory in any of them", max(timed.mebibytes for timed in chosen.values()), "MiB", MEBIBYTES, True
+    )
 
 
 def bounds(bench: Bench, chosen: dict[Instance, Run]) -> Iterator[Figure | Row]:
@@ -140,7 +142,7 @@ def best_assignments(bench: Bench, models: list[Instance]) -> Iterator[Figure | 
         mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=lambda name: ratios[name])
         detail = f"Geometric mean of the {len(ratios)} models on which both prove it; whole processes"
         yield Figure("Proving the best assignment", mean, "times", detail=detail, peer="toulbar2")
-        yield Figure("The least favourable model", ratios[worst], "times", detail=worst, peer="toulbar2")
+        yield Figure("The least favourable of those models", ratios[worst], "times", detail=worst, peer="toulbar2")
 
 
 def run(bench: Bench) -> Iterator[Figure | Row]:
