@@ -1,6 +1,6 @@
-"""Calls from Python, in CPU time within one process. `log Z` and its gradient on a binary grid are compiled by JAX, beside
-NumPyro's own enumeration. All marginals of `alarm` get new evidence each time, and pgmpy runs one variable elimination
-for each unobserved variable."""
+"""Calls from Python, in CPU time within one process. `log Z` and its gradient on a binary grid are compiled by JAX,
+beside NumPyro's own enumeration. All marginals of `alarm` get new evidence each time, and pgmpy runs one variable
+elimination for each unobserved variable."""
 
 import gzip
 import itertools

@@ -1,5 +1,5 @@
-"""Plain Gibbs updates on grids, with marginals collected. The peer takes only binary models, so each rate is set against
-its rate on the binary grid. That grid is 1000 by 10, and the one with 8 states 500 by 5."""
+"""Plain Gibbs updates on grids, with marginals collected. The peer takes only binary models, so each rate is set
+against its rate on the binary grid. That grid is 1000 by 10, and the one with 8 states 500 by 5."""
 
 import statistics
 import time

@@ -1,7 +1,7 @@
 """What every benchmark uses: a way to run and time `mrf`, small generated models, and the rows of a report.
 
-A topic is a module in this folder with `def run(bench: Bench) -> Iterator[Figure | Row]`, a `TITLE`, and perhaps `PEERS`,
-the names of the packages or programs whose versions matter. Its docstring is published above its tables. It checks each
+A topic is a module in this folder with `def run(bench: Bench) -> Iterator[Figure | Row]`, a `TITLE`, and perhaps
+`PEERS`, the names of the packages whose versions matter. Its docstring is published above its tables. It checks each
 answer that it times, and runs the peer beside us.
 """
 
