@@ -3,6 +3,7 @@
 #include <atomic>
 #include <boost/random/binomial_distribution.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
+#include <numeric>
 
 #include "plugins/enumeration/draw.h"
 
@@ -63,7 +64,7 @@ mrf_estimate Enumeration::estimate() const {
   cost.program_bytes = 4.0 * layout.offset_total + 400.0 * layout.terms.size();
   const double part = 8.0 * layout.row_total + 16 * block * (layout.outer_count + 2) + 16.0 * problem_.best_count +
                       4.0 * layout.graph.variable_count + 1024;
-  cost.state_bytes = (part_count_ + 2) * part;
+  cost.state_bytes = (part_count_ + 3) * part;
   return cost;
 }
 
@@ -99,7 +100,7 @@ void Enumeration::run(plugin::Context context, State& state, const mrf_query& qu
 }
 
 // Calls body(part, walk), where walk(visitor) visits that part's leaves. Parts begin at multiples of `unit` leaves.
-template <class Body>
+template <bool kScaled, class Body>
 void Enumeration::for_each_part(plugin::Context context, State& state, const char* stage, uint64_t unit,
                                 const Body& body) const {
   const uint64_t units = layout_->leaves_below[0] / unit;
@@ -111,7 +112,7 @@ void Enumeration::for_each_part(plugin::Context context, State& state, const cha
     Part& part = state.parts[index];
     body(part, [&](auto& visitor) {
       if (boundary(index) < boundary(index + 1))
-        part.walk.run(state.tables, boundary(index), boundary(index + 1), context, visitor);
+        part.walk.run<kScaled>(state.tables, boundary(index), boundary(index + 1), context, visitor);
     });
     if (part_count_ == 1) return;
     context.throw_if_stopped();
@@ -120,10 +121,15 @@ void Enumeration::for_each_part(plugin::Context context, State& state, const cha
 }
 
 double Enumeration::sum(plugin::Context context, State& state, bool with_rows) const {
-  for_each_part(context, state, "summing", 1, [&](Part& part, const auto& walk) {
+  const auto add_up = [&](Part& part, const auto& walk) {
     part.total.reset(with_rows);
     walk(part.total);
-  });
+  };
+  if (state.tables.scale(*layout_)) {
+    for_each_part<true>(context, state, "summing", 1, add_up);
+  } else {
+    for_each_part<false>(context, state, "summing", 1, add_up);
+  }
   double log_z = core::kLogZero;
   for (const Part& part : state.parts) log_z = core::log_add(log_z, part.total.log_mass());
   if (log_z == core::kLogZero) throw_impossible();
@@ -147,11 +153,18 @@ void Enumeration::write_tables(State& state, double log_z, const mrf_query& quer
   write(MRF_COUNTS, answer.counts, graph.entry_total());
   write(MRF_MARGINALS, answer.marginals, graph.state_total());
   write(MRF_JOINTS, answer.joints, problem_.joint_total());
+
+  // So that an observed state gets exactly 1.
+  for (uint32_t variable = 0; (query.outputs & MRF_MARGINALS) != 0 && variable < graph.variable_count; ++variable) {
+    const std::span marginal = graph.states_of(variable, answer.marginals);
+    const double total = std::reduce(marginal.begin(), marginal.end());
+    for (double& probability : marginal) probability /= total;
+  }
 }
 
 void Enumeration::write_best(plugin::Context context, State& state, mrf_answer& answer) const {
   const uint64_t leaves_per_run = std::max<uint64_t>(run_length_ / layout_->block, 1);
-  for_each_part(context, state, "maximising", leaves_per_run, [&](Part& part, const auto& walk) {
+  for_each_part<false>(context, state, "maximising", leaves_per_run, [&](Part& part, const auto& walk) {
     part.ranking.reset();
     walk(part.ranking);
   });
@@ -194,7 +207,7 @@ void Enumeration::write_samples(plugin::Context context, State& state, const mrf
   }
 
   const uint64_t seed = random();
-  for_each_part(context, state, "sampling", 1, [&](Part& part, const auto& walk) {
+  for_each_part<false>(context, state, "sampling", 1, [&](Part& part, const auto& walk) {
     if (part.sample_count == 0) return;
     Draw draw(*layout_, state.tables, part.total.log_mass(), core::Random(seed, part.first_sample),
               answer.samples + part.first_sample * length, part.sample_count, part.values);

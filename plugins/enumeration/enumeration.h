@@ -38,7 +38,7 @@ class Enumeration {
   void run(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const;
 
  private:
-  template <class Body>
+  template <bool kScaled, class Body>
   void for_each_part(plugin::Context context, State& state, const char* stage, uint64_t unit, const Body& body) const;
 
   double sum(plugin::Context context, State& state, bool with_rows) const;

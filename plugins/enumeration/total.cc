@@ -3,6 +3,11 @@
 #include <utility>
 
 namespace mrf::enumeration {
+namespace {
+
+constexpr double kHeadroom = 30;  // As a log: how far above the shift a block may be.
+
+}  // namespace
 
 Total::Total(const Layout& layout, bool with_rows)
     : layout_(layout),
@@ -15,9 +20,7 @@ void Total::reset(bool with_rows) {
   shift_ = core::kLogZero;
   mass_ = 0;
   std::fill(masses_.begin(), masses_.end(), 0.0);
-  if (!with_rows) return;
-  std::fill(below_.begin(), below_.end(), 0.0);
-  std::fill(rows_.begin(), rows_.end(), 0.0);
+  if (with_rows) std::fill(rows_.begin(), rows_.end(), 0.0);
 }
 
 void Total::raise_shift(double shift) {
@@ -30,27 +33,41 @@ void Total::raise_shift(double shift) {
 }
 
 void Total::leaf(const Block& block) {
-  constexpr double kHeadroom = 30;
   if (block.offset + block.peak > shift_ + kHeadroom) raise_shift(block.offset + block.peak);
   masses_.back() = core::exp_shifted(block.logs, shift_ - block.offset, below(layout_.outer_count).data());
+  leaf_values_ = below(layout_.outer_count);
+  leaf_factor_ = 1;
+}
+
+void Total::leaf(const ScaledBlock& block) {
+  leaf_values_ = block.values;
+  leaf_factor_ = std::exp(block.offset - shift_);
+  if (leaf_factor_ * block.sum > std::exp(kHeadroom)) {
+    raise_shift(block.offset + std::log(block.sum));
+    leaf_factor_ = std::exp(block.offset - shift_);
+  }
+  masses_.back() = leaf_factor_ * block.sum;
 }
 
 // The reverse of the walk: a node's measure goes to the rows that it added, and then to its parent.
 void Total::leave(size_t level, const int32_t* assignment) {
   const double mass = std::exchange(masses_[level], 0.0);
-  (level > 0 ? masses_[level - 1] : mass_) += mass;
-  if (!with_rows_) return;
-  const std::span<double> measures = below(level);
+  double& parent_mass = level > 0 ? masses_[level - 1] : mass_;
+  const bool is_first = parent_mass == 0;
+  parent_mass += mass;
+  if (!with_rows_ || mass == 0) return;
+  const bool is_leaf = level == layout_.outer_count;
+  const std::span<const double> values = is_leaf ? leaf_values_ : below(level);
+  const double factor = is_leaf ? leaf_factor_ : 1;
   for (const Group* group : layout_.complete[level]) {
     double* row = &rows_[group->row_start(assignment)];
     if (group->width == 1) {
       *row += mass;
     } else {
-      core::add(measures, row, row);
+      accumulate(values, factor, true, row);
     }
   }
-  if (level > 0) core::add(measures, below(level - 1).data(), below(level - 1).data());
-  if (level < layout_.outer_count) std::fill(measures.begin(), measures.end(), 0.0);  // A leaf overwrites its own.
+  if (level > 0) accumulate(values, factor, !is_first, below(level - 1).data());
 }
 
 void Total::add_shares(double log_z, std::vector<double>& shares) const {

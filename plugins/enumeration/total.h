@@ -14,6 +14,7 @@ class Total {
 
   void reset(bool with_rows);
   void leaf(const Block& block);
+  void leaf(const ScaledBlock& block);
   void leave(size_t level, const int32_t* assignment);
 
   double log_mass() const { return shift_ + std::log(mass_); }
@@ -29,8 +30,10 @@ class Total {
   bool with_rows_ = false;
   double shift_ = 0;
   double mass_ = 0;
-  core::Aligned<double> masses_;  // For each level: the measure so far under its current node,
-  core::Aligned<double> below_;   // and the same for each position in the block.
+  std::span<const double> leaf_values_;  // The current leaf's measures are these,
+  double leaf_factor_ = 1;               // times this.
+  core::Aligned<double> masses_;         // For each level: the measure so far under its current node,
+  core::Aligned<double> below_;          // and the same for each position in the block, unless that is zero.
   core::Aligned<double> rows_;
 };
 

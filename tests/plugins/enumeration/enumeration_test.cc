@@ -44,6 +44,25 @@ TEST(Enumeration, PartsGiveOneAnswerOnAnyNumberOfThreads) {
   EXPECT_EQ(one.samples, three.samples);
 }
 
+// These have enough assignments for products to take the place of logs, until the entries spread too far.
+TEST(Enumeration, IsExactOnEitherSideOfTheRangeOfADouble) {
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Case model = seed % 2 == 0 ? grid_case(seed, 3, 4, 2, 1) : grid_case(seed, 2, 4, 3, 1);
+    for (double& entry : model.log_tables) entry *= std::array{1, 10, 25, 60, 400}[seed % 5];
+    for (size_t entry = seed; seed % 3 == 0 && entry < model.log_tables.size(); entry += 23) {
+      model.log_tables[entry] = -HUGE_VAL;
+    }
+    if (seed % 3 == 1) model.evidence[0] = model.evidence[7] = 1;
+    const Question question{.outputs = kEverything, .joints = {{7, 1}}, .sample_count = 20};
+    const Reply reply = ask("enumeration", model, question);
+    expect_right(model, question, reply);
+    if (seed % 3 == 1) {
+      EXPECT_EQ(reply.marginals[1], 1);
+    }
+  }
+}
+
 TEST(Enumeration, CountsAreTheGradientOfLogZ) {
   const Case model = random_case(11);
   Driver driver("enumeration", model);
