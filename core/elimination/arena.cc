@@ -72,12 +72,20 @@ double Arena::bytes_for(double size) {
   return std::ceil((size + 1) * sizeof(double) / alignment) * alignment;
 }
 
-Arena::Arena(size_t size) : entries_(nullptr, std::free) {
+Arena::Arena(size_t size, plugin::Context context) : entries_(nullptr, std::free) {
   const size_t alignment = arena_alignment(static_cast<double>(size));
   const auto bytes = static_cast<size_t>(bytes_for(static_cast<double>(size)));
   entries_.reset(static_cast<double*>(std::aligned_alloc(alignment, bytes)));
   if (entries_ == nullptr) throw std::bad_alloc();
-  if (alignment == kHugePage) madvise(entries_.get(), bytes, MADV_HUGEPAGE);  // Only advice: a refusal changes nothing.
+  if (alignment != kHugePage) return;
+  madvise(data(), bytes, MADV_HUGEPAGE);  // Only advice: a refusal changes nothing.
+
+  // Threads that reach a fresh page together each have one cleared, and all but one are thrown away.
+  if (context.threads() == 1) return;
+  context.parallel_for(bytes / kHugePage, [&](size_t page, uint32_t /*worker*/) {
+    context.throw_if_stopped();
+    data()[page * kHugePage / sizeof(double)] = 0;
+  });
 }
 
 }  // namespace mrf::core

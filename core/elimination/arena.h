@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "mrf/plugin/context.hpp"
+
 namespace mrf::core {
 
 // Decides where each table goes, before there is any memory. Sizes and offsets are in entries.
@@ -35,7 +37,7 @@ class ArenaLayout {
 // Uninitialised entries, aligned to a cache line. A large arena asks for huge pages.
 class Arena {
  public:
-  explicit Arena(size_t size);
+  Arena(size_t size, plugin::Context context);
 
   double* data() const { return entries_.get(); }
 

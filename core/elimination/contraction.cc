@@ -55,35 +55,24 @@ size_t Contraction::bytes() const {
 
 double Contraction::run_tiled(Algebra algebra, const double* left, const double* right, double* result,
                               Workspace& workspace) const {
-  double* const own_scratch = workspace.scratch + workspace.size.shared;
   if (kept_tiles_ * summed_tiles_ <= kTilesPerTask) {
-    return contract_tiles(*tiling_, algebra, left, right, result, {0, kept_tiles_}, {0, summed_tiles_}, own_scratch);
+    return contract_tiles(*tiling_, algebra, left, right, result, {0, kept_tiles_}, {0, summed_tiles_},
+                          workspace.scratch_of(0));
   }
 
   const size_t grain = std::max(divide_up(kTilesPerTask, summed_tiles_),
                                 std::min(kept_tiles_ / (4 * kEnoughTasks), 4 * kTilesPerTask / summed_tiles_));
   std::atomic<double> peak = kLogZero;
-  const auto do_task = [&](size_t task, uint32_t worker) {
-    workspace.context.throw_if_stopped();
+  workspace.for_each_task(divide_up(kept_tiles_, grain) * parts_, [&](size_t task, uint32_t worker) {
     const size_t part = task % parts_;
     const size_t first = task / parts_ * grain;
-    UnderflowWatch::begin();
-    const double found =
-        contract_tiles(*tiling_, algebra, left, right, parts_ > 1 ? workspace.scratch + part * result_size_ : result,
-                       {first, std::min(first + grain, kept_tiles_)},
-                       {part * summed_tiles_ / parts_, (part + 1) * summed_tiles_ / parts_},
-                       own_scratch + worker * workspace.size.per_worker);
-    workspace.underflow.check();
+    const double found = contract_tiles(
+        *tiling_, algebra, left, right, parts_ > 1 ? workspace.scratch + part * result_size_ : result,
+        {first, std::min(first + grain, kept_tiles_)},
+        {part * summed_tiles_ / parts_, (part + 1) * summed_tiles_ / parts_}, workspace.scratch_of(worker));
     for (double seen = peak; seen < found && !peak.compare_exchange_weak(seen, found);) {
     }
-  };
-  const size_t tasks = divide_up(kept_tiles_, grain) * parts_;
-  workspace.underflow.check();
-  if (workspace.size.parallel) {
-    workspace.context.parallel_for(tasks, do_task);
-  } else {
-    for (size_t task = 0; task < tasks; ++task) do_task(task, 0);
-  }
+  });
   if (parts_ == 1) return peak;
 
   with_algebra(algebra, [&]<Algebra kAlgebra>() {

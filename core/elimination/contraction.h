@@ -10,34 +10,12 @@
 #include "core/elimination/algebra.h"
 #include "core/elimination/axis.h"
 #include "core/elimination/tiling.h"
-#include "core/elimination/underflow.h"
-#include "mrf/plugin/context.hpp"
+#include "core/elimination/workspace.h"
 
 namespace mrf::core {
 
-// The scratch that contractions need, in entries.
-struct ScratchSize {
-  size_t shared = 0;
-  size_t per_worker = 0;
-  bool parallel = false;  // Without it, there is room for one worker, and the others are not used.
-
-  void cover(const ScratchSize& other) {
-    shared = std::max(shared, other.shared);
-    per_worker = std::max(per_worker, other.per_worker);
-    parallel |= other.parallel;
-  }
-  size_t total(uint32_t threads) const { return shared + per_worker * (parallel ? threads : 1); }
-};
-
-struct Workspace {
-  plugin::Context context;
-  double* scratch;  // Best aligned to a cache line.
-  ScratchSize size;
-  UnderflowWatch underflow = {};  // Hears from the other threads; the caller begins and checks on its own.
-};
-
-// One shape, prepared for any number of runs. A large one runs on the context's threads, with a result that does not
-// depend on their number, and throws when it is told to stop.
+// One shape, prepared for any number of runs. A large one runs on the workspace's threads, with a result that does not
+// depend on their number.
 class Contraction {
  public:
   // The result must be dense; the other two may have any strides.

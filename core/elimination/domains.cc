@@ -10,9 +10,10 @@
 namespace mrf::core {
 
 Domains::Domains(const Graph& graph, const int32_t* evidence, const double* log_tables)
-    : starts_(graph.variable_count), counts_(graph.cardinalities, graph.cardinalities + graph.variable_count) {
+    : starts_(graph.variable_count),
+      counts_(graph.cardinalities, graph.cardinalities + graph.variable_count),
+      shared_count_(most_states(graph)) {
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
-    shared_count_ = std::max<size_t>(shared_count_, counts_[variable]);
     if (evidence != nullptr && evidence[variable] >= 0) {
       starts_[variable] = evidence[variable];
       counts_[variable] = 1;

@@ -1,6 +1,7 @@
 // The states that are left once promised evidence, and zeros that stay, have ruled the others out.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -8,6 +9,11 @@
 #include "mrf/plugin/graph.hpp"
 
 namespace mrf::core {
+
+inline uint32_t most_states(const Graph& graph) {
+  const std::span cardinalities(graph.cardinalities, graph.variable_count);
+  return cardinalities.empty() ? 1 : *std::max_element(cardinalities.begin(), cardinalities.end());
+}
 
 class Domains {
  public:
@@ -42,7 +48,7 @@ class Domains {
   std::vector<uint32_t> counts_;
   // It begins with 0, 1, 2 and so on, which all variables share until zeros take a state of theirs.
   std::vector<uint32_t> states_;
-  size_t shared_count_ = 0;
+  size_t shared_count_;
   bool impossible_ = false;
 };
 

@@ -9,8 +9,8 @@
 
 namespace mrf::core {
 
-// A search runs this many attempts side by side, whatever the number of threads.
-inline constexpr size_t kAttemptsAtOnce = 2;
+// A search has this many searchers side by side, whatever the number of threads.
+inline constexpr size_t kSearchers = 2;
 
 class Effort {
  public:
@@ -26,19 +26,19 @@ class Effort {
     if (context_) context_->throw_if_stopped();
   }
 
-  // Calls attempt(index, its own effort) for each index below kAttemptsAtOnce, and adds up what they spend.
-  template <class Attempt>
-  void spend_on_attempts(const Attempt& attempt) {
-    std::array<uint64_t, kAttemptsAtOnce> costs{};
+  // Calls search(index, its own effort) for each index below kSearchers, and adds up what they spend.
+  template <class Search>
+  void spend_side_by_side(const Search& search) {
+    std::array<uint64_t, kSearchers> costs{};
     const auto step = [&](size_t index, uint32_t /*worker*/) {
       Effort own(context_);
-      attempt(index, own);
+      search(index, own);
       costs[index] = own.spent_;
     };
     if (context_ && spent_ >= kParallelEffort) {
-      context_->parallel_for(kAttemptsAtOnce, step);
+      context_->parallel_for(kSearchers, step);
     } else {
-      for (size_t index = 0; index < kAttemptsAtOnce; ++index) step(index, 0);
+      for (size_t index = 0; index < kSearchers; ++index) step(index, 0);
     }
     for (const uint64_t cost : costs) spend(cost);
   }

@@ -194,6 +194,11 @@ void Leaves::add_belief(uint32_t leaf, const double* belief, double total, const
   }
 }
 
+void Leaves::add_marginal(uint32_t variable, const double* belief, double total, const Tally& tally) const {
+  const std::span marginal = model_.states_of(variable, tally.marginals);
+  for (const uint32_t state : domains_.states(variable)) marginal[state] += tally.weight * (*belief++ / total);
+}
+
 void Leaves::add_fixed_marginals(const int32_t* evidence, const Tally& tally) const {
   for (uint32_t variable = 0; variable < model_.variable_count; ++variable) {
     if (homes_[variable] != kNoHome) continue;

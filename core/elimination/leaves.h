@@ -14,10 +14,19 @@
 
 namespace mrf::core {
 
+// The outputs that are made of beliefs.
+inline constexpr mrf_outputs kBeliefs = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS;
+
 enum class Outcome : uint8_t { kDone, kImpossible, kUnderflow };
 
 // Where a pass adds its probabilities, and with what weight. An array that is not wanted is null.
 struct Tally {
+  Tally(mrf_outputs outputs, const mrf_answer& answer, double share)
+      : marginals((outputs & MRF_MARGINALS) != 0 ? answer.marginals : nullptr),
+        counts((outputs & MRF_COUNTS) != 0 ? answer.counts : nullptr),
+        joints((outputs & MRF_JOINTS) != 0 ? answer.joints : nullptr),
+        weight(share) {}
+
   double* marginals;
   double* counts;
   double* joints;
@@ -45,6 +54,9 @@ class Leaves {
 
   // Adds a leaf's belief, which is `belief` over `total`.
   void add_belief(uint32_t leaf, const double* belief, double total, const int32_t* evidence, const Tally& tally) const;
+
+  // Adds a variable's marginal directly, from its belief over the live states.
+  void add_marginal(uint32_t variable, const double* belief, double total, const Tally& tally) const;
 
   // Adds the marginals of the variables that are in no scope.
   void add_fixed_marginals(const int32_t* evidence, const Tally& tally) const;

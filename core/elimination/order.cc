@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "core/elimination/edge_sets.h"
 #include "core/elimination/effort.h"
@@ -89,6 +90,14 @@ FillRule rule_for(size_t attempt, Random& random) {
 // Of two orders that cost about the same, the one with smaller tables is the better.
 double burden(const Order& order) { return order.cost + 2 * order.largest; }
 
+// What one of the searchers has to itself.
+struct alignas(64) Searcher {
+  Random random;
+  size_t attempt = 0;  // The number of its next, among those of all.
+  Order best;
+};
+
+// Rounds of growing length. In each, the searchers set out to beat the best order so far, and meet only at its end.
 template <class Edges>
 Order best_of_attempts(const Interactions& graph, const OrderSearch& search, Effort& effort) {
   Order best = sweep_from_afar(graph, 0, effort);
@@ -96,30 +105,38 @@ Order best_of_attempts(const Interactions& graph, const OrderSearch& search, Eff
   for (uint32_t v = 0; v < graph.size(); ++v) uniform &= graph[v].cardinality == graph[0].cardinality;
   const MinFill<Edges> plain(graph, false, effort);
   const auto weighted = uniform ? std::nullopt : std::make_optional<MinFill<Edges>>(graph, true, effort);
-  std::array<Random, kAttemptsAtOnce> streams;
-  for (size_t i = 0; i < kAttemptsAtOnce; ++i) streams[i] = Random(0, i);
 
-  const auto try_order = [&](size_t attempt, Effort& own) {
-    Random random = streams[attempt % kAttemptsAtOnce];
-    const FillRule rule = rule_for(attempt, random);
-    std::optional<Order> order = MinFill(weighted && attempt % 3 != 2 ? *weighted : plain)
-                                     .eliminate_all(rule, random, std::min(best.cost, search.hopeless_cost), own);
-    if (!order && attempt % 8 >= 6) order = sweep_from_afar(graph, random.below(graph.size()), own);
-    streams[attempt % kAttemptsAtOnce] = random;
-    return order;
+  const auto try_order = [&](Searcher& searcher, Effort& own) {
+    const size_t attempt = std::exchange(searcher.attempt, searcher.attempt + kSearchers);
+    const FillRule rule = rule_for(attempt, searcher.random);
+    const double ceiling = std::min(searcher.best.cost, search.hopeless_cost);
+    std::optional<Order> order =
+        MinFill(weighted && attempt % 3 != 2 ? *weighted : plain).eliminate_all(rule, searcher.random, ceiling, own);
+    if (!order && attempt % 8 >= 6) order = sweep_from_afar(graph, searcher.random.below(graph.size()), own);
+    if (order && burden(*order) < burden(searcher.best)) searcher.best = std::move(*order);
   };
-  const auto worth_more = [&](size_t attempts) {
-    if (best.cost >= search.hopeless_cost && attempts >= 4) return false;
-    if (static_cast<double>(attempts) >= most_tries(best.width)) return false;
-    return effort.spent() < std::min(search.most_effort, search.effort_per_cost * best.cost);
+  const auto may_go_on = [&](const Searcher& searcher) {
+    return static_cast<double>(searcher.attempt) < (best.cost >= search.hopeless_cost ? 4 : most_tries(best.width));
   };
-  for (size_t attempts = 0; attempts == 0 || worth_more(attempts); attempts += kAttemptsAtOnce) {
-    std::array<std::optional<Order>, kAttemptsAtOnce> orders;
-    effort.spend_on_attempts([&](size_t i, Effort& own) { orders[i] = try_order(attempts + i, own); });
-    for (std::optional<Order>& order : orders) {
-      if (order && burden(*order) < burden(best)) best = std::move(*order);
+  const auto effort_left = [&] {
+    return std::min(search.most_effort, search.effort_per_cost * best.cost) - effort.spent();
+  };
+
+  std::array<Searcher, kSearchers> searchers;
+  for (size_t i = 0; i < kSearchers; ++i) searchers[i] = {Random(0, i), i, {}};
+  double share = 0;  // Of the effort, for each searcher in this round.
+  do {
+    effort.spend_side_by_side([&](size_t i, Effort& own) {
+      searchers[i].best = best;
+      do {
+        try_order(searchers[i], own);
+      } while (own.spent() < share && may_go_on(searchers[i]));
+    });
+    for (Searcher& searcher : searchers) {
+      if (burden(searcher.best) < burden(best)) best = std::move(searcher.best);
     }
-  }
+    share = std::min(effort_left(), effort.spent() / 2) / kSearchers;
+  } while (share > 0 && may_go_on(searchers[0]));
   return best;
 }
 

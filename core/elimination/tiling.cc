@@ -1,7 +1,7 @@
 #include "core/elimination/tiling.h"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace mrf::core {
 namespace {
@@ -69,6 +69,11 @@ class TileChoice {
     for (const Axis& axis : outside) whole[role_of(axis)] *= axis.extent;
     std::sort(by_size.begin(), by_size.end(),
               [&](size_t a, size_t b) { return std::pair(entries(a, whole), a) > std::pair(entries(b, whole), b); });
+    if (entries(by_size[0], whole) <= kTileEntries) {
+      extents = whole;
+      inside.swap(outside);
+      return;
+    }
     sort_by_stride(outside, by_size[0]);
     inside.reserve(outside.size());
 
@@ -145,16 +150,36 @@ double lane_cost(const TileChoice& tile, Role lanes) {
   return cost;
 }
 
-// Each axis has its stride in the table and then in scratch.
-TileCopy plan_copy(std::vector<Axis> axes) {
+// Takes out the one or two binary axes that make a short run up to a vector in the target, if there are such.
+void plan_gather(std::vector<Axis>& axes, TileCopy& copy) {
+  const auto binary_at = [&](size_t stride) {
+    return std::find_if(axes.begin(), axes.end(), [&](const Axis& axis) {
+      return axis.extent == 2 && axis.strides[TileCopy::kTarget] == stride;
+    });
+  };
+  copy.gathers = (copy.run == 2 || (copy.run == 1 && binary_at(1) != axes.end())) && binary_at(2) != axes.end();
+  for (size_t stride = copy.run; copy.gathers && stride <= 2; ++stride) {
+    const auto axis = binary_at(stride);
+    copy.gather_strides[stride - 1] = axis->strides[TileCopy::kSource];
+    axes.erase(axis);
+  }
+}
+
+// Each axis has its stride in the table and then in scratch. The copy walks the table in order.
+TileCopy plan_copy(std::vector<Axis> axes, bool to_table) {
   constexpr size_t kInnerTurns = 32;
-  sort_by_stride(axes, TileCopy::kTable);
+  sort_by_stride(axes, 0);
   TileCopy copy;
   auto axis = axes.begin();
   for (; axis != axes.end() && axis->strides == Offsets{copy.run, copy.run, 0}; ++axis) copy.run *= axis->extent;
-  auto middle = axis;
+  axes.erase(axes.begin(), axis);
+  if (to_table) {
+    for (Axis& each : axes) std::swap(each.strides[TileCopy::kSource], each.strides[TileCopy::kTarget]);
+  }
+  plan_gather(axes, copy);
+  auto middle = axes.begin();
   for (size_t turns = 1; middle != axes.end() && turns < kInnerTurns; ++middle) turns *= middle->extent;
-  copy.inner = list_offsets({axis, middle});
+  copy.inner = list_offsets({axes.begin(), middle});
   copy.outer = list_offsets({middle, axes.end()});
   return copy;
 }
@@ -184,6 +209,7 @@ Tiling::Tiling(std::span<const Axis> axes) {
     copied[operand].reserve(tile.inside.size());
   }
   for (size_t role = 0; role < 4; ++role) {
+    if (tile.extents[role] == 1) continue;
     sort_by_stride(tile.inside, tile.by_size[has_role(tile.by_size[0], role) ? 0 : 1]);
     size_t step = 1;
     for (const Axis& axis : tile.inside) {
@@ -195,7 +221,8 @@ Tiling::Tiling(std::span<const Axis> axes) {
       step *= axis.extent;
     }
   }
-  for (size_t operand = 0; operand < 3; ++operand) copies[operand] = plan_copy(std::move(copied[operand]));
+  for (size_t operand = 0; operand < 3; ++operand)
+    copies[operand] = plan_copy(std::move(copied[operand]), operand == kResult);
 
   swapped = lanes == kColumn;
   if (swapped) {

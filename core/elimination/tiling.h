@@ -19,12 +19,17 @@ namespace mrf::core {
 
 enum Role : size_t { kBatch, kRow, kColumn, kDepth };
 
-// Moves an operand's part of a tile: `run` neighbouring entries at each sum of an inner and an outer offset.
+// Moves an operand's part of a tile, into scratch or out of it: `run` neighbouring entries at each sum of an inner and
+// an outer offset.
 struct TileCopy {
-  enum Side : size_t { kTable, kScratch };
+  enum Side : size_t { kSource, kTarget };
   size_t run = 1;
   std::vector<std::array<size_t, 2>> inner;
   std::vector<std::array<size_t, 2>> outer;
+
+  // Where runs of 1 or 2 lie side by side in the target, a step gathers a vector of them from these further offsets.
+  bool gathers = false;
+  std::array<size_t, 2> gather_strides{};
 };
 
 struct Tiling {

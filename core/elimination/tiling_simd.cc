@@ -1,4 +1,5 @@
 #include <limits>
+#include <utility>
 
 #include "core/elimination/tiling.h"
 #include "core/simd.h"
@@ -168,39 +169,68 @@ HWY_NOINLINE void multiply(const Product& p) {
   }
 }
 
-// kRun is the copy's run if that is shorter than a vector, and otherwise 0.
-template <size_t kFrom, size_t kRun>
-HWY_INLINE void copy_runs(const TileCopy& copy, const double* HWY_RESTRICT from, double* HWY_RESTRICT to) {
-  const size_t run = copy.run;
+template <class Step>
+HWY_INLINE void for_each_step(const TileCopy& copy, const double* from, double* to, const Step& step) {
   const std::span inner = copy.inner;
   for (const auto& outer : copy.outer) {
-    const double* sources = from + outer[kFrom];
-    double* targets = to + outer[1 - kFrom];
+    const double* sources = from + outer[TileCopy::kSource];
+    double* targets = to + outer[TileCopy::kTarget];
 #pragma GCC unroll 4
-    for (const auto& offsets : inner) {
-      const double* source = sources + offsets[kFrom];
-      double* target = targets + offsets[1 - kFrom];
-      if constexpr (kRun > 0) {
-        hwy::CopyBytes<kRun * sizeof(double)>(source, target);
-      } else {
-        for (size_t i = 0; i + kLanes < run; i += kLanes) hn::StoreU(hn::LoadU(Tag(), source + i), Tag(), target + i);
-        hn::StoreU(hn::LoadU(Tag(), source + run - kLanes), Tag(), target + run - kLanes);
-      }
-    }
+    for (const auto& offsets : inner) step(sources + offsets[TileCopy::kSource], targets + offsets[TileCopy::kTarget]);
   }
 }
 
-template <size_t kFrom>
-HWY_NOINLINE void copy_tile(const TileCopy& copy, const double* from, double* to) {
-  if (copy.run == 1) return copy_runs<kFrom, 1>(copy, from, to);
-  if (copy.run == 2) return copy_runs<kFrom, 2>(copy, from, to);
-  if (copy.run == 3) return copy_runs<kFrom, 3>(copy, from, to);
-  copy_runs<kFrom, 0>(copy, from, to);
+// Moves entries, and asks for those that the next tile has in their place. Without that, a copy in short runs would
+// wait for memory one cache line at a time.
+template <TileCopy::Side kTable>
+struct Mover {
+  ptrdiff_t ahead;  // In the table.
+
+  template <size_t kCount>
+  HWY_INLINE void move(const double* source, double* target) const {
+    __builtin_prefetch((kTable == TileCopy::kSource ? source : target) + ahead, 0, 2);
+    hwy::CopyBytes<kCount * sizeof(double)>(source, target);
+  }
+
+  HWY_INLINE void gather(const double* source, size_t near, size_t far, double* target) const {
+    if constexpr (kTable == TileCopy::kSource) {
+      for (const size_t offset : {size_t{0}, near, far, near + far}) __builtin_prefetch(source + offset + ahead, 0, 2);
+    } else {
+      __builtin_prefetch(target + ahead, 0, 2);
+    }
+    const std::array gathered = {source[0], source[near], source[far], source[near + far]};
+    hwy::CopyBytes<sizeof gathered>(gathered.data(), target);
+  }
+};
+
+template <TileCopy::Side kTable>
+HWY_NOINLINE void copy_tile(const TileCopy& copy, const double* from, double* to, size_t start, size_t next_start) {
+  const Mover<kTable> mover = {static_cast<ptrdiff_t>(next_start - start)};
+  const size_t run = copy.run;
+  const size_t near = copy.gather_strides[0];
+  const size_t far = copy.gather_strides[1];
+  const auto each = [&](const auto& step) {
+    for_each_step(copy, kTable == TileCopy::kSource ? from + start : from,
+                  kTable == TileCopy::kTarget ? to + start : to, step);
+  };
+  if (copy.gathers && run == 1)
+    return each([=](auto* source, auto* target) { mover.gather(source, near, far, target); });
+  if (copy.gathers) {
+    return each([=](auto* source, auto* target) {
+      mover.template move<2>(source, target);
+      mover.template move<2>(source + far, target + 2);
+    });
+  }
+  if (run == 1) return each([=](auto* source, auto* target) { mover.template move<1>(source, target); });
+  if (run == 2) return each([=](auto* source, auto* target) { mover.template move<2>(source, target); });
+  if (run == 3) return each([=](auto* source, auto* target) { mover.template move<3>(source, target); });
+  each([=](auto* source, auto* target) {
+    for (size_t i = 0; i + 4 < run; i += 4) mover.template move<4>(source + i, target + i);
+    mover.template move<4>(source + run - 4, target + run - 4);
+  });
 }
 
-// Copies the result's tile out, and returns its greatest entry.
-HWY_INLINE double store_tile(const Tiling& tiling, const double* tile, double* result) {
-  copy_tile<TileCopy::kScratch>(tiling.copies[kResult], tile, result);
+HWY_INLINE double peak_of_result(const Tiling& tiling, const double* tile) {
   const Tag d;
   Vector even = hn::LoadU(d, tile);
   Vector odd = even;
@@ -227,21 +257,26 @@ double contract_tiles_in(const Tiling& tiling, std::array<const double*, 2> tabl
 
   double peak = kLogZero;
   std::array<size_t, 2> held = {SIZE_MAX, SIZE_MAX};
+  const size_t kept_total = volume(tiling.kept);
+  Offsets next_corner = offsets_at(tiling.kept, kept.begin);
+  Offsets next = offsets_at(tiling.summed, summed.begin, next_corner);
   for (size_t i = kept.begin; i < kept.end; ++i) {
-    const Offsets corner = offsets_at(tiling.kept, i);
+    const Offsets corner = std::exchange(next_corner, offsets_at(tiling.kept, std::min(i + 1, kept_total - 1)));
     for (size_t j = summed.begin; j < summed.end; ++j) {
-      const Offsets at = offsets_at(tiling.summed, j, corner);
+      const Offsets at = std::exchange(next, j + 1 < summed.end ? offsets_at(tiling.summed, j + 1, corner)
+                                                                : offsets_at(tiling.summed, summed.begin, next_corner));
       for (const size_t operand : {kLeft, kRight}) {
-        if (held[operand] == at[operand]) continue;
-        held[operand] = at[operand];
-        copy_tile<TileCopy::kTable>(tiling.copies[operand], tables[operand] + at[operand], tiles[operand]);
+        if (std::exchange(held[operand], at[operand]) == at[operand]) continue;
+        copy_tile<TileCopy::kSource>(tiling.copies[operand], tables[operand], tiles[operand], at[operand],
+                                     next[operand]);
       }
       product.adds = j > summed.begin;
       if (tiling.lanes == kBatch) multiply<kAlgebra, kBatch>(product);
       if (tiling.lanes == kRow) multiply<kAlgebra, kRow>(product);
       if (tiling.lanes == kDepth) multiply<kAlgebra, kDepth>(product);
     }
-    peak = std::max(peak, store_tile(tiling, product.result, result + corner[kResult]));
+    copy_tile<TileCopy::kTarget>(tiling.copies[kResult], product.result, result, corner[kResult], next_corner[kResult]);
+    peak = std::max(peak, peak_of_result(tiling, product.result));
   }
   return peak;
 }

@@ -1,4 +1,5 @@
 // What weighted mini-buckets guarantee: bounds on log Z, and on the best assignment.
+#include "plugins/belief_propagation/propagation.h"
 #include "plugins/belief_propagation/run.h"
 
 namespace mrf::belief_propagation {
@@ -15,9 +16,10 @@ std::optional<double> tighten(const Run& run, const JoinGraph& graph, double swe
     const double bound = log_scale + propagation.log_z();
     if (use(bound) || graph.is_tree || sweep >= sweeps || std::abs(before - bound) < run.settings.tolerance)
       return bound;
-    if (run.settings.damping || bound > before)
-      propagation.damping = run.settings.damping.value_or((1 + propagation.damping) / 2);
-    if (propagation.damping > 0.95) return bound;
+    if (run.settings.damping || bound > before) {
+      propagation.set_damping(run.settings.damping.value_or((1 + propagation.damping()) / 2));
+    }
+    if (!run.settings.damping && propagation.damping() > 0.95) return bound;
     before = bound;
     run.context.progress("tightening the bound", sweep / sweeps);
     if (!propagation.backward()) break;
@@ -27,7 +29,7 @@ std::optional<double> tighten(const Run& run, const JoinGraph& graph, double swe
 }
 
 double sweeps_within(const Run& run, double seconds, double sweep_seconds) {
-  return run.settings.sweeps.value_or(std::clamp(seconds / sweep_seconds, 1.0, 100.0));
+  return run.settings.max_sweeps.value_or(std::clamp(seconds / sweep_seconds, 1.0, 100.0));
 }
 
 // A standard error knows nothing of a mode that no sample has hit. No weight exceeds the bound, so such a mode holds at
@@ -59,12 +61,12 @@ void bound_log_z(const Run& run) {
 
   const JoinGraph& graph = run.plan.best();
   const double samples =
-      run.settings.samples.value_or(std::min(0.05 * run.plan.run_seconds / Descent::seconds(graph), 1e5));
+      run.settings.importance_samples.value_or(std::min(0.05 * run.plan.run_seconds / Descent::seconds(graph), 1e5));
   const SampledZ sampled = bound ? run.state.sampler->run(graph, run.state.messages(), static_cast<uint64_t>(samples),
                                                           run.query.seed, run.context)
                                  : SampledZ();
   run.context.diagnose("bethe_log_z", answer.log_z);
-  run.context.diagnose("effective_samples", sampled.effective_samples);
+  run.context.diagnose("effective_sample_size", sampled.effective_samples);
   if (bound && is_credible(sampled, answer.log_z - *bound)) {
     answer.outputs |= MRF_LOG_Z_ERROR;
     answer.log_z = *bound + sampled.log_mean;

@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <span>
 
-#include "plugins/belief_propagation/propagation.h"
+#include "core/elimination/strides.h"
+#include "plugins/belief_propagation/join_graph.h"
+#include "plugins/belief_propagation/messages.h"
 
 namespace mrf::belief_propagation {
 
@@ -44,7 +46,8 @@ class Descent {
 
  private:
   void add(const Input& input, const Bucket& bucket, const int32_t* assignment, double* logs) const {
-    const auto [entry, stride] = line_through(graph_.leaves(), graph_.scope(input), assignment, bucket.variable);
+    const auto [entry, stride] = core::line_through(graph_.leaves(), graph_.scope(input), bucket.variable,
+                                                    [=](uint32_t other) { return assignment[other]; });
     const double* table = messages_.arena + input.offset + entry;
     for (size_t state = 0; state < bucket.cardinality; ++state) logs[state] += table[state * stride];
   }

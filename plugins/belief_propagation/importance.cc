@@ -1,6 +1,8 @@
 #include "plugins/belief_propagation/importance.h"
 
-#include "core/parallel.h"
+#include <atomic>
+
+#include "core/elimination/domains.h"
 #include "core/random.h"
 
 namespace mrf::belief_propagation {
@@ -54,7 +56,7 @@ Drawn draw(const JoinGraph& graph, Messages messages, core::Random& random, int3
 
 ImportanceSampler::ImportanceSampler(const Graph& leaves, uint32_t threads)
     : workers_(threads, {std::vector<int32_t>(leaves.variable_count + 16),
-                         std::vector<double>(3 * size_t{most_states(leaves)} + 8)}) {}
+                         std::vector<double>(3 * size_t{core::most_states(leaves)} + 8)}) {}
 
 SampledZ ImportanceSampler::run(const JoinGraph& graph, Messages messages, uint64_t count, uint64_t seed,
                                 plugin::Context context) {

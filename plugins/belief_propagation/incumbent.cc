@@ -1,8 +1,10 @@
 #include "plugins/belief_propagation/incumbent.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "plugins/belief_propagation/join_graph.h"
+#include "core/elimination/domains.h"
+#include "core/elimination/strides.h"
 
 namespace mrf::belief_propagation {
 namespace {
@@ -20,7 +22,7 @@ Incumbent::Incumbent(const Graph& model, const core::Incidence& incidence)
       incidence_(incidence),
       best_(model.variable_count),
       candidate_(model.variable_count),
-      scores_(most_states(model)),
+      scores_(core::most_states(model)),
       queue_(model.variable_count),
       flags_(model.variable_count) {
   changed_.reserve(model.variable_count);
@@ -39,7 +41,8 @@ void Incumbent::score_states(uint32_t variable) {
   const std::span<double> scores(scores_.data(), model_.cardinalities[variable]);
   std::fill(scores.begin(), scores.end(), 0);
   for (const uint32_t factor : incidence_.factors_of(variable)) {
-    const auto [entry, stride] = line_through(model_, model_.scope(factor), candidate_.data(), variable);
+    const auto [entry, stride] =
+        core::line_through(model_, model_.scope(factor), variable, [&](uint32_t other) { return candidate_[other]; });
     const double* table = model_.table_of(factor, log_tables_).data() + entry;
     for (size_t state = 0; state < scores.size(); ++state)
       scores[state] += table[state * stride] == core::kLogZero ? kZeroPenalty : table[state * stride];

@@ -10,8 +10,8 @@
 namespace mrf::belief_propagation {
 namespace {
 
-constexpr size_t kMostCandidates =
-    32;  // A table looks at this many clusters, so that a hub's bucket takes linear time.
+// A table looks at this many clusters, so that a hub's bucket takes linear time.
+constexpr size_t kMostCandidates = 32;
 constexpr double kSecondsPerTask = 30e-6;
 
 size_t on_cache_line(size_t entries) { return entries < 64 ? entries : core::divide_up(entries, 8) * 8; }

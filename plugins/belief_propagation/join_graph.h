@@ -128,24 +128,4 @@ class JoinGraph {
   size_t scratch_size_ = kSmallScratch;
 };
 
-// The entries of a table along one of its variables, with the others as they are assigned.
-struct Line {
-  size_t first = 0;
-  size_t stride = 0;
-};
-
-inline Line line_through(const Graph& graph, Scope scope, const int32_t* assignment, uint32_t along) {
-  Line line;
-  for (const uint32_t variable : scope) {
-    line.first = line.first * graph.cardinalities[variable] + (variable == along ? 0 : assignment[variable]);
-    line.stride = variable == along ? 1 : line.stride * graph.cardinalities[variable];
-  }
-  return line;
-}
-
-inline uint32_t most_states(const Graph& graph) {
-  return graph.variable_count == 0 ? 1
-                                   : *std::max_element(graph.cardinalities, graph.cardinalities + graph.variable_count);
-}
-
 }  // namespace mrf::belief_propagation

@@ -16,7 +16,7 @@ constexpr double kQuickSeconds = 0.05;
 double other_state_bytes(const plugin::Problem& problem, uint32_t threads) {
   const Graph model(problem.graph);
   return 8.0 * model.state_total() + (64.0 + 4 * threads) * model.variable_count +
-         32.0 * most_states(model) * (threads + 1) + 4096;
+         32.0 * core::most_states(model) * (threads + 1) + 4096;
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ class BeliefPropagation {
   static constexpr const char* kVersion = MRF_VERSION;
   static constexpr const char* kSummary = "Approximate, by messages between clusters as large as the budget allows";
 
-  enum Option : size_t { kClusterSize, kDamping, kTolerance, kSweeps, kBounds, kSamples };
+  enum Option : size_t { kClusterSize, kDamping, kTolerance, kMaxSweeps, kBounds, kImportanceSamples };
   static constexpr std::array kOptions = {
       plugin::integer_option(
           "cluster_size", nullptr, 1, 0x1p28,
@@ -23,12 +23,12 @@ class BeliefPropagation {
       plugin::real_option(
           "tolerance", nullptr, 0, 1,
           "How far the clusters may disagree about a probability. By default 1e-6 for counts, and otherwise 1e-4"),
-      plugin::integer_option("sweeps", nullptr, 1, 1e9,
+      plugin::integer_option("max_sweeps", nullptr, 1, 1e9,
                              "The most sweeps. By default, what the time allows, from 100 to 1000"),
       plugin::flag_option("bounds", nullptr,
                           "Bound log Z, and sample it. By default, when log Z is asked for without counts and a run "
                           "has a second or more"),
-      plugin::integer_option("samples", nullptr, 0, 1e12,
+      plugin::integer_option("importance_samples", nullptr, 0, 1e12,
                              "Importance samples of log Z. By default, what the time allows, up to 100000"),
   };
 
@@ -60,7 +60,7 @@ class BeliefPropagation {
   }
 
   State new_state(plugin::Context context) const {
-    State state{core::Arena(plan_.arena_size), std::vector<double>(model_.variable_count),
+    State state{core::Arena(plan_.arena_size, context), std::vector<double>(model_.variable_count),
                 std::vector<double>(model_.variable_count)};
     if (settings_.bounds) state.sampler.emplace(leaves_.graph(), context.threads());
     if (wants(MRF_BEST)) {
@@ -106,9 +106,9 @@ class BeliefPropagation {
     const bool bounds = wants(MRF_LOG_Z) && !wants(MRF_COUNTS) && problem_.time_limit >= problem_.run_count;
     return {.damping = option(kDamping),
             .tolerance = option(kTolerance).value_or(wants(MRF_COUNTS) ? 1e-6 : 1e-4),
-            .sweeps = option(kSweeps),
+            .max_sweeps = option(kMaxSweeps),
             .bounds = option(kBounds).value_or(bounds ? 1 : 0) != 0,
-            .samples = option(kSamples)};
+            .importance_samples = option(kImportanceSamples)};
   }
 
   plugin::Problem problem_;

@@ -14,9 +14,9 @@ namespace mrf::belief_propagation {
 struct Settings {
   std::optional<double> damping;  // Without it, damping grows whenever the messages stop settling.
   double tolerance;
-  std::optional<double> sweeps;
+  std::optional<double> max_sweeps;
   bool bounds;
-  std::optional<double> samples;
+  std::optional<double> importance_samples;
 };
 
 struct State {

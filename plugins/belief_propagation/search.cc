@@ -6,7 +6,7 @@ Search::Search(const core::Leaves& leaves)
     : leaves_(leaves),
       assignment_(leaves.graph().variable_count),
       gains_(leaves.graph().state_total()),
-      scratch_(most_states(leaves.graph())),
+      scratch_(core::most_states(leaves.graph())),
       levels_(leaves.graph().variable_count) {}
 
 bool Search::run(const Goal& goal, double effort, plugin::Context context) {

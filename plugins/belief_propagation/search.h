@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "core/elimination/leaves.h"
 #include "plugins/belief_propagation/descent.h"
 #include "plugins/belief_propagation/incumbent.h"
 

@@ -1,12 +1,13 @@
 // Belief propagation proper.
 #include <fmt/core.h>
 
+#include "plugins/belief_propagation/propagation.h"
 #include "plugins/belief_propagation/run.h"
 
 namespace mrf::belief_propagation {
 namespace {
 
-constexpr mrf_outputs kBeliefs = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS;
+using core::kBeliefs;
 
 struct Sweeps {
   enum End : uint8_t { kConverged, kOutOfSweeps, kStopped, kStoppedEarly, kUnderflow };
@@ -36,13 +37,9 @@ class Damper {
   int halvings_ = 0;
 };
 
-template <class Sweeper>
-bool write_beliefs(const Run& run, Sweeper& propagation) {
-  const auto room = [&](mrf_outputs output, double* values) {
-    return (run.query.outputs & output) != 0 ? values : nullptr;
-  };
-  const core::Tally tally = {room(MRF_MARGINALS, run.answer.marginals), room(MRF_COUNTS, run.answer.counts),
-                             room(MRF_JOINTS, run.answer.joints), 1};
+template <core::Algebra kAlgebra>
+void write_beliefs(const Run& run, Propagation<kAlgebra>& propagation) {
+  const core::Tally tally(run.query.outputs, run.answer, 1);
   run.leaves.scale(tally, 0);
   if (tally.marginals != nullptr) run.leaves.add_fixed_marginals(run.query.evidence, tally);
   const Graph& graph = run.leaves.graph();
@@ -50,7 +47,7 @@ bool write_beliefs(const Run& run, Sweeper& propagation) {
     const double certain = 1;
     if (graph.scope(leaf).empty()) run.leaves.add_belief(leaf, &certain, 1, run.query.evidence, tally);
   }
-  return propagation.add_beliefs({run.leaves, run.query.evidence, run.query.outputs, tally});
+  propagation.read_out({run.leaves, run.query, run.answer});
 }
 
 // Writes the answer, unless it ends with an underflow or before `fewest` sweeps.
@@ -63,9 +60,10 @@ Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
   if (!log_scale) return {Sweeps::kUnderflow};
   const double share = &graph == &run.plan.best() ? 0.8 : 0.1;
   const double affordable = share * run.plan.run_seconds / (run.settings.bounds ? 2 : 1) / graph.sweep_seconds;
-  const double most = run.settings.sweeps.value_or(std::clamp(affordable, 100.0, 1000.0));
+  const double most = run.settings.max_sweeps.value_or(std::clamp(affordable, 100.0, 1000.0));
 
   Propagation<kAlgebra> propagation(graph, run.state.messages(), Weights::kOne, run.context);
+  const bool wants_beliefs = (run.query.outputs & kBeliefs) != 0;
   Damper damper;
   Sweeps sweeps{Sweeps::kStopped};
   double log_z = 0;
@@ -73,7 +71,7 @@ Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
     log_z = *log_scale + propagation.log_z();
     const double forward_residual = propagation.residual();
     if (graph.is_tree) {
-      sweeps = {Sweeps::kConverged, fewest, 0};
+      if (!wants_beliefs || propagation.backward()) sweeps = {Sweeps::kConverged, fewest, 0};
       break;
     }
     if (!propagation.backward()) break;
@@ -84,13 +82,14 @@ Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
       break;
     }
     if (run.context.should_stop()) break;
-    sweeps.damping = propagation.damping = run.settings.damping.value_or(damper.after(sweeps.residual));
+    sweeps.damping = run.settings.damping.value_or(damper.after(sweeps.residual));
+    propagation.set_damping(sweeps.damping);
     if (graph.sweep_seconds > 1e-3) run.context.progress("passing messages", sweeps.count / most);
   }
 
   if (!propagation.contradiction() && sweeps.end == Sweeps::kStopped && sweeps.count < fewest)
     return {Sweeps::kStoppedEarly};
-  if (!propagation.contradiction() && (run.query.outputs & kBeliefs) != 0) write_beliefs(run, propagation);
+  if (!propagation.contradiction() && wants_beliefs) write_beliefs(run, propagation);
   if (propagation.underflowed() && (graph.is_tree || propagation.contradiction())) return {Sweeps::kUnderflow};
   if (propagation.contradiction()) throw_impossible();
   run.answer.log_z = log_z;

@@ -13,7 +13,7 @@ constexpr size_t kWindowNodes = 2048;
 constexpr double kLeastEffortPerNode = 1000;  // With less, setting up would be most of the work.
 constexpr size_t kFirstSweeps = 16;
 constexpr double kHeat = 0.6;
-constexpr double kDearShare = 0.03;  // Of the mean cost of a node.
+constexpr double kDearShare = 0.01;  // Of the mean cost of a node.
 
 size_t sweep_effort(const Window& window) { return window.inner_count * (15 + 2 * window.words); }
 
@@ -30,11 +30,11 @@ void anneal_window(Window& best, const TreeRules& rules, const AnnealingBudget& 
   core::Effort effort(budget.context);
   for (size_t wish = kFirstSweeps; static_cast<double>(wish) <= budget.most_sweeps; wish *= 2) {
     const double left = std::min(budget.effort_per_cost * best.cost(), share * budget.most_effort) - effort.spent();
-    const double affordable = left / static_cast<double>(core::kAttemptsAtOnce * sweep_effort(best));
+    const double affordable = left / static_cast<double>(core::kSearchers * sweep_effort(best));
     if (2 * affordable < static_cast<double>(wish)) return;
     const size_t sweeps = std::min(static_cast<size_t>(affordable), wish);
-    std::vector<Window> copies(core::kAttemptsAtOnce, best);
-    effort.spend_on_attempts([&](size_t copy, core::Effort& own) {
+    std::vector<Window> copies(core::kSearchers, best);
+    effort.spend_side_by_side([&](size_t copy, core::Effort& own) {
       core::Random random(wish, copy);
       cool(copies[copy], sweeps, rules, random, own);
     });

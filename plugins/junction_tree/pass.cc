@@ -51,15 +51,12 @@ inline bool Pass<kLogs>::contract(const Step& step) {
 // A power of two changes no digit.
 template <bool kLogs>
 void Pass<kLogs>::rescale(std::span<double> table, double peak) {
-  if constexpr (kLogs) {
-    for (double& value : table) value -= peak;
-    log_scale_ += peak;
-  } else {
-    const int exponent = std::max(std::ilogb(peak) - 32, -1000);
-    const double factor = std::ldexp(1.0, -exponent);
-    for (double& value : table) value *= factor;
-    log_scale_ += exponent * std::numbers::ln2_v<long double>;
-  }
+  const int exponent = kLogs ? 0 : std::max(std::ilogb(peak) - 32, -1000);
+  const double factor = kLogs ? -peak : std::ldexp(1.0, -exponent);
+  workspace_.for_each_range(table.size(), [table, factor](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) table[i] = kLogs ? table[i] + factor : table[i] * factor;
+  });
+  log_scale_ += kLogs ? peak : exponent * std::numbers::ln2_v<long double>;
 }
 
 template <bool kLogs>

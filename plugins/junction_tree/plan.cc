@@ -17,8 +17,8 @@ constexpr double kSecondsPerFreshEntry = 1e-9;  // The first run's page faults.
 constexpr double kMostChoicesPerDraw = 16;
 
 // Annealing repays more effort than further orders do.
-constexpr double kOrderShare = 0.02;
-constexpr double kAnnealingShare = 0.15;
+constexpr double kOrderShare = 0.01;
+constexpr double kAnnealingShare = 0.25;
 
 class Planner {
  public:
@@ -156,10 +156,9 @@ Plan make_plan(const PlanRequest& request) { return Planner(request).plan(); }
 // A joint lists its live entries, and three sets of domains each list the states of the largest variable.
 double planning_bytes(const plugin::Problem& problem) {
   const Graph graph(problem.graph);
-  const std::span cardinalities(graph.cardinalities, graph.variable_count);
-  const double most_states = cardinalities.empty() ? 0 : *std::max_element(cardinalities.begin(), cardinalities.end());
   const auto joints = static_cast<double>((problem.outputs & MRF_JOINTS) != 0 ? problem.joint_total() : 0);
-  return 200 * (static_cast<double>(graph.variable_count) + graph.factor_count) + 16 * joints + 12 * most_states;
+  return 200 * (static_cast<double>(graph.variable_count) + graph.factor_count) + 16 * joints +
+         12.0 * core::most_states(graph);
 }
 
 double state_bytes(const plugin::Problem& problem, double entries) {

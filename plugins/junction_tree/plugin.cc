@@ -13,7 +13,7 @@
 namespace mrf::junction_tree {
 namespace {
 
-constexpr mrf_outputs kBeliefs = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS;
+using core::kBeliefs;
 
 // Sums, samples and the best assignment each have a plan of their own. Drawing samples gives log Z too.
 std::vector<mrf_outputs> group_outputs(mrf_outputs outputs) {
@@ -32,19 +32,15 @@ class JunctionTree {
   static constexpr const char* kVersion = MRF_VERSION;
   static constexpr const char* kSummary = "Exact inference along a tree of cliques, for models of moderate width";
 
-  enum Option : size_t { kEffort, kLogDomain };
+  enum Option : size_t { kEffort };
   static constexpr std::array kOptions = {
       plugin::real_option("effort", "1", 0, 1000, "How hard to search for a cheap plan, as a multiple of the usual"),
-      plugin::flag_option("log_domain", "false", "Work on logarithms from the start, and not only after an underflow"),
   };
 
   using State = junction_tree::State;
 
   JunctionTree(const plugin::Problem& problem, plugin::Context context)
-      : problem_(problem),
-        graph_(problem.graph),
-
-        threads_(context.threads()) {
+      : problem_(problem), graph_(problem.graph), threads_(context.threads()) {
     problem.require_outputs_within(MRF_LOG_Z | kBeliefs | MRF_BEST | MRF_SAMPLES);
     if ((problem.outputs & MRF_BEST) != 0 && problem.best_count > 1) {
       throw Error(MRF_UNSUPPORTED, "it gives only the one best assignment");
@@ -80,11 +76,11 @@ class JunctionTree {
     return cost;
   }
 
-  State new_state(plugin::Context /*context*/) const {
+  State new_state(plugin::Context context) const {
     if (std::any_of(plans_.begin(), plans_.end(), [](const Plan& plan) { return !plan.schedule; })) {
       throw Error(MRF_TOO_LARGE, "the model is too large for exact inference in this memory and time");
     }
-    return {core::Arena(static_cast<size_t>(arena_size_) + scratch_.total(threads_)), scratch_,
+    return {core::Arena(static_cast<size_t>(arena_size_) + scratch_.total(threads_), context), scratch_,
             std::vector<int32_t>(graph_.variable_count)};
   }
 
@@ -98,8 +94,7 @@ class JunctionTree {
       const mrf_outputs gives = plan.outputs == MRF_BEST ? plan.outputs : (plan.outputs & query.outputs) | MRF_LOG_Z;
       if ((gives & query.outputs & ~answer.outputs) == 0) continue;
       // Maxima alone need no exp, so logs are the faster.
-      const bool logs =
-          problem_.options[kLogDomain].number != 0 || (plan.outputs == MRF_BEST && problem_.maximised_count == 0);
+      const bool logs = plan.outputs == MRF_BEST && problem_.maximised_count == 0;
       const double log_measure = run_plan(plan, logs, {*domains_, context, state, query, answer});
       if (log_measure == core::kLogZero) throw_impossible();
       if (plan.outputs == MRF_BEST) {

@@ -35,7 +35,6 @@ std::optional<const int32_t*> slice_evidence(const Plan& plan, uint64_t slice, c
 template <bool kLogs>
 std::optional<double> run_slices(const Plan& plan, const Run& run) {
   const mrf_outputs outputs = plan.outputs & run.query.outputs;
-  const auto wanted = [&](mrf_outputs output, double* room) { return (outputs & output) != 0 ? room : nullptr; };
   core::Workspace workspace = {run.context, run.state.arena.data(), run.state.scratch};
   Pass<kLogs> pass(plan, workspace.scratch + workspace.size.total(run.context.threads()), workspace);
 
@@ -60,9 +59,8 @@ std::optional<double> run_slices(const Plan& plan, const Run& run) {
     if ((outputs & MRF_SAMPLES) != 0) {
       const Stream& stream = run.state.stream;
       pass.draw_samples({run.answer.samples, run.query.sample_count, stream.seed, stream.drawn, slice, share});
-    } else if ((outputs & ~MRF_LOG_Z) != 0) {
-      const core::Tally tally = {wanted(MRF_MARGINALS, run.answer.marginals), wanted(MRF_COUNTS, run.answer.counts),
-                                 wanted(MRF_JOINTS, run.answer.joints), share};
+    } else if ((outputs & core::kBeliefs) != 0) {
+      const core::Tally tally(outputs, run.answer, share);
       plan.leaves->scale(tally, rest);
       if (!kLogs) core::UnderflowWatch::begin();
       if (pass.add_beliefs(outputs, tally) == core::Outcome::kUnderflow) return std::nullopt;

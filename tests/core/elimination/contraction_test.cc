@@ -93,7 +93,7 @@ TEST(Contraction, ReportsAnUnderflowOnAnyThread) {
   constexpr size_t kSize = 1 << 18;
   const test::RecordingContext context(2);
   const Contraction contraction(std::vector<Axis>{{kSize, {1, 1, 1}}});
-  const Arena scratch(contraction.scratch_size().total(2));
+  const Arena scratch(contraction.scratch_size().total(2), context.view());
   std::vector<double> result(kSize);
   for (const size_t tiny : {kSize, size_t{0}, kSize / 2, kSize - 1}) {
     std::vector<double> table(kSize + 1, 0.3);

@@ -1,2 +1,2 @@
 mrf_add_test(belief_propagation BASELINE)
-add_dependencies(belief_propagation_test belief_propagation)
+add_dependencies(belief_propagation_test belief_propagation junction_tree)

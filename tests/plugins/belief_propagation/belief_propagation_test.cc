@@ -110,9 +110,10 @@ TEST(BeliefPropagation, BoundsHoldAndSampledErrorsAreHonest) {
     SCOPED_TRACE(seed);
     const Case model = random_case(seed, texture_for(seed));
     const double size = seed % 4 == 0 ? 16 : 1;
-    const Reply reply = ask(
-        kPlugin, model,
-        {.outputs = MRF_LOG_Z | MRF_MARGINALS, .seed = seed, .options = {{"cluster_size", size}, {"samples", 1000}}});
+    const Reply reply = ask(kPlugin, model,
+                            {.outputs = MRF_LOG_Z | MRF_MARGINALS,
+                             .seed = seed,
+                             .options = {{"cluster_size", size}, {"importance_samples", 1000}}});
     if (reply.answer.quality == MRF_EXACT) continue;
     const double log_z = brute_force(model).answer.log_z;
     ASSERT_TRUE(reply.answer.outputs & MRF_LOG_Z_UPPER_BOUND);
@@ -171,8 +172,9 @@ TEST(BeliefPropagation, OscillationIsUnconvergedAndNeverNaN) {
 TEST(BeliefPropagation, GivesOneAnswerOnAnyNumberOfThreads) {
   for (const double size : {1, 1 << 17}) {
     const Case model = size == 1 ? grid_case(6, 60, 60, 4, 0.5) : grid_case(6, 10, 10, 4, 0.5);
-    Question question{.options = {{"cluster_size", size}, {"sweeps", 2}, {"bounds", 1}, {"samples", 200}},
-                      .time_limit = 2};
+    Question question{
+        .options = {{"cluster_size", size}, {"max_sweeps", 2}, {"bounds", 1}, {"importance_samples", 200}},
+        .time_limit = 2};
     const Reply one = ask(kPlugin, model, question);
     question.threads = 3;
     const Reply three = ask(kPlugin, model, question);
@@ -200,6 +202,16 @@ TEST(BeliefPropagation, GivesTheAnswerSoFarWhenStopped) {
   const Reply reply = driver.run();
   EXPECT_EQ(reply.answer.quality, MRF_UNCONVERGED);
   EXPECT_NEAR(std::reduce(reply.marginals.begin(), reply.marginals.end()), 64, 1e-9);
+}
+
+TEST(BeliefPropagation, IsExactOnLargeClustersWhoseEntriesUnderflow) {
+  Case model = grid_case(9, 8, 8, 4, 1);
+  for (double& entry : model.log_tables) entry *= 40;
+  const Reply right = ask("junction_tree", model);
+  const Reply reply = ask(kPlugin, model, {.options = {{"cluster_size", 1 << 22}}, .threads = 3});
+  EXPECT_EQ(reply.answer.quality, MRF_EXACT);
+  EXPECT_THAT(reply.marginals, testing::Pointwise(testing::DoubleNear(1e-9), right.marginals));
+  EXPECT_THAT(reply.counts, testing::Pointwise(testing::DoubleNear(1e-9), right.counts));
 }
 
 TEST(BeliefPropagation, FindsAContradictionThatGoesRoundALoop) {

@@ -49,8 +49,7 @@ TEST(JunctionTree, AgreesWithTheDefinition) {
   for (uint64_t seed = 0; seed < 600; ++seed) {
     SCOPED_TRACE(seed);
     const Case model = random_case(seed, {.zeros = 0.25 * static_cast<double>(seed % 3)}, 10);
-    Question question = random_question(seed, model);
-    question.options["log_domain"] = seed % 5 == 0 ? 1 : 0;
+    const Question question = random_question(seed, model);
     expect_right(model, question, ask(kPlugin, model, question));
   }
 }

@@ -26,6 +26,16 @@ Case all_pairs(uint64_t seed, uint32_t count, uint32_t states) {
   return model;
 }
 
+// The same distribution, with two more factors whose product is one but which no double can hold.
+Case needing_logs(Case model) {
+  const uint32_t states = model.graph().cardinalities[0];
+  for (const double extreme : {-2000, 2000}) {
+    model.add_factor({0}, std::vector<double>(states, 1));
+    model.log_tables.back() = extreme;
+  }
+  return model;
+}
+
 double bytes_of(const Driver& driver) { return driver.estimate.program_bytes + driver.estimate.state_bytes; }
 
 // The same question, with this share of the memory that it would take.
@@ -82,7 +92,11 @@ TEST(JunctionTreeBudget, ThreadsChangeNoBit) {
 TEST(JunctionTreeBudget, LogsAndEffortChangeOnlyTheRounding) {
   const Case model = grid_case(2, 8, 9, 3, 2);
   const Reply usual = ask("junction_tree", model);
-  expect_alike(ask("junction_tree", model, {.options = {{"log_domain", 1}}}), usual);
+  Driver on_logs("junction_tree", needing_logs(model));
+  Reply reply = on_logs.run();
+  reply.counts.resize(usual.counts.size());
+  expect_alike(reply, usual);
+  EXPECT_EQ(on_logs.context.diagnostics["log_domain"], 1);
   expect_alike(ask("junction_tree", model, {.options = {{"effort", 0}}}), usual);
   expect_alike(ask("junction_tree", model, {.options = {{"effort", 30}}}), usual);
 }
@@ -139,8 +153,7 @@ TEST(JunctionTreeBudget, SamplesFollowTheDistribution) {
   EXPECT_GT(sliced.context.diagnostics["slices"], 1);
 
   const Case grid = grid_case(6, 3, 3, 3, 1.5);
-  const Reply reply =
-      ask("junction_tree", grid, {.outputs = MRF_SAMPLES, .sample_count = 20'000, .options = {{"log_domain", 1}}});
+  const Reply reply = ask("junction_tree", needing_logs(grid), question);
   expect_frequencies(grid.graph(), reply.samples, brute_force(grid).counts);
 }
 
