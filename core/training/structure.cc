@@ -40,7 +40,7 @@ double information(std::span<const double> counts, size_t width) {
 }
 
 // Each pair is judged on the rows that have both cells.
-std::vector<Edge> chow_liu_tree(std::span<const uint32_t> cardinalities, std::span<const int32_t> rows,
+std::vector<Edge> chow_liu_tree(Context context, std::span<const uint32_t> cardinalities, std::span<const int32_t> rows,
                                 std::span<const double> row_weights) {
   const size_t count = cardinalities.size();
   const std::vector<Edge> pairs = all_pairs(count);
@@ -52,18 +52,24 @@ std::vector<Edge> chow_liu_tree(std::span<const uint32_t> cardinalities, std::sp
       columns[variable * row_count + row] = rows[row * count + variable];
   }
 
-  std::vector<double> gains;
-  std::vector<double> counts;
-  for (const auto& [first, second] : pairs) {
-    const size_t width = cardinalities[second];
-    counts.assign(cardinalities[first] * width, 0.0);
-    for (size_t row = 0; row < row_count; ++row) {
-      const int32_t a = columns[first * row_count + row];
-      const int32_t b = columns[second * row_count + row];
-      if (a >= 0 && b >= 0) counts[a * width + b] += row_weights.empty() ? 1 : row_weights[row];
-    }
-    gains.push_back(information(counts, width));
-  }
+  constexpr size_t kCellsPerStep = size_t{1} << 17;
+  std::vector<double> gains(pairs.size());
+  parallel_ranges(context, pairs.size(), divide_up(kCellsPerStep, row_count + 1),
+                  [&](size_t begin, size_t end, uint32_t) {
+                    context.throw_if_stopped();
+                    std::vector<double> counts;
+                    for (size_t pair = begin; pair < end; ++pair) {
+                      const auto [first, second] = pairs[pair];
+                      const size_t width = cardinalities[second];
+                      counts.assign(cardinalities[first] * width, 0.0);
+                      for (size_t row = 0; row < row_count; ++row) {
+                        const int32_t a = columns[first * row_count + row];
+                        const int32_t b = columns[second * row_count + row];
+                        if (a >= 0 && b >= 0) counts[a * width + b] += row_weights.empty() ? 1 : row_weights[row];
+                      }
+                      gains[pair] = information(counts, width);
+                    }
+                  });
 
   std::vector<Edge> tree;
   for (const size_t position : maximum_spanning_forest(count, pairs, gains)) tree.push_back(pairs[position]);
@@ -77,14 +83,14 @@ bool is_structure_name(std::string_view name) {
   return name == "independent" || name == "chain" || name == "tree" || name == "pairs";
 }
 
-std::vector<Edge> structure_edges(std::string_view name, std::span<const uint32_t> cardinalities,
+std::vector<Edge> structure_edges(Context context, std::string_view name, std::span<const uint32_t> cardinalities,
                                   std::span<const int32_t> rows, std::span<const double> row_weights) {
   if (!is_structure_name(name)) {
     throw Error(MRF_INVALID,
                 "unknown structure \"" + std::string(name) + "\"; there are independent, chain, tree and pairs");
   }
   if (name == "pairs") return all_pairs(cardinalities.size());
-  if (name == "tree") return chow_liu_tree(cardinalities, rows, row_weights);
+  if (name == "tree") return chow_liu_tree(context, cardinalities, rows, row_weights);
   std::vector<Edge> edges;
   for (uint32_t next = 1; name == "chain" && next < cardinalities.size(); ++next) edges.emplace_back(next - 1, next);
   return edges;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/network.h"
+#include "core/parallel.h"
 
 namespace mrf::core {
 
@@ -19,7 +20,7 @@ bool is_structure_name(std::string_view name);
 //   tree         the spanning tree of the greatest mutual information, which is the likeliest tree (Chow and Liu, 1968)
 //   pairs        all
 // Only "tree" reads the rows: assignments end to end, which may have MRF_UNOBSERVED. No weights means all ones.
-std::vector<Edge> structure_edges(std::string_view name, std::span<const uint32_t> cardinalities,
+std::vector<Edge> structure_edges(Context context, std::string_view name, std::span<const uint32_t> cardinalities,
                                   std::span<const int32_t> rows, std::span<const double> row_weights);
 
 }  // namespace mrf::core

@@ -34,7 +34,7 @@ MRF_API mrf_status mrf_crf_reader_open(const char* path, const mrf_crf_reader_op
                                        mrf_crf_reader** reader) {
   return guard([&] {
     require_pointers(path, reader);
-    const auto given = options != nullptr ? read_sized(options) : sized<mrf_crf_reader_options>();
+    const auto given = c_options(options, "mrf_crf_reader_options");
     *reader = new mrf_crf_reader{CrfReader::open(path, reading_for(path, given))};
   });
 }

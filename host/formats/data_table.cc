@@ -190,7 +190,9 @@ class DataTableReader {
 // Owns what the struct points to.
 struct OwnedDataTable : mrf_data_table {
   explicit OwnedDataTable(DataTable read)
-      : mrf_data_table(sized<mrf_data_table>()), table(std::move(read)), c_rows(table.rows.c_rows(table.model)) {
+      : mrf_data_table(sized<mrf_data_table>()),
+        table(std::move(read)),
+        c_rows(detail::c_rows(table.rows, table.model)) {
     for (const std::string& sentence : table.warnings) sentences.push_back(sentence.c_str());
     model = table.model.get();
     rows = &c_rows;
@@ -217,7 +219,7 @@ MRF_API mrf_status mrf_formats_read_data_table(const char* path, const mrf_data_
                                                mrf_data_table** table) {
   return guard([&] {
     if (path == nullptr || table == nullptr) throw Error(MRF_INVALID, "`path` or `table` is NULL");
-    const auto given = options != nullptr ? read_sized(options) : sized<mrf_data_table_options>();
+    const auto given = c_options(options, "mrf_data_table_options");
     const DataTableOptions ours = {
         .model = given.model != nullptr ? std::optional(Model::copy_of(given.model)) : std::nullopt,
         .weight_column = given.weight_column != nullptr ? given.weight_column : "",

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "host/runtime/messages.h"
-#include "mrf/plugin/sized.hpp"
+#include "mrf/library.hpp"
 
 namespace mrf::runtime {
 
@@ -14,17 +14,18 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
+// Runs a C function whose parameter `place` receives a new object.
+template <class T, class Body>
+mrf_status make(T** place, const char* name, const Body& body) {
+  return guard([&] {
+    T*& made = required(place, name);
+    made = new T(body());
+  });
+}
+
 template <class T>
 std::span<const T> c_array(const T* values, uint64_t count, const char* name) {
   return {count > 0 ? &required(values, name) : nullptr, count};
-}
-
-// A struct that starts with its size, in our layout. NULL stands for all its defaults.
-template <class Struct>
-Struct c_options(const Struct* options, const char* name) {
-  if (options == nullptr) return sized<Struct>();
-  if (options->size == 0) fail(MRF_INVALID, "set the size field of {} to its sizeof", name);
-  return read_sized(options);
 }
 
 }  // namespace mrf::runtime

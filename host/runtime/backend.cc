@@ -23,7 +23,7 @@ std::string excess(const Program& program, double seconds) {
                        core::say_bytes(memory_limit));
   }
   if (is_exact(program) && program.seconds() > seconds) {
-    return fmt::format("{} would take too much time, about {}", program.name(), core::say_seconds(program.seconds()));
+    return fmt::format("{} would take too much time: {}", program.name(), core::say_seconds(program.seconds()));
   }
   return "";
 }
@@ -86,6 +86,7 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
   std::unique_ptr<Program> best;
   std::vector<std::string> refusals;  // From those that cannot answer at all.
   std::vector<std::string> excesses;
+  std::vector<Error> faults;
   std::vector<size_t> declined;
   const auto consider = [&](size_t candidate, bool wants_exact) {
     mrf_problem asked = problem;
@@ -98,8 +99,8 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
     } catch (const Error& error) {
       if (error.status() == MRF_STOPPED || error.status() == MRF_IMPOSSIBLE) throw;
       if (error.status() == MRF_UNSUPPORTED && wants_exact) return declined.push_back(candidate);
-      context.log(error.status() == MRF_FAILED ? MRF_LOG_INFO : MRF_LOG_DEBUG,
-                  fmt::format("auto: passed over {}", error.what()));
+      if (error.status() == MRF_FAILED || error.status() == MRF_INVALID) faults.push_back(error);
+      context.log(MRF_LOG_DEBUG, fmt::format("auto: passed over {}", error.what()));
       (error.status() == MRF_TOO_LARGE ? excesses : refusals).emplace_back(error.what());
     }
   };
@@ -108,13 +109,15 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
     for (const size_t candidate : declined) consider(candidate, false);
   }
 
+  if (best == nullptr && !faults.empty()) throw Error(faults.front());
   if (best == nullptr && excesses.empty())
     fail(MRF_UNSUPPORTED, "no backend can answer this ({})", fmt::join(refusals, "; "));
-  if (best == nullptr || !excess(*best, budget_.patience() * problem.time_limit * context.threads()).empty()) {
+  if (best == nullptr || !excess(*best, budget_.overrun_factor() * problem.time_limit * context.threads()).empty()) {
     fail(MRF_TOO_LARGE, "no backend fits the budget ({}); raise the memory limit or the time limit",
          fmt::join(excesses, "; "));
   }
   context.log(MRF_LOG_DEBUG, fmt::format("auto: chose {}", best->name()));
+  for (const Error& fault : faults) best->notes.warn(fmt::format("A backend was passed over: {}.", fault.what()));
   if (!is_exact(*best)) {
     best->notes.warn(fmt::format("The answer is approximate, from {}, because no exact backend fits: {}.", best->name(),
                                  fmt::join(excesses.empty() ? refusals : excesses, "; ")));
@@ -123,7 +126,8 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
 }
 
 void Backend::admit(const Program& program, Context context) const {
-  const std::string reason = excess(program, budget_.patience() * program.problem().time_limit * context.threads());
+  const std::string reason =
+      excess(program, budget_.overrun_factor() * program.problem().time_limit * context.threads());
   if (reason.empty()) return;
   const bool memory = program.bytes() > static_cast<double>(program.problem().memory_limit);
   fail(MRF_TOO_LARGE, "{}; raise the {} limit, or let the backend be auto", reason, memory ? "memory" : "time");

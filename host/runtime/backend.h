@@ -26,6 +26,7 @@ class Backend {
   // As mrf_session_worker_bytes.
   uint64_t worker_bytes() const;
 
+  bool is_named() const { return named_; }
   const Budget& budget() const { return budget_; }
 
   // The chosen plugin's program, not yet compiled. A named plugin's may be over the budget.

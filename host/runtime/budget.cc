@@ -43,7 +43,12 @@ uint64_t usable_memory() {
 }  // namespace
 
 Budget::Budget(const mrf_backend_options& options)
-    : memory_limit(options.memory_limit > 0 ? options.memory_limit : usable_memory() / 2),
+    : given{.size = sizeof(mrf_backend_options),
+            .memory_limit = options.memory_limit,
+            .time_limit = options.time_limit,
+            .run_count = options.run_count,
+            .isolate = options.isolate},
+      memory_limit(options.memory_limit > 0 ? options.memory_limit : usable_memory() / 2),
       time_limit(options.time_limit > 0 ? options.time_limit : HUGE_VAL),
       planned_seconds(options.time_limit > 0 ? std::min(options.time_limit, 1e9) : 60),
       run_count(options.run_count > 0 ? std::clamp(options.run_count, 1.0, 1e15) : 100),
@@ -52,6 +57,6 @@ Budget::Budget(const mrf_backend_options& options)
   if (!(options.run_count >= 0)) fail(MRF_INVALID, "the run count is {}; it must be positive", options.run_count);
 }
 
-double Budget::patience() const { return std::isinf(time_limit) ? 60 : 5; }
+double Budget::overrun_factor() const { return std::isinf(time_limit) ? 60 : 5; }
 
 }  // namespace mrf::runtime

@@ -11,6 +11,7 @@ struct Budget {
   // Validates the options, and fills in their defaults.
   explicit Budget(const mrf_backend_options& options);
 
+  mrf_backend_options given;  // Without the name and the settings.
   uint64_t memory_limit;
   double time_limit;       // Infinite when none was given.
   double planned_seconds;  // The time limit, or a minute when there is none.
@@ -18,7 +19,7 @@ struct Budget {
   bool isolate;  // The limits are enforced, on worker processes.
 
   // Exact work that is estimated at this many times the planned seconds is refused rather than tried.
-  double patience() const;
+  double overrun_factor() const;
 };
 
 }  // namespace mrf::runtime

@@ -74,19 +74,18 @@ bool Call::cancelled() {
 void Call::explain_stop() const {
   if (cancelled_) fail(MRF_STOPPED, "cancelled before there was an answer");
   if (seconds_left() <= 0) {
-    fail(MRF_STOPPED,
-         "the time limit of {} ran out before there was an answer; raise it, or use an approximate backend",
+    fail(MRF_STOPPED, "the time limit of {} ran out before there was an answer; raise it",
          core::say_seconds(time_limit_));
   }
 }
 
 template <class Change>
-void Listener::record(const Change& change) noexcept {
+void NotingContext::record(const Change& change) noexcept {
   const std::scoped_lock lock(mutex_);
   to_status(change, [](const char*) {});
 }
 
-Listener::Listener(Context parent, Notes& notes)
+NotingContext::NotingContext(Context parent, Notes& notes)
     : parent_(parent.get()), notes_(notes), context_(sized<mrf_context>()) {
   context_.threads = parent.threads();
   context_.host = this;
@@ -97,7 +96,7 @@ Listener::Listener(Context parent, Notes& notes)
     of(context).record([&] { of(context).notes_.diagnose(name, value); });
   };
   context_.log = [](const mrf_context* context, mrf_log_level level, const char* message) {
-    Listener& self = of(context);
+    NotingContext& self = of(context);
     if (level == MRF_LOG_WARNING) return self.record([&] { self.notes_.warn(message); });
     self.parent_->log(self.parent_, level, message);
   };
@@ -113,17 +112,10 @@ Listener::Listener(Context parent, Notes& notes)
   };
 }
 
-void Listener::check(mrf_status status, const char* plugin_name) const {
+void NotingContext::check(mrf_status status, const char* plugin_name) const {
   if (status == MRF_OK) return;
-  if (status == MRF_IMPOSSIBLE && reason_.find("impossible") == std::string::npos) {
-    fail(status, "the evidence is impossible: every assignment that agrees with it has measure zero");
-  }
+  if (status == MRF_IMPOSSIBLE) throw_impossible();
   const mrf_status known = status > MRF_OK && status < MRF_FAILED ? status : MRF_FAILED;
-  // A worker has put its reasons into words already.
-  if (reason_.starts_with(fmt::format("{}: ", plugin_name)) ||
-      reason_.starts_with(fmt::format("{} is ", plugin_name)) || reason_.starts_with("the evidence is impossible")) {
-    throw Error(known, reason_);
-  }
   fail(known, "{}: {}", plugin_name, reason_.empty() ? "it failed and gave no reason" : reason_);
 }
 

@@ -26,7 +26,7 @@ struct Notes {
 };
 
 // Joins one job to its caller: the threads, the clock, progress, cancellation and the log. Plugins get it through a
-// Listener.
+// NotingContext.
 class Call {
  public:
   // The time limit, which may be infinite, starts now. `monitor` may be null.
@@ -37,9 +37,9 @@ class Call {
 
   // Runs `body`, and says why if it ends as MRF_STOPPED.
   template <class Body>
-  void run(const Body& body) const {
+  auto run(const Body& body) const {
     try {
-      body();
+      return body();
     } catch (const Error& error) {
       if (error.status() == MRF_STOPPED) explain_stop();
       throw;
@@ -62,18 +62,18 @@ class Call {
 };
 
 // A context that keeps a plugin's notes and its reason for failing, and passes all else on.
-class Listener {
+class NotingContext {
  public:
-  Listener(Context parent, Notes& notes);
-  Listener(const Listener&) = delete;
+  NotingContext(Context parent, Notes& notes);
+  NotingContext(const NotingContext&) = delete;
 
   const mrf_context* get() const { return &context_; }
 
-  // Throws a status other than MRF_OK, with the reason that the plugin gave.
+  // Throws a status other than MRF_OK, as "NAME: the reason that the plugin gave".
   void check(mrf_status status, const char* plugin_name) const;
 
  private:
-  static Listener& of(const mrf_context* context) { return *static_cast<Listener*>(context->host); }
+  static NotingContext& of(const mrf_context* context) { return *static_cast<NotingContext*>(context->host); }
 
   template <class Change>
   void record(const Change& change) noexcept;

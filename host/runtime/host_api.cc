@@ -15,8 +15,9 @@ std::shared_ptr<const Plugin> plugin_at(const mrf_host* host, uint32_t index) {
 MRF_API mrf_status mrf_host_new(const mrf_host_options* options, mrf_host** host) {
   return guard([&] {
     auto made = std::make_shared<Host>(c_options(options, "mrf_host_options"));
+    mrf_host*& place = required(host, "host");
     made->load_installed();
-    required(host, "host") = new mrf_host{std::move(made)};
+    place = new mrf_host{std::move(made)};
   });
 }
 
@@ -34,11 +35,6 @@ MRF_API uint32_t mrf_host_plugin_count(const mrf_host* host) { return host->valu
 MRF_API const mrf_plugin_description* mrf_host_plugin_description(const mrf_host* host, uint32_t index) {
   const auto plugin = plugin_at(host, index);
   return plugin != nullptr ? plugin->description().get() : nullptr;
-}
-
-MRF_API const char* mrf_host_plugin_path(const mrf_host* host, uint32_t index) {
-  const mrf_plugin_description* description = mrf_host_plugin_description(host, index);
-  return description != nullptr ? description->path : nullptr;
 }
 
 MRF_API const mrf_plugin* mrf_host_plugin(const mrf_host* host, uint32_t index) {

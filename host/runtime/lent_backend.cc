@@ -1,7 +1,9 @@
 #include "host/runtime/lent_backend.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "host/runtime/messages.h"
 #include "mrf/plugin/sized.hpp"
 
 namespace mrf::runtime {
@@ -65,13 +67,29 @@ LentBackend::LentBackend(Backend backend) : mrf_inference(sized<mrf_inference>()
       pass_on(notes, Context(context));
     });
   };
-  save_state = [](const mrf_program* lent, const mrf_state* state, uint8_t* bytes, uint64_t room) {
-    return LentProgram::of(lent).save_state(LentState::of(state), bytes, room);
+  // Saved chains start with their backend's name and a NUL.
+  save_state = [](const mrf_program* lent, const mrf_state* state, uint8_t* bytes, uint64_t room) -> uint64_t {
+    const Program& program = LentProgram::of(lent);
+    const size_t label = std::strlen(program.name()) + 1;
+    const bool fits = room > label;
+    const uint64_t length =
+        program.save_state(LentState::of(state), fits ? bytes + label : nullptr, fits ? room - label : 0);
+    if (length == 0) return 0;
+    if (label + length <= room) std::memcpy(bytes, program.name(), label);
+    return label + length;
   };
   load_state = [](const mrf_program* lent, const mrf_context* context, mrf_state* state, const uint8_t* bytes,
                   uint64_t length) {
-    return Context(context).guard(
-        [&] { LentProgram::of(lent).load_state(Context(context), LentState::of(state), bytes, length); });
+    return Context(context).guard([&] {
+      if (length == 0) return;
+      const Program& program = LentProgram::of(lent);
+      const std::string maker(bytes, std::find(bytes, bytes + std::min<uint64_t>(length - 1, 200), 0));
+      if (maker != program.name()) {
+        fail(MRF_INVALID, "the checkpoint was made with the backend {}, not {}; resume with that one", maker,
+             program.name());
+      }
+      program.load_state(Context(context), LentState::of(state), bytes + maker.size() + 1, length - maker.size() - 1);
+    });
   };
   free_program = [](mrf_program* lent) { delete reinterpret_cast<LentProgram*>(lent); };
   free_state = [](mrf_state* state) { delete reinterpret_cast<LentState*>(state); };

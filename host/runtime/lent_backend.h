@@ -10,7 +10,7 @@
 namespace mrf::runtime {
 
 // Its `estimate` ignores the problem's options, and refuses what is over the problem's budget. It can always save and
-// load a state, if only as no bytes.
+// load a state, if only as no bytes, from which a state begins afresh.
 class LentBackend : private mrf_inference {
  public:
   explicit LentBackend(Backend backend);

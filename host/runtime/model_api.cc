@@ -24,19 +24,19 @@ mrf_status edit(mrf_model* model, const Change& change) {
 }  // namespace
 
 MRF_API mrf_status mrf_model_new(mrf_model** model) {
-  return guard([&] { required(model, "model") = new mrf_model(Model()); });
+  return make(model, "model", [] { return Model(); });
 }
 
 MRF_API mrf_status mrf_model_copy(const mrf_model* model, mrf_model** copy) {
-  return guard([&] { required(copy, "copy") = new mrf_model(required(model, "model")); });
+  return make(copy, "copy", [&] { return required(model, "model"); });
 }
 
 MRF_API void mrf_model_free(mrf_model* model) { delete model; }
 
 MRF_API mrf_status mrf_model_read(const char* path, mrf_model** model) {
-  return guard([&] {
+  return make(model, "model", [&] {
     const auto decode = is_json_path(path) ? model_from_json : model_from_binary;
-    required(model, "model") = new mrf_model(decode(files::read_file(path), path));
+    return decode(files::read_file(path), path);
   });
 }
 

@@ -21,9 +21,9 @@ Program::Program(std::shared_ptr<const Configured> backend, const mrf_problem& p
     fail(MRF_FAILED, "{}: its inference interface lacks a function", name());
   }
   problem_.options = backend_->values();
-  const Listener listener(context, notes);
+  const NotingContext noting(context, notes);
   mrf_program* planned = nullptr;
-  listener.check(calls_.estimate(provided, listener.get(), &problem_, &estimate_, &planned), name());
+  noting.check(calls_.estimate(provided, noting.get(), &problem_, &estimate_, &planned), name());
   program_ = {planned, calls_.free_program};
   if (estimate_.kind < MRF_KIND_EXACT || !(estimate_.seconds >= 0) || !(bytes() >= 0) || !(estimate_.error >= 0)) {
     fail(MRF_FAILED, "{}: its estimate has no kind, or a figure that is negative or NaN", name());
@@ -31,24 +31,24 @@ Program::Program(std::shared_ptr<const Configured> backend, const mrf_problem& p
 }
 
 void Program::compile(Context context) {
-  const Listener listener(context, notes);
-  if (calls_.compile != nullptr) listener.check(calls_.compile(program_.get(), listener.get()), name());
+  const NotingContext noting(context, notes);
+  if (calls_.compile != nullptr) noting.check(calls_.compile(program_.get(), noting.get()), name());
 }
 
 Program::State Program::new_state(Context context) const {
   Notes dropped;
-  const Listener listener(context, dropped);
+  const NotingContext noting(context, dropped);
   mrf_state* state = nullptr;
-  listener.check(calls_.new_state(program_.get(), listener.get(), &state), name());
+  noting.check(calls_.new_state(program_.get(), noting.get(), &state), name());
   return {state, calls_.free_state};
 }
 
 void Program::run(Context context, mrf_state* state, const mrf_query& query, mrf_answer& answer, Notes& said) const {
-  const Listener listener(context, said);
+  const NotingContext noting(context, said);
   const mrf_answer room = answer;
-  listener.check(calls_.run(program_.get(), listener.get(), state, &query, &answer), name());
+  noting.check(calls_.run(program_.get(), noting.get(), state, &query, &answer), name());
   if (const char* fault = find_fault(problem_, query, room, answer))
-    fail(MRF_FAILED, "{} is at fault: {}", name(), fault);
+    fail(MRF_FAILED, "{}: the plugin is at fault: {}", name(), fault);
 }
 
 uint64_t Program::save_state(const mrf_state* state, uint8_t* bytes, uint64_t room) const {
@@ -56,13 +56,10 @@ uint64_t Program::save_state(const mrf_state* state, uint8_t* bytes, uint64_t ro
 }
 
 void Program::load_state(Context context, mrf_state* state, const uint8_t* bytes, uint64_t length) const {
-  if (calls_.load_state == nullptr) {
-    if (length > 0) fail(MRF_INVALID, "{}: the saved state is another backend's", name());
-    return;
-  }
+  if (calls_.load_state == nullptr) fail(MRF_INVALID, "{}: it cannot load a saved state", name());
   Notes dropped;
-  const Listener listener(context, dropped);
-  listener.check(calls_.load_state(program_.get(), listener.get(), state, bytes, length), name());
+  const NotingContext noting(context, dropped);
+  noting.check(calls_.load_state(program_.get(), noting.get(), state, bytes, length), name());
 }
 
 }  // namespace mrf::runtime

@@ -102,12 +102,15 @@ ProgramCache::Entry& ProgramCache::find_or_add(const mrf_request& request, Promi
   compiling_ = true;
   const AtExit done([&] {
     compiling_ = false;
+    reserved_bytes_ = 0;
     changed_.notify_all();
   });
   std::list<Entry> added;
   Entry& entry = added.emplace_back(Signature(request, promises, model_.graph()));
   unlocked(lock, [&] { plan(entry, only_if_cheap, context); });
-  while (!has_room(entry.program != nullptr ? entry.program->bytes() : 0, nullptr)) wait_for_room(context, lock);
+  const double bytes = entry.program != nullptr ? entry.program->bytes() : 0;
+  while (!has_room(bytes, nullptr)) wait_for_room(context, lock);
+  reserved_bytes_ = bytes;
   if (entry.program != nullptr) unlocked(lock, [&] { entry.program->compile(context); });
   entries_.splice(entries_.begin(), added);
   return entry;
@@ -129,7 +132,7 @@ void ProgramCache::plan(Entry& entry, bool only_if_cheap, Context context) const
 
 // Drops what nobody is using, least recently used first, until `bytes` more would fit.
 bool ProgramCache::has_room(double bytes, const Entry* kept) {
-  double excess = bytes - static_cast<double>(budget().memory_limit);
+  double excess = bytes + reserved_bytes_ - static_cast<double>(budget().memory_limit);
   for (const Entry& entry : entries_) excess += entry.bytes();
   for (auto entry = entries_.end(); entry != entries_.begin() && (excess > 0 || entries_.size() >= kMostPrograms);) {
     if (&*--entry == kept) continue;
@@ -145,7 +148,7 @@ bool ProgramCache::has_room(double bytes, const Entry* kept) {
 }
 
 void ProgramCache::wait_for_room(Context context, Lock& lock) {
-  if (running_ == 0)
+  if (running_ == 0 && reserved_bytes_ == 0)
     fail(MRF_TOO_LARGE, "results that continue hold all the memory that the limit allows; free some, or raise it");
   wait(context, lock);
 }

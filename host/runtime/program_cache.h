@@ -94,9 +94,10 @@ class ProgramCache {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::list<Entry> entries_;  // The most recently used first.
-  size_t running_ = 0;        // Leases that will end by themselves.
-  bool compiling_ = false;    // One thread at a time does, without the mutex.
+  std::list<Entry> entries_;   // The most recently used first.
+  size_t running_ = 0;         // Leases that will end by themselves.
+  bool compiling_ = false;     // One thread at a time does, without the mutex.
+  double reserved_bytes_ = 0;  // For what it compiles.
 };
 
 }  // namespace mrf::runtime

@@ -7,21 +7,6 @@
 #include "mrf/library.hpp"
 #include "mrf/plugin/inference.hpp"
 
-namespace mrf::runtime {
-
-Stream::Stream(std::shared_ptr<ProgramCache> programs, const mrf_request& request, const Graph& graph, Context context)
-    : cache(std::move(programs)), lease(*cache, request, context) {
-  if (request.evidence != nullptr) evidence.assign(request.evidence, request.evidence + graph.variable_count);
-}
-
-bool Stream::is_continued_by(const mrf_request& request, const ProgramCache& programs) const {
-  return request.continues != 0 && cache->lineage() == programs.lineage() &&
-         evidence.empty() == (request.evidence == nullptr) &&
-         std::equal(evidence.begin(), evidence.end(), request.evidence) && lease.serves(request);
-}
-
-}  // namespace mrf::runtime
-
 void mrf_result::prepare(const mrf_request& request, const mrf::runtime::Program& program) {
   if (const std::tuple purpose(program.serial(), request.outputs, request.sample_count); purpose != purpose_) {
     purpose_ = {};
@@ -69,11 +54,10 @@ void mrf_result::clear() {
   backend = "";
   purpose_ = {};
   notes = {};
-  stream = nullptr;
 }
 
 mrf_status mrf_result_new(mrf_result** result) {
-  return mrf::guard([&] { mrf::runtime::required(result, "result") = new mrf_result(); });
+  return mrf::runtime::make(result, "result", [] { return mrf_result(); });
 }
 
 void mrf_result_free(mrf_result* result) { delete result; }

@@ -6,31 +6,14 @@
 #include <tuple>
 #include <vector>
 
-#include "host/runtime/program_cache.h"
+#include "host/runtime/stream.h"
 #include "mrf/result.h"
-
-namespace mrf::runtime {
-
-// The state that a run of continuing requests goes through.
-struct Stream {
-  Stream(std::shared_ptr<ProgramCache> programs, const mrf_request& request, const Graph& graph, Context context);
-
-  // Whether the request asks for more of it from the same session, whose backend may have changed.
-  bool is_continued_by(const mrf_request& request, const ProgramCache& programs) const;
-
-  std::shared_ptr<ProgramCache> cache;
-  ProgramCache::Lease lease;
-  std::vector<int32_t> evidence;
-  uint64_t restarts = 0;  // How often a change of backend has cut it off.
-};
-
-}  // namespace mrf::runtime
 
 struct mrf_result {
   // Makes room for what the request asks of the program. Memory from earlier answers is used again.
   void prepare(const mrf_request& request, const mrf::runtime::Program& program);
 
-  // Leaves no answer and no stream.
+  // Leaves no answer. A stream stays, so that a batch that failed can be asked for again.
   void clear();
 
   mrf_answer answer = mrf::sized<mrf_answer>();

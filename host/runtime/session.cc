@@ -22,15 +22,17 @@ class Session : public PluginUser {
   const mrf_model& model() const { return model_; }
   uint64_t worker_bytes() const { return current()->backend().worker_bytes(); }
 
-  void use(const mrf_backend_options& options) {
+  mrf_backend_options budget() const { return current()->budget().given; }
+
+  void use(const mrf_backend_options& options, const mrf_monitor* monitor) {
     const auto no_reload = host_->delay_reloads();
-    change_to(successor(Backend(*host_, options)));
+    change_to(successor(Backend(*host_, options), monitor));
   }
 
   std::function<void()> prepare_for(const std::shared_ptr<const Plugin>& rebuilt) override {
     std::optional<Backend> backend = current()->backend().with(rebuilt);
     if (!backend) return [] {};
-    return [this, cache = successor(std::move(*backend))] { change_to(cache); };
+    return [this, cache = successor(std::move(*backend), nullptr)] { change_to(cache); };
   }
 
   void run(const mrf_request& request, mrf_result& result) const {
@@ -46,9 +48,7 @@ class Session : public PluginUser {
   mrf_estimate estimate(const mrf_request& request) const {
     const std::shared_ptr<ProgramCache> cache = current();
     const Call call(*host_, request.monitor, cache->budget().time_limit);
-    mrf_estimate cost{};
-    call.run([&] { cost = cache->estimate(request, call.context()); });
-    return cost;
+    return call.run([&] { return cache->estimate(request, call.context()); });
   }
 
  private:
@@ -64,12 +64,12 @@ class Session : public PluginUser {
   }
 
   // A cache for the backend, which has shown that it can serve what the present one has.
-  std::shared_ptr<ProgramCache> successor(Backend backend) const {
+  std::shared_ptr<ProgramCache> successor(Backend backend, const mrf_monitor* monitor) const {
     const std::shared_ptr<ProgramCache> old = current();
     auto cache = std::make_shared<ProgramCache>(model_, std::move(backend), old->lineage());
     for (const ProgramCache::Precedent& precedent : old->precedents()) {
       try {
-        rehearse(precedent, *cache);
+        rehearse(precedent, *cache, monitor);
       } catch (const Error& error) {
         if (error.status() == MRF_IMPOSSIBLE) continue;  // That is the right answer to some evidence.
         fail(error.status(), "the new backend cannot answer what the session has been asked, so the old one stays: {}",
@@ -80,7 +80,7 @@ class Session : public PluginUser {
   }
 
   // Compiles for a request like the precedent, and runs it too if that is quick.
-  void rehearse(const ProgramCache::Precedent& precedent, ProgramCache& cache) const {
+  void rehearse(const ProgramCache::Precedent& precedent, ProgramCache& cache, const mrf_monitor* monitor) const {
     constexpr double kQuickSeconds = 0.01;
     const mrf_table_promise tables = precedent.signature.promises().tables;
     const std::vector<double> ones(tables == MRF_TABLES_VARY ? model_.graph().entry_total() : 0, 0.0);
@@ -89,12 +89,12 @@ class Session : public PluginUser {
     if (!precedent.evidence.empty()) request.evidence = precedent.evidence.data();
     if ((request.outputs & MRF_SAMPLES) != 0) request.sample_count = 1;
 
-    const Call call(*host_, nullptr, cache.budget().time_limit);
+    const Call call(*host_, monitor, cache.budget().time_limit);
     call.run([&] {
       const ProgramCache::Lease lease(cache, request, call.context());
       lease.note_answer();  // It stays a precedent, even if it is not run.
       if (lease.program().estimate().seconds > kQuickSeconds) return;
-      // Nobody can cancel a rehearsal, so it does not trust the estimate. Running out of time is no fault.
+      // The estimate may be wrong, so the run has a limit of its own. Running out of it is no fault.
       const Call brief(*host_, nullptr, 100 * kQuickSeconds);
       mrf_result result;
       try {
@@ -105,17 +105,16 @@ class Session : public PluginUser {
     });
   }
 
-  // A stream that a change of backend has cut off begins again with another seed, or it would repeat its samples.
   void continue_stream(const std::shared_ptr<ProgramCache>& cache, mrf_request request, const Call& call,
                        mrf_result& result) const {
-    const bool wanted = result.stream != nullptr && result.stream->is_continued_by(request, *cache);
-    if (wanted && result.stream->cache == cache) return answer(result.stream->lease, request, true, call, result);
-    const uint64_t restarts = wanted ? result.stream->restarts + 1 : 0;
-    result.stream = nullptr;
-    result.stream = std::make_unique<Stream>(cache, request, model_.graph(), call.context());
-    result.stream->restarts = restarts;
-    request.seed = restart_seed(request.seed, restarts);
-    answer(result.stream->lease, request, false, call, result);
+    if (result.stream == nullptr || !result.stream->is_continued_by(request, *cache)) {
+      result.stream = std::make_unique<Stream>(request, model_.graph(), *cache);
+    }
+    Stream& stream = *result.stream;
+    const ProgramCache::Lease& lease = stream.lease_for(request, cache, call.context());
+    request.seed = stream.seed(request.seed);
+    answer(lease, request, stream.has_begun(), call, result);
+    stream.note_answer();
   }
 
   void answer(const ProgramCache::Lease& lease, const mrf_request& request, bool continues, const Call& call,
@@ -167,8 +166,13 @@ MRF_API const mrf_model* mrf_session_model(const mrf_session* session) { return 
 
 MRF_API uint64_t mrf_session_worker_bytes(const mrf_session* session) { return session->value->worker_bytes(); }
 
-MRF_API mrf_status mrf_session_use(mrf_session* session, const mrf_backend_options* options) {
-  return guard([&] { required(session, "session").value->use(c_options(options, "mrf_backend_options")); });
+MRF_API mrf_status mrf_session_use(mrf_session* session, const mrf_backend_options* options,
+                                   const mrf_monitor* monitor) {
+  return guard([&] { required(session, "session").value->use(c_options(options, "mrf_backend_options"), monitor); });
+}
+
+MRF_API mrf_status mrf_session_budget(const mrf_session* session, mrf_backend_options* options) {
+  return guard([&] { write_sized(required(session, "session").value->budget(), &required(options, "options")); });
 }
 
 MRF_API mrf_status mrf_session_run(mrf_session* session, const mrf_request* request, mrf_result* result) {

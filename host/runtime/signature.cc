@@ -47,16 +47,17 @@ mrf_request Signature::request() const {
 }
 
 mrf_problem Signature::problem(const mrf_model& model, const Budget& budget) const {
+  const mrf_request asked = request();
   return {
       .size = sizeof(mrf_problem),
-      .outputs = outputs_,
+      .outputs = asked.outputs,
       .graph = &model.graph(),
-      .joint_count = static_cast<uint32_t>(joint_starts_.size() - 1),
-      .joint_starts = joint_starts_.data(),
-      .joint_scopes = joint_scopes_.data(),
-      .best_count = best_count_,
-      .maximised_count = static_cast<uint32_t>(maximised_.size()),
-      .maximised = maximised_.data(),
+      .joint_count = asked.joint_count,
+      .joint_starts = asked.joint_starts,
+      .joint_scopes = asked.joint_scopes,
+      .best_count = asked.best_count,
+      .maximised_count = asked.maximised_count,
+      .maximised = asked.maximised,
       .memory_limit = budget.memory_limit,
       .time_limit = budget.planned_seconds * budget.run_count,
       .run_count = budget.run_count,

@@ -26,6 +26,7 @@ HEADERS = {
     "libmrf": ROOT / "host/runtime/include",
     "libmrf_formats": ROOT / "host/formats/include",
 }
+PRIVATE = {"mrf_worker_main"}
 PORTABLE = ["--no-show-locs", "--no-corpus-path", "--no-comp-dir-path", "--no-architecture", "--no-elf-needed"]
 
 
@@ -93,7 +94,7 @@ def export_faults(library: str, folder: Path) -> str:
     listing = subprocess.check_output(
         ["nm", "--dynamic", "--defined-only", "--format=just-symbols", library], text=True
     )
-    odd = set(listing.split()) ^ functions_in(folder)
+    odd = (set(listing.split()) - PRIVATE) ^ functions_in(folder)
     return f"{library} and its headers do not both have: {', '.join(sorted(odd))}\n" if odd else ""
 
 

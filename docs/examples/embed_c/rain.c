@@ -36,7 +36,7 @@ int main(void) {
 
   const mrf_setting chains = {"chains", "8"};
   const mrf_backend_options gibbs = {.size = sizeof gibbs, .name = "gibbs", .settings = &chains, .setting_count = 1};
-  check(mrf_session_use(session, &gibbs));
+  check(mrf_session_use(session, &gibbs, NULL));
   check(mrf_session_run(session, &request, result));
   printf("%s says %.1f\n", mrf_result_backend(result), mrf_result_answer(result)->marginals[rain_yes]);
 

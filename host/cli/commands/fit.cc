@@ -27,9 +27,9 @@ class Fit : public Command {
     const Host host = training_.host();
     if (!core::is_structure_name(structure_)) data_.model = training_.read_model(structure_);
     const DataTable data = data_.read(path_, training_);
-    const Model model = data_.model ? *data_.model : with_structure(data.model, structure_, data.rows);
+    const Model model = data.model;
 
-    FitOptions options{.method = method_ != "auto" ? method_ : ""};
+    FitOptions options{.structure = data_.model ? "" : structure_, .method = method_ != "auto" ? method_ : ""};
     data_.model = model;
     if (!training_.held_out.empty()) options.held_out = data_.read(training_.held_out, training_).rows;
     if (!training_.warm_start.empty()) options.warm_start = training_.read_model(training_.warm_start);
@@ -67,7 +67,7 @@ class Fit : public Command {
       json.member("distinct_rows", data.rows.weights.size());
       json.member("variables", model.graph().variable_count);
       json.member("factors", fitted.model.graph().factor_count);
-      json.member("dropped_factors", model.graph().factor_count - fitted.model.graph().factor_count);
+      json.member("dropped_factors", fitted.report.dropped_factor_count);
       write_training_report(fitted.report, training_.training, json);
       const auto weights = fitted.model.weights();
       if (weights.empty()) return;
@@ -80,7 +80,7 @@ class Fit : public Command {
 
   void print(const DataTable& data, const Model& model, const Fitted& fitted, Output& out) const {
     const uint32_t factors = fitted.model.graph().factor_count;
-    const uint32_t dropped = model.graph().factor_count - factors;
+    const uint32_t dropped = fitted.report.dropped_factor_count;
     Table table;
     table.add(
         {"Data", fmt::format("{}, {} distinct", counted(data.file_rows, "row"), grouped(data.rows.weights.size()))});

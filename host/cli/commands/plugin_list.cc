@@ -53,9 +53,9 @@ void write_option(const mrf_option& option, JsonWriter& json) {
 void write_plugin(const PluginInfo& info, JsonWriter& json) {
   json.object([&] {
     json.member("name", info.name());
-    json.member("version", or_empty(info.plugin->version));
-    json.member("summary", or_empty(info.plugin->summary));
-    json.member("path", info.path.string());
+    json.member("version", std::string(info.version()));
+    json.member("summary", std::string(info.summary()));
+    json.member("path", info.path().string());
     json.key("roles").values(roles_of(info));
     json.key("options").array([&] {
       for (const mrf_option& option : info.options()) json.object([&] { write_option(option, json); });
@@ -80,8 +80,8 @@ class PluginList : public Command {
     Table table;
     table.add({"plugin", "version", "role", "summary"});
     for (const PluginInfo& info : host.plugins()) {
-      table.add({std::string(info.name()), or_empty(info.plugin->version),
-                 fmt::to_string(fmt::join(roles_of(info), ", ")), or_empty(info.plugin->summary)});
+      table.add({std::string(info.name()), std::string(info.version()), fmt::to_string(fmt::join(roles_of(info), ", ")),
+                 std::string(info.summary())});
     }
     table.print(out);
   }
@@ -106,10 +106,10 @@ class PluginDescribe : public Command {
       return write_plugin(info, json);
     }
     Table facts;
-    facts.add({"plugin", fmt::format("{} {}", info.name(), or_empty(info.plugin->version))});
-    facts.add({"summary", or_empty(info.plugin->summary)});
+    facts.add({"plugin", fmt::format("{} {}", info.name(), std::string(info.version()))});
+    facts.add({"summary", std::string(info.summary())});
     facts.add({"role", fmt::to_string(fmt::join(roles_of(info), ", "))});
-    facts.add({"file", info.path});
+    facts.add({"file", info.path()});
     facts.print(out);
 
     if (info.options().empty()) return out.write("\nIt has no options.\n");

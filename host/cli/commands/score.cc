@@ -45,7 +45,7 @@ class Score : public Command {
     const auto each = [&](const char* key, double offset) {
       if (!data_.keeps_order) return;
       json.key(key).array([&] {
-        for (const uint64_t row : data.merged_into) json.value(scores.rows()[row] + offset);
+        for (const uint64_t row : data.merged_into) json.value(scores.by_row()[row] + offset);
       });
     };
     json.object([&] {
@@ -69,7 +69,7 @@ class Score : public Command {
                           : scores.quality == MRF_EXACT ? "measure,z,probability,log_probability"
                                                         : "measure,estimated_z,probability,log_probability");
     for (size_t row = 0; row < data.merged_into.size(); ++row) {
-      const double value = scores.rows()[data.merged_into[row]];
+      const double value = scores.by_row()[data.merged_into[row]];
       const std::string parts =
           pseudo_ ? "" : fmt::format("{},{},{},", exp_text(value + scores.log_z, 10), z, exp_text(value, 10));
       out.print("{},{}{}\n", row + 1, parts, value);

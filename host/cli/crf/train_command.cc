@@ -30,7 +30,7 @@ void warn_of_lookalike_labels(const Crf& model) {
 class CrfTrain : public Command {
  public:
   Flags flags() override {
-    training_.training = options_.training;
+    training_.training.l2 = kDefaultCrfL2;
     return Flags{positional("DATA", "Labelled examples; .gz may follow, and - is standard input", path_),
                  flag("-o,--output", "MODEL", "Write the model here, best with the extension .crf", output_).required(),
                  flag("--template", "FILE", "Read CoNLL columns, with this CRF++ template", file_.template_path),
@@ -51,7 +51,7 @@ class CrfTrain : public Command {
     training_.check();
     files::check_writable(output_);
     const Host host = training_.host();
-    if (!training_.warm_start.empty()) options_.start = Crf::read(training_.warm_start);
+    if (!training_.warm_start.empty()) options_.warm_start = Crf::read(training_.warm_start);
     const CrfData data = read_data();
 
     Progress progress;

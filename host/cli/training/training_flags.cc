@@ -12,7 +12,7 @@ Flags TrainingFlags::flags() {
   };
   Flags own = {
       flag("--l1", "X", fmt::format("Penalty on the sum of |weight| (default: {:g})", training.l1), training.l1),
-      flag("--l2", "X", fmt::format("Penalty on the sum of weight² (default: {:g})", training.l2), training.l2),
+      flag("--l2", "X", fmt::format("Penalty on the sum of weight² (default: {:g})", *training.l2), *training.l2),
       flag("--tolerance", "X", "Stop once the objective falls by less than this share", training.tolerance),
       {"--max-iterations", "N", "Stop after so many", limit_iterations},
       flag("--held-out", "DATA", "Score these data at each iteration", held_out),

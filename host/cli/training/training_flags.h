@@ -16,7 +16,7 @@
 namespace mrf::cli {
 
 struct TrainingFlags : JobFlags {
-  TrainingOptions training;  // A command may change the defaults before it calls `flags`.
+  TrainingOptions training = {.l2 = kDefaultL2};  // A command may change the defaults before it calls `flags`.
   std::filesystem::path held_out;
   std::filesystem::path warm_start;
   std::filesystem::path plot;

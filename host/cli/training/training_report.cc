@@ -39,7 +39,7 @@ void write_training_report(const TrainingReport& report, const TrainingOptions& 
   if (*report.backend != '\0') json.member("backend", report.backend);
   json.member("weights", report.weight_count);
   json.member("l1", options.l1);
-  json.member("l2", options.l2);
+  json.member("l2", *options.l2);
   json.member("iterations", report.iterations);
   json.member("converged", report.converged());
   json.member("ending", ending_words(report.ending).key);
@@ -61,7 +61,7 @@ void add_training_report(const TrainingReport& report, const TrainingOptions& op
   table.add({"Method", fmt::format("{}, by {}{}{}", report.method, report.trainer,
                                    *report.backend != '\0' ? " with " : "", report.backend)});
   table.add(
-      {"Weights", fmt::format("{}, with l1 {:g} and l2 {:g}", grouped(report.weight_count), options.l1, options.l2)});
+      {"Weights", fmt::format("{}, with l1 {:g} and l2 {:g}", grouped(report.weight_count), options.l1, *options.l2)});
   table.add({"Iterations", fmt::format("{}, {}", grouped(report.iterations), ending_words(report.ending).phrase)});
   if_known("Objective", report.objective, 10);
   if_known("Mean log-likelihood", report.mean_log_likelihood, 7, estimated);

@@ -27,8 +27,9 @@ void check_held_out(const Schema& training, const Schema& held_out) {
   }
 }
 
-std::unique_ptr<OwnedReport> fit_weights(const Host& host, const Data& data, const mrf_crf_options& options,
-                                         const mrf_training_options& training, uint64_t memory_limit, Field& field) {
+std::unique_ptr<OwnedReport> fit_weights(const TrainingRun& run, const Data& data, const mrf_crf_options& options,
+                                         Field& field) {
+  const uint64_t memory_limit = run.budget().memory_limit;
   const plugin::Features features = field.features();
   const Corpus corpus(data, field, memory_limit);
   auto job = sized<mrf_training_data>();
@@ -45,12 +46,12 @@ std::unique_ptr<OwnedReport> fit_weights(const Host& host, const Data& data, con
     if (job.held_out_count == 0) fail(MRF_INVALID, "the held-out data have no labels");
   }
   std::vector<double> start;
-  if (options.start != nullptr) {
-    field.copy_weights(*options.start->value);
+  if (options.warm_start != nullptr) {
+    field.copy_weights(*options.warm_start->value);
     start = field.weights;
     job.start = start.data();
   }
-  return run_training(host, job, training, field.weights.data());
+  return run.train(job, field.weights.data());
 }
 
 }  // namespace
@@ -79,15 +80,16 @@ MRF_API mrf_status mrf_crf_data_set_reading(mrf_crf_data* data, const char* read
 }
 
 MRF_API mrf_status mrf_crf_train(const mrf_host* host, const mrf_crf_data* data, const mrf_crf_options* options,
-                                 const mrf_training_options* training, mrf_crf** model, mrf_training_report** report) {
+                                 mrf_crf** model, mrf_training_report** report) {
   return guard([&] {
     mrf_crf*& trained = required(model, "model");
     const mrf_crf_options choices = c_options(options, "mrf_crf_options");
-    const mrf_training_options settings = c_options(training, "mrf_training_options");
-    const Budget budget(c_options(settings.backend, "mrf_backend_options"));
-    Field field = choose_weights(required(data, "data"), choices, budget.memory_limit);
+    const TrainingRun run(*required(host, "host").value, choices.training);
+    Field field = run.call().run([&] {
+      return choose_weights(run.call().context(), required(data, "data"), choices, run.budget().memory_limit);
+    });
     if (field.weights.empty()) fail(MRF_INVALID, "there is nothing to learn: no attribute was seen often enough");
-    auto outcome = fit_weights(*required(host, "host").value, *data, choices, settings, budget.memory_limit, field);
+    auto outcome = fit_weights(run, *data, choices, field);
     trained = handle_of(field.pruned());
     if (report != nullptr) *report = outcome.release();
   });

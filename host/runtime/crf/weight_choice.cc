@@ -91,15 +91,15 @@ class Sightings {
   std::vector<uint32_t> entries_;
 };
 
-Schema with_structure(const Data& data, const Labelling& labelling, const char* structure) {
+Schema with_structure(plugin::Context context, const Data& data, const Labelling& labelling, const char* structure) {
   Schema schema = labelling.schema;
   if (!schema.is_table()) return schema;
   std::vector<uint32_t> cardinalities;
   for (const Target& target : schema.targets) cardinalities.push_back(target.labels.size());
   std::vector<double> weights;
   for (const Data::Input& row : data.inputs.begin()->second) weights.push_back(row.weight);
-  schema.edges =
-      core::structure_edges(structure != nullptr ? structure : "pairs", cardinalities, labelling.labels, weights);
+  schema.edges = core::structure_edges(context, structure != nullptr ? structure : "pairs", cardinalities,
+                                       labelling.labels, weights);
   return schema;
 }
 
@@ -160,9 +160,9 @@ class Chooser {
 
 }  // namespace
 
-Field choose_weights(const Data& data, const mrf_crf_options& options, uint64_t memory_limit) {
+Field choose_weights(plugin::Context context, const Data& data, const mrf_crf_options& options, uint64_t memory_limit) {
   const Labelling labelling(data);
-  const Schema schema = with_structure(data, labelling, options.structure);
+  const Schema schema = with_structure(context, data, labelling, options.structure);
   const bool all_pairs = options.all_pairs != 0 || schema.shape != MRF_CRF_SEQUENCE;
   const uint64_t min_count = std::max<uint64_t>(options.min_count, 1);
   const Sightings sightings(data, labelling, memory_limit);

@@ -3,10 +3,11 @@
 
 #include "host/runtime/crf/data.h"
 #include "host/runtime/crf/field.h"
+#include "mrf/plugin/context.hpp"
 
 namespace mrf::runtime::crf {
 
 // All zero. Attributes are numbered from the most frequent down, so that the weights in most use share the cache.
-Field choose_weights(const Data& data, const mrf_crf_options& options, uint64_t memory_limit);
+Field choose_weights(plugin::Context context, const Data& data, const mrf_crf_options& options, uint64_t memory_limit);
 
 }  // namespace mrf::runtime::crf

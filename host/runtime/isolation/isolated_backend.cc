@@ -85,15 +85,12 @@ class IsolatedBackend::RemoteState {
     decode(worker.call(request, array_bytes(program_.problem, query)).result(), program_.problem, query, answer);
   }
 
-  // The interface gives this call no context, so it gets a silent one with a time limit.
-  std::string save() {
-    const Host silent({.size = sizeof(mrf_host_options), .threads = threads_});
-    const Call call(silent, nullptr, 60);
-    const WorkerPool::Lease worker = lease(true, call.context());
-    if (has_chains_ && worker.find(id_) == nullptr) return "";
-    settle_in(worker);
-    WorkerRequest request = worker_request(WorkerRequest::SAVE_STATE, program_.id, id_);
-    return worker.call(request).saved();
+  // The caller asks twice, for the length and then for the bytes, and must get the same both times.
+  uint64_t save(uint8_t* bytes, uint64_t room) {
+    if (saved_.empty()) to_status([&] { saved_ = fetch_saved(); }, [](const char*) {});
+    if (saved_.size() > room) return saved_.size();
+    std::copy(saved_.begin(), saved_.end(), bytes);
+    return std::exchange(saved_, {}).size();
   }
 
   void load(Context context, const uint8_t* bytes, uint64_t length) {
@@ -106,8 +103,20 @@ class IsolatedBackend::RemoteState {
   }
 
  private:
+  // The interface gives this call no context, so it gets a silent one with a time limit.
+  std::string fetch_saved() {
+    const Host silent({.size = sizeof(mrf_host_options), .threads = threads_});
+    const Call call(silent, nullptr, 60);
+    const WorkerPool::Lease worker = lease(true, call.context());
+    if (has_chains_ && worker.find(id_) == nullptr) return "";
+    settle_in(worker);
+    WorkerRequest request = worker_request(WorkerRequest::SAVE_STATE, program_.id, id_);
+    return worker.call(request).saved();
+  }
+
   WorkerPool::Lease lease(bool insist, Context context) {
     threads_ = context.threads();
+    saved_.clear();
     return {program_.backend.pool_, program_.id, id_, insist, context};
   }
 
@@ -125,6 +134,7 @@ class IsolatedBackend::RemoteState {
   uint32_t threads_ = 1;
   bool has_chains_ = false;
   uint64_t restarts_ = 0;
+  std::string saved_;
 };
 
 IsolatedBackend::IsolatedBackend(std::shared_ptr<const Configured> backend, uint64_t memory_limit)
@@ -149,11 +159,8 @@ IsolatedBackend::IsolatedBackend(std::shared_ptr<const Configured> backend, uint
            mrf_answer* answer) {
     return Context(context).guard([&] { RemoteState::of(state).run(Context(context), *query, *answer); });
   };
-  save_state = [](const mrf_program*, const mrf_state* state, uint8_t* bytes, uint64_t room) -> uint64_t {
-    std::string saved;
-    to_status([&] { saved = RemoteState::of(state).save(); }, [](const char*) {});
-    if (saved.size() <= room) std::copy(saved.begin(), saved.end(), bytes);
-    return saved.size();
+  save_state = [](const mrf_program*, const mrf_state* state, uint8_t* bytes, uint64_t room) {
+    return RemoteState::of(state).save(bytes, room);
   };
   load_state = [](const mrf_program*, const mrf_context* context, mrf_state* state, const uint8_t* bytes,
                   uint64_t length) {

@@ -51,7 +51,7 @@ class Server {
       };
       const mrf_status status = to_status(respond, [&](const char* reason) {
         reply.Clear();
-        reply.set_reason(reason);
+        reply.set_reason(without_name(reason));
       });
       reply.set_status(status);
       if (status != MRF_OK) send(reply);
@@ -66,6 +66,12 @@ class Server {
     DecodedProblem problem;
     Program program;
   };
+
+  // A Program puts the plugin's name before a reason, and the host has a Program of its own.
+  std::string without_name(const std::string& reason) const {
+    const std::string name = backend_ != nullptr ? fmt::format("{}: ", backend_->name()) : "";
+    return reason.substr(reason.starts_with(name) ? name.size() : 0);
+  }
 
   void exchange(int milliseconds) {
     if (!channel_.exchange(milliseconds)) _exit(0);

@@ -23,6 +23,14 @@ class Digest {
     return *this;
   }
 
+  // Where the parts of an array begin, wherever the first does.
+  Digest& add_starts(const uint64_t* starts, size_t count) {
+    for (size_t part = 0; part < count; ++part) add_number(starts[part + 1] - starts[part]);
+    return add_number(count);
+  }
+
+  Digest& add_number(uint64_t number) { return add(&number); }
+
   uint32_t value() const { return crc_.checksum(); }
 
  private:
@@ -33,6 +41,7 @@ void add_example(const plugin::Example& example, Digest& digest) {
   const Graph graph(example.graph);
   digest.add(graph.cardinalities, graph.variable_count).add(graph.factor_tables, graph.factor_count);
   digest.add(graph.scopes, graph.scope_starts[graph.factor_count]).add(example.base, graph.entry_total());
+  digest.add_starts(graph.scope_starts, graph.factor_count).add_starts(example.attribute_starts, graph.table_count);
   const size_t first = example.attribute_starts[0];
   const size_t count = example.attribute_starts[graph.table_count] - first;
   digest.add(example.attributes, count, first).add(example.values, count, first);
@@ -44,6 +53,7 @@ uint32_t digest_of(const plugin::Job& job) {
   const size_t terms = features.term_total();
   Digest digest;
   digest.add(&job.l1).add(&job.l2).add(&job.seed).add(&features.weight_count);
+  digest.add_number(job.example_count).add_starts(features.term_starts, features.attribute_count);
   digest.add(features.entries, terms).add(features.weights, terms).add(features.coefficients, terms);
   for (const plugin::Examples examples : {job.training_examples(), job.held_out_examples()}) {
     for (const mrf_example* example : examples) add_example(plugin::Example(example), digest);

@@ -1,11 +1,12 @@
 // The C API for fitting a model to rows.
 #include "mrf/fit.h"
 
+#include "core/log_space.h"
 #include "core/training/structure.h"
 #include "core/units.h"
 #include "host/runtime/arguments.h"
-#include "host/runtime/budget.h"
 #include "host/runtime/training/linear_form.h"
+#include "host/runtime/training/log_measures.h"
 #include "host/runtime/training/train.h"
 #include "mrf/library.hpp"
 
@@ -15,13 +16,13 @@ namespace {
 // Copies of the tables and their counts, the map to them, and an optimiser's vectors.
 constexpr double kFittingBytesPerEntry = 256;
 
-Model structured(const Model& variables, std::string_view structure, const mrf_rows* given) {
+Model structured(Context context, const Model& variables, std::string_view structure, const mrf_rows* given) {
   const Graph graph = variables.graph();
   std::optional<MergedRows> rows;
   if (structure == "tree") rows.emplace(variables, given, false);
-  const std::vector<core::Edge> edges = core::structure_edges(structure, {graph.cardinalities, graph.variable_count},
-                                                              rows ? rows->states() : std::span<const int32_t>(),
-                                                              rows ? rows->weights() : std::span<const double>());
+  const std::vector<core::Edge> edges = core::structure_edges(
+      context, structure, {graph.cardinalities, graph.variable_count},
+      rows ? rows->states() : std::span<const int32_t>(), rows ? rows->weights() : std::span<const double>());
   double entries = 0;
   for (const auto& [first, second] : edges)
     entries += static_cast<double>(graph.cardinalities[first]) * graph.cardinalities[second];
@@ -37,8 +38,8 @@ Model structured(const Model& variables, std::string_view structure, const mrf_r
   return model;
 }
 
-void check_room_to_fit(const Model& model, const mrf_training_options& options) {
-  const auto limit = static_cast<double>(Budget(c_options(options.backend, "mrf_backend_options")).memory_limit);
+void check_room_to_fit(const Model& model, const Budget& budget) {
+  const auto limit = static_cast<double>(budget.memory_limit);
   const double bytes = kFittingBytesPerEntry * static_cast<double>(model.log_tables().size());
   if (bytes <= limit) return;
   fail(MRF_TOO_LARGE,
@@ -58,21 +59,17 @@ Model without_idle_edges(const Model& model) {
   return model.with_tables(kept);
 }
 
-// A row can be impossible through its missing cells, which only inference shows. Scoring says which row it is.
-void name_impossible_row(const mrf_host* host, const mrf_model* model, const mrf_rows* rows,
-                         const mrf_training_options& training) {
-  const mrf_score_options options = {
-      .size = sizeof(mrf_score_options), .backend = training.backend, .monitor = training.monitor};
-  mrf_scores* scores = nullptr;
-  const mrf_status status = rows != nullptr ? mrf_score(host, model, rows, &options, &scores) : MRF_OK;
-  mrf_scores_free(scores);
-  if (status == MRF_IMPOSSIBLE) check(status);
+// A row can be impossible through its missing cells, which only inference shows.
+void refuse_impossible_row(const TrainingRun& run, const Model& model, const MergedRows& rows) {
+  const LogMeasures measures(model, rows, LentBackend(run.backend()), run.budget(), 0, run.call().context());
+  for (size_t index = 0; index < rows.count(); ++index) {
+    if (measures.of_rows[index] == core::kLogZero) rows.refuse_as_impossible(index);
+  }
 }
 
-std::pair<Model, std::unique_ptr<OwnedReport>> fit_model(const Host& host, const Model& model, const mrf_rows* given,
-                                                         const mrf_fit_options& options,
-                                                         const mrf_training_options& training) {
-  check_room_to_fit(model, training);
+std::pair<Model, std::unique_ptr<OwnedReport>> fit_model(const TrainingRun& run, const Model& model,
+                                                         const mrf_rows* given, const mrf_fit_options& options) {
+  check_room_to_fit(model, run.budget());
   const LinearForm form(model);
   std::vector<MergedRows> tables;
   tables.emplace_back(model, given, false);
@@ -90,37 +87,35 @@ std::pair<Model, std::unique_ptr<OwnedReport>> fit_model(const Host& host, const
                                   .start = start.empty() ? nullptr : start.data()};
 
   std::vector<double> weights(form.features()->weight_count);
-  auto report = run_training(host, data, training, weights.data());
+  std::unique_ptr<OwnedReport> report;
+  try {
+    report = run.train(data, weights.data());
+  } catch (const Error& error) {
+    if (error.status() != MRF_IMPOSSIBLE) throw;
+    for (const MergedRows& rows : tables) refuse_impossible_row(run, model, rows);
+    throw;
+  }
   Model fitted = form.model_at(weights);
-  return {training.l1 > 0 ? without_idle_edges(fitted) : std::move(fitted), std::move(report)};
+  if (run.options().l1 > 0) fitted = without_idle_edges(fitted);
+  report->dropped_factor_count = model.graph().factor_count - fitted.graph().factor_count;
+  return {std::move(fitted), std::move(report)};
 }
 
 }  // namespace
-
-MRF_API mrf_status mrf_model_with_structure(const mrf_model* variables, const char* structure, const mrf_rows* rows,
-                                            mrf_model** model) {
-  return guard([&] {
-    mrf_model*& made = required(model, "model");
-    made = new mrf_model(structured(*required(variables, "variables"), &required(structure, "structure"), rows));
-  });
-}
 
 MRF_API mrf_status mrf_fit(const mrf_host* host, const mrf_model* model, const mrf_rows* rows,
                            const mrf_fit_options* options, mrf_model** fitted, mrf_training_report** report) {
   return guard([&] {
     mrf_model*& made = required(fitted, "fitted");
-    const mrf_fit_options ours = c_options(options, "mrf_fit_options");
-    const mrf_training_options training = c_options(ours.training, "mrf_training_options");
-    try {
-      auto [result, summary] =
-          fit_model(*required(host, "host").value, *required(model, "model"), rows, ours, training);
-      made = new mrf_model(std::move(result));
-      if (report != nullptr) *report = summary.release();
-    } catch (const Error& error) {
-      if (error.status() != MRF_IMPOSSIBLE) throw;
-      for (const mrf_rows* suspects : {rows, ours.held_out}) name_impossible_row(host, model, suspects, training);
-      throw;
-    }
+    const Model& given = *required(model, "model");
+    const mrf_fit_options choices = c_options(options, "mrf_fit_options");
+    const TrainingRun run(*required(host, "host").value, choices.training);
+    auto [result, summary] = run.call().run([&] {
+      if (choices.structure == nullptr) return fit_model(run, given, rows, choices);
+      return fit_model(run, structured(run.call().context(), given, choices.structure, rows), rows, choices);
+    });
+    made = new mrf_model(std::move(result));
+    if (report != nullptr) *report = summary.release();
   });
 }
 

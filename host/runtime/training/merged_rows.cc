@@ -29,6 +29,7 @@ MergedRows::MergedRows(const Model& model, const mrf_rows* rows, bool keep_weigh
     if (weight == 0 && !keep_weightless) continue;
     const size_t merged = distinct_.add(row, weight);
     if (merged == first_given_.size()) first_given_.push_back(index);
+    if (weight > 0 && weights()[merged] == weight) first_given_[merged] = index;  // The first that counts.
     if (keep_weightless) merged_into_.push_back(merged);
   }
   if (total > 0) return;
@@ -61,7 +62,7 @@ void MergedRows::refuse_forbidden() const {
   const std::vector<double>& log_tables = model_.log_tables();
   if (std::count(log_tables.begin(), log_tables.end(), core::kLogZero) == 0) return;
   for (size_t index = 0; index < count(); ++index) {
-    if (forbidding_factor(graph, log_tables.data(), row(index).data()) < graph.factor_count)
+    if (weights()[index] > 0 && forbidding_factor(graph, log_tables.data(), row(index).data()) < graph.factor_count)
       refuse_as_impossible(index);
   }
 }

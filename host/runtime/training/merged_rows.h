@@ -26,7 +26,7 @@ class MergedRows {
   // Throws MRF_IMPOSSIBLE, with the row's place and, if one factor is to blame, its states.
   [[noreturn]] void refuse_as_impossible(size_t index) const;
 
-  // The same for the first row that one factor forbids, if there is one.
+  // The same for the first row of some weight that one factor forbids, if there is one.
   void refuse_forbidden() const;
 
  private:

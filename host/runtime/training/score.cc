@@ -72,9 +72,10 @@ std::unique_ptr<OwnedScores> score_rows(const Host& host, const Model& model, co
   });
 
   for (size_t index = 0; index < rows.count(); ++index) {
-    if (merged[index] == core::kLogZero && options.allows_impossible == 0) rows.refuse_as_impossible(index);
-    if (merged[index] == core::kLogZero) notes.warn("Some rows are impossible under the model.");
     const double weight = rows.weights()[index];
+    if (merged[index] == core::kLogZero && weight > 0 && options.allows_impossible == 0)
+      rows.refuse_as_impossible(index);
+    if (merged[index] == core::kLogZero) notes.warn("Some rows are impossible under the model.");
     scores->row_weight += weight;
     if (weight > 0) scores->mean += weight * merged[index];
   }

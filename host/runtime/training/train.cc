@@ -12,31 +12,15 @@
 namespace mrf::runtime {
 namespace {
 
-const mrf_training& calls_of(const Configured& trainer) {
-  return *trainer.plugin().find<mrf_training>(MRF_TRAINING_ID);
-}
-
-// Settings may be meant for a trainer or for a backend, so both are configured together.
-struct PluginsInUse {
-  PluginsInUse(const Host& host, const char* trainer, const mrf_backend_options& backend) {
-    const Plugins for_training = host.providers(MRF_TRAINING_ID, name_or_auto(trainer), "trainer");
-    const Plugins for_inference = host.providers(MRF_INFERENCE_ID, name_or_auto(backend.name), "backend");
-    const auto among = [](const Plugins& plugins, const auto& one) {
-      return std::count(plugins.begin(), plugins.end(), one) > 0;
-    };
-    Plugins all = for_training;
-    for (const auto& plugin : for_inference) {
-      if (!among(all, plugin)) all.push_back(plugin);
-    }
-    const Candidates configured = configure(all, c_array(backend.settings, backend.setting_count, "settings"));
-    for (size_t index = 0; index < all.size(); ++index) {
-      if (among(for_training, all[index])) trainers.push_back(configured[index]);
-      if (among(for_inference, all[index])) backends.push_back(configured[index]);
-    }
+// A trainer's interface, in our layout and whole.
+struct TrainerCalls : mrf_training {
+  explicit TrainerCalls(const Configured& trainer)
+      : mrf_training(), self(trainer.plugin().find<mrf_training>(MRF_TRAINING_ID)) {
+    if (self != nullptr) static_cast<mrf_training&>(*this) = read_sized(self);
+    if (!estimate || !train) fail(MRF_FAILED, "{}: its training interface lacks a function", trainer.name());
   }
 
-  Candidates trainers;
-  Candidates backends;
+  const mrf_training* self;
 };
 
 plugin::Job job_from(const mrf_training_data& data, const mrf_training_options& options, const Budget& budget) {
@@ -70,14 +54,14 @@ const Configured& quickest(const Candidates& trainers, plugin::Job job, Context 
   std::vector<std::string> refusals;
   for (const auto& trainer : trainers) {
     Notes unheard;
-    const Listener listener(context, unheard);
-    const mrf_training& calls = calls_of(*trainer);
+    const NotingContext noting(context, unheard);
     auto cost = sized<mrf_training_estimate>();
     job.options = trainer->values();
     try {
-      listener.check(calls.estimate(&calls, listener.get(), &job, &cost), trainer->name());
+      const TrainerCalls calls(*trainer);
+      noting.check(calls.estimate(calls.self, noting.get(), &job, &cost), trainer->name());
     } catch (const Error& error) {
-      if (trainers.size() == 1) throw;
+      if (trainers.size() == 1 || error.status() == MRF_STOPPED || error.status() == MRF_IMPOSSIBLE) throw;
       refusals.emplace_back(error.what());
       continue;
     }
@@ -146,15 +130,16 @@ mrf_outcome run_trainer(const Configured& trainer, plugin::Job job, const mrf_tr
   } else if (options.resume != 0) {
     context.log(MRF_LOG_INFO, fmt::format("There is no {} yet, so training starts afresh.", options.checkpoint));
   }
-  const Listener listener(context, notes);
-  const TrainingListener iterations(Context(listener.get()), options, file ? &*file : nullptr);
+  const NotingContext noting(context, notes);
+  const TrainingListener iterations(Context(noting.get()), options, file ? &*file : nullptr);
   job.listener = iterations.get();
   job.options = trainer.values();
 
   auto outcome = sized<mrf_outcome>();
   outcome.weights = weights.data();
-  const mrf_training& calls = calls_of(trainer);
-  listener.check(calls.train(&calls, listener.get(), &job, &outcome), trainer.name());
+  const TrainerCalls calls(trainer);
+  noting.check(calls.train(calls.self, noting.get(), &job, &outcome), trainer.name());
+  if (outcome.ending < MRF_ENDED_CONVERGED) fail(MRF_FAILED, "{}: it did not say how it ended", trainer.name());
   if (!std::all_of(weights.begin(), weights.end(), [](double weight) { return std::isfinite(weight); })) {
     fail(MRF_FAILED, "{}: it gave a weight that is not finite", trainer.name());
   }
@@ -163,35 +148,53 @@ mrf_outcome run_trainer(const Configured& trainer, plugin::Job job, const mrf_tr
 
 }  // namespace
 
-std::unique_ptr<OwnedReport> run_training(const Host& host, const mrf_training_data& data,
-                                          const mrf_training_options& options, double* weights) {
-  const mrf_backend_options backend_options = c_options(options.backend, "mrf_backend_options");
-  const Budget budget(backend_options);
-  const Call call(host, options.monitor, budget.time_limit);
-  const PluginsInUse plugins(host, options.trainer, backend_options);
-  const bool named = name_or_auto(backend_options.name) != "auto";
-  const LentBackend backend(Backend(plugins.backends, named, budget));
+TrainingRun::PluginsInUse::PluginsInUse(const Host& host, const char* trainer, const mrf_backend_options& backend) {
+  const Plugins for_training = host.providers(MRF_TRAINING_ID, name_or_auto(trainer), "trainer");
+  const Plugins for_inference = host.providers(MRF_INFERENCE_ID, name_or_auto(backend.name), "backend");
+  const auto among = [](const Plugins& plugins, const auto& one) {
+    return std::count(plugins.begin(), plugins.end(), one) > 0;
+  };
+  Plugins all = for_training;
+  for (const auto& plugin : for_inference) {
+    if (!among(all, plugin)) all.push_back(plugin);
+  }
+  const Candidates configured = configure(all, c_array(backend.settings, backend.setting_count, "settings"));
+  for (size_t index = 0; index < all.size(); ++index) {
+    if (among(for_training, all[index])) trainers.push_back(configured[index]);
+    if (among(for_inference, all[index])) backends.push_back(configured[index]);
+  }
+}
 
-  plugin::Job job = job_from(data, options, budget);
-  job.backend = backend.get();
-  job.backend_is_named = named ? 1 : 0;
-  const Configured& trainer = quickest(plugins.trainers, job, call.context());
+TrainingRun::TrainingRun(const Host& host, const mrf_training_options* options)
+    : options_(c_options(options, "mrf_training_options")),
+      backend_options_(c_options(options_.backend, "mrf_backend_options")),
+      plugins_(host, options_.trainer, backend_options_),
+      backend_(plugins_.backends, name_or_auto(backend_options_.name) != "auto", Budget(backend_options_)),
+      call_(host, options_.monitor, budget().time_limit) {}
 
+std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, double* weights) const {
+  const LentBackend lent(backend_);
+  plugin::Job job = job_from(data, options_, budget());
+  job.backend = lent.get();
+  job.backend_is_named = backend_.is_named() ? 1 : 0;
   std::vector<double> found(job.features->weight_count, NAN);
   c_array(weights, found.size(), "weights");
-  Notes notes;
-  mrf_outcome outcome{};
-  call.run([&] { outcome = run_trainer(trainer, job, options, call.context(), found, notes); });
-  auto report = report_of(job, outcome, trainer.name(), backend, std::move(notes));
-  std::copy(found.begin(), found.end(), weights);
-  return report;
+
+  return call_.run([&] {
+    const Configured& trainer = quickest(plugins_.trainers, job, call_.context());
+    Notes notes;
+    const mrf_outcome outcome = run_trainer(trainer, job, options_, call_.context(), found, notes);
+    auto report = report_of(job, outcome, trainer.name(), lent, std::move(notes));
+    std::copy(found.begin(), found.end(), weights);
+    return report;
+  });
 }
 
 MRF_API mrf_status mrf_train(const mrf_host* host, const mrf_training_data* data, const mrf_training_options* options,
                              double* weights, mrf_training_report** report) {
   return guard([&] {
-    auto made = run_training(*required(host, "host").value, c_options(&required(data, "data"), "mrf_training_data"),
-                             c_options(options, "mrf_training_options"), weights);
+    const TrainingRun run(*required(host, "host").value, options);
+    auto made = run.train(c_options(&required(data, "data"), "mrf_training_data"), weights);
     if (report != nullptr) *report = made.release();
   });
 }

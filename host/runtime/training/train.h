@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "host/runtime/host.h"
+#include "host/runtime/backend.h"
 #include "host/runtime/training/c_texts.h"
 #include "mrf/training.h"
 
@@ -15,8 +15,34 @@ struct OwnedReport : mrf_training_report {
   CTexts sentences;
 };
 
-// Leaves `weights` as they were if it throws.
-std::unique_ptr<OwnedReport> run_training(const Host& host, const mrf_training_data& data,
-                                          const mrf_training_options& options, double* weights);
+// Make it before the examples: it checks the options, and its clock starts.
+class TrainingRun {
+ public:
+  // `options` may be null.
+  TrainingRun(const Host& host, const mrf_training_options* options);
+
+  const mrf_training_options& options() const { return options_; }
+  const Backend& backend() const { return backend_; }
+  const Budget& budget() const { return backend_.budget(); }
+  const Call& call() const { return call_; }
+
+  // Leaves `weights` as they were if it throws.
+  std::unique_ptr<OwnedReport> train(const mrf_training_data& data, double* weights) const;
+
+ private:
+  // Settings may be meant for a trainer or for a backend, so both are configured together.
+  struct PluginsInUse {
+    PluginsInUse(const Host& host, const char* trainer, const mrf_backend_options& backend);
+
+    Candidates trainers;
+    Candidates backends;
+  };
+
+  mrf_training_options options_;
+  mrf_backend_options backend_options_;
+  PluginsInUse plugins_;
+  Backend backend_;
+  Call call_;
+};
 
 }  // namespace mrf::runtime

@@ -48,7 +48,7 @@ TEST_F(Field, TheObjectiveIsTheEvaluatedLikelihoodAndThePenalty) {
 
   options.training.backend.name = "enumeration";
   EXPECT_NEAR(train_crf(host, data, options).report.objective, trained.report.objective, 1e-7);
-  options.start = trained.model;
+  options.warm_start = trained.model;
   options.training.max_iterations = 1;
   EXPECT_NEAR(train_crf(host, data, options).report.objective, trained.report.objective, 1e-7);
 }

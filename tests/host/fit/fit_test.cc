@@ -65,7 +65,7 @@ TEST(Fit, L1DropsTheEdgesThatTheDataDoNotNeed) {
   Model truth = example_model("ring");
   truth.set_weights(std::vector{0.3, 0.0});
   const Rows rows = drawn_from(host, truth, 20'000);
-  const Fitted fitted = fit(host, with_structure(truth, "pairs"), rows, {.training = {.l1 = 800}});
+  const Fitted fitted = fit(host, truth, rows, {.structure = "pairs", .training = {.l1 = 800}});
   const Graph graph = fitted.model.graph();
   std::vector<std::vector<uint32_t>> edges;
   for (uint32_t factor = 4; factor < graph.factor_count; ++factor)
@@ -94,12 +94,13 @@ TEST(Fit, AWarmStartMatchesByName) {
 TEST(Fit, EveryMethodResumesExactlyOnAnotherNumberOfThreads) {
   const Host one({.threads = 1});
   const Host three({.threads = 3});
-  const Model model = with_structure(example_model("ring"), "pairs");
+  const Model model = example_model("ring");
   Rows rows = drawn_from(one, example_model("ring"), 300);
   for (size_t cell = 0; cell < 100; cell += 17) rows.states[cell] = kMissing;
   for (const std::string method : {"lbfgs", "ipf", "pseudo", "stochastic"}) {
     const test::ScratchFolder folder;
-    FitOptions options = {.training = {.backend = {method == "stochastic" ? "gibbs" : "auto"}, .max_iterations = 60},
+    FitOptions options = {.structure = "pairs",
+                          .training = {.backend = {method == "stochastic" ? "gibbs" : "auto"}, .max_iterations = 60},
                           .method = method};
     const Fitted whole = fit(one, model, rows, options);
 
@@ -122,6 +123,23 @@ TEST(Fit, EveryMethodResumesExactlyOnAnotherNumberOfThreads) {
   }
 }
 
+TEST(Fit, ACheckpointNamesTheBackendWhoseChainsItHolds) {
+  const Host host;
+  const test::ScratchFolder folder;
+  const Rows rows = drawn_from(host, example_model("ring"), 50);
+  FitOptions options = {.training = {.backend = {"gibbs"}, .max_iterations = 3, .checkpoint = folder / "run"},
+                        .method = "stochastic"};
+  fit(host, example_model("ring"), rows, options);
+  options.training.resume = true;
+  options.training.backend = {"junction_tree"};
+  EXPECT_THAT(failure([&] { fit(host, example_model("ring"), rows, options); }), HasSubstr("backend gibbs"));
+}
+
+TEST(Fit, TheSearchForATreeCanBeCancelled) {
+  const FitOptions options = {.structure = "tree", .training = {.monitor = {.cancelled = [] { return true; }}}};
+  EXPECT_THAT(failure([&] { fit(Host(), locked_model(), {{0, 0, 0}}, options); }), HasSubstr("cancelled before"));
+}
+
 TEST(Fit, GoesOnWhenACheckpointCannotBeWritten) {
   const test::ScratchFolder folder;
   const auto remove_folder = [&](const mrf_iteration& /*iteration*/) { std::filesystem::remove_all(folder.path()); };
@@ -138,6 +156,12 @@ TEST(Fit, BadRowsAreNamed) {
               HasSubstr("row 2: the row is impossible: the model has a zero for A=no, B=yes"));
   EXPECT_THAT(refusal({{0, 0, 0, 0, kMissing, 1}, {}, "t.csv", {2, 7}}),
               HasSubstr("t.csv, line 7: the row is impossible"));
+  EXPECT_THAT(refusal({{0, 1, 1, 0, kMissing, 1}, {0, 1}}), HasSubstr("row 2: the row is impossible"));
+  EXPECT_THAT(failure([&] {
+                fit(host, locked_model(), {{0, kMissing, 1}}, {.method = "lbfgs"});
+              }),
+              HasSubstr("row 1: the row is impossible"));
+  EXPECT_EQ(score(host, locked_model(), {{0, 1, 1, 0, 0, 0}, {0, 1}}).by_row()[0], -INFINITY);
   EXPECT_THAT(refusal({{0, 0, 2}}), HasSubstr("\"C\" has no state 2"));
   EXPECT_THAT(refusal({{0, 0, 0}, {NAN}}), HasSubstr("row 1: the weight"));
   EXPECT_THAT(refusal({{0, 0, 0}, {0}}), HasSubstr("every row has the weight 0"));
@@ -171,10 +195,10 @@ TEST(Score, TheFourStudents) {
   const Scores scores = score(Host(), example_model("students"), rows);
   EXPECT_EQ(scores.quality, MRF_EXACT);
   EXPECT_NEAR(std::exp(scores.log_z), 24'202'420, 1e-5);
-  EXPECT_NEAR(std::exp(scores.rows()[0] + scores.log_z), 100, 1e-9);
-  EXPECT_NEAR(std::exp(scores.rows()[1]), 0.49585950, 1e-8);
-  EXPECT_EQ(scores.rows()[2], scores.rows()[0]);
-  EXPECT_NEAR(scores.mean, (scores.rows()[0] + 2 * scores.rows()[1]) / 3, 1e-12);
+  EXPECT_NEAR(std::exp(scores.by_row()[0] + scores.log_z), 100, 1e-9);
+  EXPECT_NEAR(std::exp(scores.by_row()[1]), 0.49585950, 1e-8);
+  EXPECT_EQ(scores.by_row()[2], scores.by_row()[0]);
+  EXPECT_NEAR(scores.mean, (scores.by_row()[0] + 2 * scores.by_row()[1]) / 3, 1e-12);
 }
 
 TEST(Score, PseudoLikelihoodMultipliesTheConditionals) {
@@ -195,9 +219,9 @@ TEST(Score, ImpossibleRowsAreAnErrorUnlessAllowed) {
   const Rows rows = {{0, 0, 0, 0, kMissing, 1, 0, 1, 1}};
   EXPECT_THAT(failure([&] { score(Host(), locked_model(), rows); }), HasSubstr("impossible"));
   const Scores scores = score(Host(), locked_model(), rows, {.allows_impossible = true});
-  EXPECT_NEAR(scores.rows()[0], std::log(0.5), 1e-12);
-  EXPECT_EQ(scores.rows()[1], -INFINITY);
-  EXPECT_EQ(scores.rows()[2], -INFINITY);
+  EXPECT_NEAR(scores.by_row()[0], std::log(0.5), 1e-12);
+  EXPECT_EQ(scores.by_row()[1], -INFINITY);
+  EXPECT_EQ(scores.by_row()[2], -INFINITY);
 }
 
 }  // namespace

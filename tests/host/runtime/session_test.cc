@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -72,6 +73,52 @@ TEST(Session, BatchesOfSamplesGoOn) {
   session.run(batch, stream);
   EXPECT_NE(copied(stream.sample(0)), first);
   EXPECT_EQ(copied(session.run(batch).sample(0)), first);
+}
+
+TEST(Session, AStreamNeverRepeatsItsFirstBatch) {
+  const Model model = model_of(grid_case(1, 3, 3, 3, 0.1));
+  const Session session = Host().open(model, "enumeration");
+  const Request batch{.sample_count = 1, .continues = true};
+  Request refused = batch;
+  refused.start = Assignment(9, 7);
+  Request other_tables = batch;
+  other_tables.log_tables = model.log_tables();
+
+  Result stream;
+  session.run(batch, stream);
+  const auto first = copied(stream.sample(0));
+  EXPECT_THAT(failure([&] { session.run(refused, stream); }), HasSubstr("start"));
+  for (const Request& request : {batch, other_tables, batch}) {
+    session.run(request, stream);
+    EXPECT_NE(copied(stream.sample(0)), first);
+  }
+}
+
+TEST(Session, KeepsItsBudgetWhenOnlyTheBackendChanges) {
+  Session session = Host().open(rain(), {.memory_limit = 1 << 26, .time_limit = 5, .isolate = true});
+  session.use("enumeration");
+  EXPECT_EQ(session.infer().backend(), "enumeration");
+  EXPECT_EQ(session.budget().memory_limit, 1 << 26);
+  EXPECT_EQ(session.budget().time_limit, 5);
+  EXPECT_TRUE(session.budget().isolate);
+  session.use(BackendOptions{});
+  EXPECT_FALSE(session.budget().isolate);
+}
+
+TEST(Session, RefusesAFieldOfALaterReleaseOnlyIfItIsSet) {
+  struct Later {
+    mrf_backend_options known;
+    uint64_t added;
+  } options{};
+  options.known.size = sizeof options;
+  const Session session = Host().open(rain());
+  EXPECT_EQ(mrf_session_use(session.get(), &options.known, nullptr), MRF_OK);
+  options.added = 1;
+  EXPECT_EQ(mrf_session_use(session.get(), &options.known, nullptr), MRF_UNSUPPORTED);
+}
+
+TEST(Library, HasTheVersionOfItsHeaders) {
+  EXPECT_EQ(mrf_version(), fmt::format("{}.{}.{}", MRF_VERSION_MAJOR, MRF_VERSION_MINOR, MRF_VERSION_PATCH));
 }
 
 TEST(Session, RefusesBadRequests) {

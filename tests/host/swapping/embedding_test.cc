@@ -60,12 +60,12 @@ TEST_P(Embedding, TheTimeLimitStops) {
 
 TEST_P(Embedding, ABadAnswerIsThePluginsErrorAndNoResult) {
   const std::pair<const char*, const char*> faults[] = {
-      {"nan_log_z", "faulty is at fault: its log Z is not finite"},
-      {"nan_marginal", "faulty is at fault: a marginal is not finite"},
-      {"no_marginals", "faulty is at fault: it left out an output that was asked for"},
-      {"no_quality", "faulty is at fault: its answer has no quality"},
-      {"moved_array", "faulty is at fault: it changed where the answer's arrays point"},
-      {"bad_sample", "faulty is at fault: a sample has a state that is out of range"},
+      {"nan_log_z", "faulty: the plugin is at fault: its log Z is not finite"},
+      {"nan_marginal", "faulty: the plugin is at fault: a marginal is not finite"},
+      {"no_marginals", "faulty: the plugin is at fault: it left out an output that was asked for"},
+      {"no_quality", "faulty: the plugin is at fault: its answer has no quality"},
+      {"moved_array", "faulty: the plugin is at fault: it changed where the answer's arrays point"},
+      {"bad_sample", "faulty: the plugin is at fault: a sample has a state that is out of range"},
       {"fail", "faulty: it was told to"}};
   for (const auto& bad : faults) {
     const Request request = {.outputs = MRF_MARGINALS,

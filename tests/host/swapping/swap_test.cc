@@ -139,7 +139,8 @@ TEST_F(Reload, OneThatFailsChangesNothing) {
   expect_refusal("not finite");
   folder.write("mine.so", folder.read("mine.so").substr(0, 5000));
   expect_refusal("cut short");
-  std::filesystem::copy_file(host.plugin("enumeration").path, file, std::filesystem::copy_options::overwrite_existing);
+  std::filesystem::copy_file(host.plugin("enumeration").path(), file,
+                             std::filesystem::copy_options::overwrite_existing);
   expect_refusal("now holds the plugin \"enumeration\"");
   for (const Session* session : {&idle, &busy}) EXPECT_EQ(diagnostic(session->infer(), "generation"), 1);
   EXPECT_EQ(diagnostic(host.open(model, "faulty").infer(), "generation"), 1);

@@ -1,7 +1,7 @@
 // A table of data in a file. data_table.h has the details of each field.
 //
 //   mrf::DataTable data = mrf::read_data_table("votes.csv");
-//   mrf::Fitted fitted = mrf::fit(host, mrf::with_structure(data.model, "tree", data.rows), data.rows);
+//   mrf::Fitted fitted = mrf::fit(host, data.model, data.rows, {.structure = "tree"});
 #pragma once
 
 #include "mrf/data_table.h"

@@ -39,8 +39,7 @@ typedef struct mrf_crf_attribute {
 typedef struct mrf_crf_input {
   uint32_t size;
   uint32_t node_count; /* At least 1. */
-  /* A sequence has node_count - 1, or else 0, which gives every edge the attribute with the empty name. A table has 0.
-   */
+  /* A table has 0. A sequence has node_count - 1; or 0, which gives every edge the attribute with the empty name. */
   uint32_t edge_count;
   const uint32_t* edges; /* For a graph: pairs of nodes. The first node of a pair takes the first label of a weight. */
   const uint64_t* starts;
@@ -66,21 +65,21 @@ typedef struct mrf_crf mrf_crf;
 
 typedef struct mrf_crf_options {
   uint32_t size;
+  const mrf_training_options* training; /* May be NULL. */
   /* A sequence has a weight for each attribute and label that were seen together. Non-zero gives it one for each
    * attribute and every label, as the other shapes always have. */
   int32_t all_pairs;
-  /* Leaves out what was seen fewer times: a pair of attribute and label or, where all pairs have weights, an attribute.
-   */
+  /* Leaves out what was seen fewer times: an attribute with a label or, where all pairs have weights, an attribute. */
   uint64_t min_count;
   const char* structure; /* Of a table's targets: independent, chain, tree or pairs. NULL: pairs. */
   /* Data to watch, and to stop early by, or NULL. A label there that training never sees counts as unknown. */
   const mrf_crf_data* held_out;
-  const mrf_crf* start; /* A model whose weights, matched by name, are the start; or NULL. */
+  const mrf_crf* warm_start; /* A model whose weights, matched by name, are the start; or NULL. */
 } mrf_crf_options;
 
-/* Unknown labels are summed out. `options`, `training` and `report` may be NULL. */
+/* Unknown labels are summed out. `options` and `report` may be NULL. */
 MRF_API mrf_status mrf_crf_train(const mrf_host* host, const mrf_crf_data* data, const mrf_crf_options* options,
-                                 const mrf_training_options* training, mrf_crf** model, mrf_training_report** report);
+                                 mrf_crf** model, mrf_training_report** report);
 
 /* Cheap: the two share their data. */
 MRF_API mrf_status mrf_crf_copy(const mrf_crf* model, mrf_crf** copy);
@@ -106,8 +105,8 @@ MRF_API const char* mrf_crf_label(const mrf_crf* model, uint32_t target, uint32_
 
 /* This struct never grows. */
 typedef struct mrf_crf_weight {
-  mrf_crf_attribute
-      attribute;       /* Its value is the weight. Its name is `length` bytes, even 0, with no NUL after them. */
+  /* Its value is the weight. Its name is `length` bytes, even 0, with no NUL after them. */
+  mrf_crf_attribute attribute;
   uint32_t node_count; /* 1; or 2 on an edge. */
   uint32_t targets[2];
   uint32_t labels[2];

@@ -46,15 +46,7 @@ class Crf {
   static Crf from_bytes(std::string_view bytes) {
     return adopt(made<mrf_crf*>(mrf_crf_from_bytes, bytes.data(), bytes.size()));
   }
-  std::string to_bytes() const {
-    std::optional<std::string> bytes;
-    const auto take = [](void* place, const char* data, size_t length) {
-      guard([&] { static_cast<std::optional<std::string>*>(place)->emplace(data, length); });
-    };
-    check(mrf_crf_to_bytes(get(), take, &bytes));
-    if (!bytes) throw std::bad_alloc();
-    return std::move(*bytes);
-  }
+  std::string to_bytes() const { return bytes_from(mrf_crf_to_bytes, get()); }
 
   mrf_crf_shape shape() const { return mrf_crf_get_shape(get()); }
   std::string_view reading() const { return mrf_crf_reading(get()); }
@@ -87,12 +79,12 @@ class Crf {
 };
 
 struct CrfOptions {
-  TrainingOptions training = {.l2 = 1};
+  TrainingOptions training = {};
   bool all_pairs = false;
   uint64_t min_count = 0;
   std::string structure = "pairs";
   const CrfData* held_out = nullptr;
-  std::optional<Crf> start = std::nullopt;
+  std::optional<Crf> warm_start = std::nullopt;
 };
 
 struct TrainedCrf {
@@ -101,15 +93,16 @@ struct TrainedCrf {
 };
 
 inline TrainedCrf train_crf(const Host& host, const CrfData& data, const CrfOptions& options = {}) {
-  auto c_options = sized<mrf_crf_options>();
-  c_options.all_pairs = options.all_pairs ? 1 : 0;
-  c_options.min_count = options.min_count;
-  c_options.structure = options.structure.c_str();
-  c_options.held_out = options.held_out != nullptr ? options.held_out->get() : nullptr;
-  c_options.start = options.start ? options.start->get() : nullptr;
+  const CTrainingOptions training(options.training, kDefaultCrfL2);
+  auto given = sized<mrf_crf_options>();
+  given.training = training.get();
+  given.all_pairs = options.all_pairs ? 1 : 0;
+  given.min_count = options.min_count;
+  given.structure = options.structure.c_str();
+  given.held_out = options.held_out != nullptr ? options.held_out->get() : nullptr;
+  given.warm_start = options.warm_start ? options.warm_start->get() : nullptr;
   mrf_crf* model = nullptr;
-  mrf_training_report* report = nullptr;
-  check(mrf_crf_train(host.get(), data.get(), &c_options, CTrainingOptions(options.training).get(), &model, &report));
+  auto* report = made<mrf_training_report*>(mrf_crf_train, host.get(), data.get(), &given, &model);
   return {Crf::adopt(model), TrainingReport(report)};
 }
 

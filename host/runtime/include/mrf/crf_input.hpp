@@ -46,7 +46,11 @@ class CrfInput {
     return *this;
   }
 
-  void set_weight(double weight) { weight_ = weight; }
+  void set_weight(double weight) {
+    if (!(weight > 0)) throw Error(MRF_INVALID, "an input's weight must be positive");
+    weight_ = weight;
+  }
+
   uint32_t node_count() const { return static_cast<uint32_t>(label_starts_.size()); }
 
   void clear() {

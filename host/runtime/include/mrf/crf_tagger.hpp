@@ -17,21 +17,44 @@ struct CrfRequest {
   bool fixes_labels = false;
   uint64_t seed = 0;
   Monitor monitor = {};
-
-  // As the C API takes it. It points to `c_monitor`.
-  mrf_crf_request c_request(const mrf_monitor& c_monitor) const {
-    return {sizeof(mrf_crf_request), best_count, probabilities, marginals, fixes_labels, seed, &c_monitor};
-  }
 };
+
+inline namespace detail {
+
+// A CrfRequest as the C API takes it. It points to that.
+class CCrfRequest : public mrf_crf_request {
+ public:
+  explicit CCrfRequest(const CrfRequest& request)
+      : mrf_crf_request{sizeof(mrf_crf_request),
+                        request.best_count,
+                        request.probabilities,
+                        request.marginals,
+                        request.fixes_labels,
+                        request.seed,
+                        &monitor_},
+        monitor_(c_monitor(request.monitor)) {}
+  CCrfRequest(const CCrfRequest&) = delete;
+
+  const mrf_crf_request* get() const { return this; }
+
+ private:
+  mrf_monitor monitor_;
+};
+
+}  // namespace detail
 
 // A view, valid until its tagger's next use.
 class CrfTagging : public mrf_crf_tagging {
  public:
   CrfTagging(const mrf_crf_tagging* tagging, const Crf& model) : mrf_crf_tagging(read_sized(tagging)), model_(&model) {}
 
-  std::span<const int32_t> labelling(uint32_t rank = 0) const { return {best + size_t{rank} * node_count, node_count}; }
+  std::span<const int32_t> labelling(uint32_t rank = 0) const {
+    require(rank < best_count, "labelling of that rank");
+    return {best + size_t{rank} * node_count, node_count};
+  }
 
   std::string_view label(uint32_t node, uint32_t rank = 0) const {
+    require(node < node_count, "node with that number");
     return mrf_crf_label(model_->get(), model_->target_of(node), labelling(rank)[node]);
   }
 
@@ -43,11 +66,16 @@ class CrfTagging : public mrf_crf_tagging {
 
   // By the number of the label.
   std::span<const double> marginal(uint32_t node) const {
-    if (marginals == nullptr) throw Error(MRF_INVALID, "the marginals were not asked for");
+    require(marginals != nullptr, "marginals");
+    require(node < node_count, "node with that number");
     return {marginals + marginal_starts[node], marginals + marginal_starts[node + 1]};
   }
 
  private:
+  static void require(bool present, const char* part) {
+    if (!present) throw Error(MRF_INVALID, std::string("the tagging has no ") + part);
+  }
+
   const Crf* model_;
 };
 
@@ -62,9 +90,7 @@ class CrfTagger {
   const Crf& model() const { return model_; }
 
   CrfTagging tag(const mrf_crf_input& input, const CrfRequest& request = {}) {
-    const mrf_monitor monitor = request.monitor.c_monitor();
-    const mrf_crf_request c_request = request.c_request(monitor);
-    return {made<const mrf_crf_tagging*>(mrf_crf_tag, get(), &input, &c_request), model_};
+    return {made<const mrf_crf_tagging*>(mrf_crf_tag, get(), &input, CCrfRequest(request).get()), model_};
   }
 
   std::vector<std::string> warnings() const {
@@ -81,9 +107,7 @@ class CrfTagger {
 class CrfEvaluation {
  public:
   void add(CrfTagger& tagger, const mrf_crf_input& input, const CrfRequest& request = {}) {
-    const mrf_monitor monitor = request.monitor.c_monitor();
-    const mrf_crf_request c_request = request.c_request(monitor);
-    check(mrf_crf_evaluate(evaluation_.get(), tagger.get(), &input, &c_request));
+    check(mrf_crf_evaluate(evaluation_.get(), tagger.get(), &input, CCrfRequest(request).get()));
   }
 
   // What it points to is valid until this evaluation's next use.

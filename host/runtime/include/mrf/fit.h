@@ -17,20 +17,20 @@ typedef struct mrf_rows {
   const uint64_t* lines; /* [count] */
 } mrf_rows;
 
-/* Makes a model with the variables of another, a table of ones for each, and one for each edge of a structure:
- *   "independent"  none
- *   "chain"        each variable and the next
- *   "tree"         the tree under which the rows are likeliest (Chow-Liu); the others take NULL rows
- *   "pairs"        all
- * Past MRF_MAX_STRUCTURE_ENTRIES table entries it is MRF_TOO_LARGE. */
+/* A named structure with more table entries is MRF_TOO_LARGE. */
 enum { MRF_MAX_STRUCTURE_ENTRIES = 1 << 26 };
-MRF_API mrf_status mrf_model_with_structure(const mrf_model* variables, const char* structure, const mrf_rows* rows,
-                                            mrf_model** model);
 
 typedef struct mrf_fit_options {
   uint32_t size;
   const mrf_training_options* training; /* May be NULL. The method is the setting "method". */
-  const mrf_rows* held_out;             /* May be NULL. */
+  /* With NULL the model's own factors are fitted. Otherwise only its variables count. Each gets a table, and so does
+   * each edge of the structure:
+   *   "independent"  none
+   *   "chain"        each variable and the next
+   *   "tree"         the tree under which the rows are likeliest (Chow-Liu)
+   *   "pairs"        all */
+  const char* structure;
+  const mrf_rows* held_out; /* May be NULL. */
   /* Begin at this model's tables and weights, wherever their names match. With NULL the trainer chooses the start: the
    * values of what is fitted are never used, but for their zeros. */
   const mrf_model* warm_start;
@@ -50,7 +50,7 @@ typedef struct mrf_score_options {
   const mrf_backend_options* backend; /* May be NULL. */
   uint64_t seed;
   const mrf_monitor* monitor; /* May be NULL. */
-  /* Non-zero: a row that the model's zeros forbid scores -inf. Zero: it is MRF_IMPOSSIBLE. */
+  /* Non-zero: a row that the model's zeros forbid scores -inf. Zero: it is MRF_IMPOSSIBLE, unless its weight is 0. */
   int32_t allows_impossible;
 } mrf_score_options;
 

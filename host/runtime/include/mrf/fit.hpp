@@ -2,7 +2,7 @@
 //
 //   mrf::Rows rows;
 //   rows.add(variables.observe({{"Rain", "yes"}, {"Wet", "yes"}}));
-//   mrf::Fitted fitted = mrf::fit(host, mrf::with_structure(variables, "chain"), rows);
+//   mrf::Fitted fitted = mrf::fit(host, variables, rows, {.structure = "chain"});
 //   double mean = mrf::score(host, fitted.model, rows).mean;
 #pragma once
 
@@ -25,27 +25,28 @@ struct Rows {
     states.insert(states.end(), row.begin(), row.end());
     weights.push_back(weight);
   }
-
-  // As the C API takes them. It points to this.
-  mrf_rows c_rows(const Model& model) const {
-    const size_t width = model.graph().variable_count;
-    const size_t count = width > 0 ? states.size() / width : 0;
-    const auto fits = [&](const auto& by_row) { return by_row.empty() || by_row.size() == count; };
-    if (count * width != states.size() || !fits(weights) || !fits(lines)) {
-      throw Error(MRF_INVALID, "each row needs one weight, and a cell for each of the model's " +
-                                   std::to_string(width) + " variables");
-    }
-    const auto or_null = [](const auto& array) { return array.empty() ? nullptr : array.data(); };
-    return {sizeof(mrf_rows), count, states.data(), or_null(weights), or_null(source), or_null(lines)};
-  }
 };
 
-inline Model with_structure(const Model& variables, const std::string& structure, const Rows& rows = {}) {
-  const mrf_rows c_rows = rows.c_rows(variables);
-  return Model::adopt(made<mrf_model*>(mrf_model_with_structure, variables.get(), structure.c_str(), &c_rows));
+inline namespace detail {
+
+// Rows as the C API takes them. It points to those.
+inline mrf_rows c_rows(const Rows& rows, const Model& model) {
+  const size_t width = model.graph().variable_count;
+  const size_t count = width > 0 ? rows.states.size() / width : 0;
+  const auto fits = [&](const auto& by_row) { return by_row.empty() || by_row.size() == count; };
+  if (count * width != rows.states.size() || !fits(rows.weights) || !fits(rows.lines)) {
+    throw Error(MRF_INVALID, "each row needs one weight, and a cell for each of the model's " + std::to_string(width) +
+                                 " variables");
+  }
+  const auto or_null = [](const auto& array) { return array.empty() ? nullptr : array.data(); };
+  return {sizeof(mrf_rows),   count, rows.states.data(), or_null(rows.weights), or_null(rows.source),
+          or_null(rows.lines)};
 }
 
+}  // namespace detail
+
 struct FitOptions {
+  std::string structure = {};  // Empty for the model's own factors.
   TrainingOptions training = {};
   std::string method = {};  // Short for the setting "method".
   std::optional<Rows> held_out = {};
@@ -61,12 +62,15 @@ inline Fitted fit(const Host& host, const Model& model, const Rows& rows, const 
   TrainingOptions training = options.training;
   if (!options.method.empty()) training.backend.settings.emplace_back("method", options.method);
   const CTrainingOptions c_training(training);
-  const mrf_rows c_rows = rows.c_rows(model);
-  const mrf_rows held_out = options.held_out ? options.held_out->c_rows(model) : mrf_rows{};
-  const mrf_fit_options c_options = {sizeof(mrf_fit_options), c_training.get(), options.held_out ? &held_out : nullptr,
-                                     options.warm_start ? options.warm_start->get() : nullptr};
+  const mrf_rows data = c_rows(rows, model);
+  const mrf_rows held_out = options.held_out ? c_rows(*options.held_out, model) : mrf_rows{};
+  auto given = sized<mrf_fit_options>();
+  given.training = c_training.get();
+  given.structure = options.structure.empty() ? nullptr : options.structure.c_str();
+  given.held_out = options.held_out ? &held_out : nullptr;
+  given.warm_start = options.warm_start ? options.warm_start->get() : nullptr;
   mrf_model* fitted = nullptr;
-  auto* report = made<mrf_training_report*>(mrf_fit, host.get(), model.get(), &c_rows, &c_options, &fitted);
+  auto* report = made<mrf_training_report*>(mrf_fit, host.get(), model.get(), &data, &given, &fitted);
   return {Model::adopt(fitted), TrainingReport(report)};
 }
 
@@ -84,7 +88,7 @@ class Scores : public mrf_scores {
   // Takes ownership.
   explicit Scores(mrf_scores* scores) : mrf_scores(read_sized(scores)), owned_(scores, mrf_scores_free) {}
 
-  std::span<const double> rows() const { return {row_scores, row_count}; }
+  std::span<const double> by_row() const { return {row_scores, row_count}; }
   std::vector<std::string> all_warnings() const { return {warnings, warnings + warning_count}; }
 
  private:
@@ -92,13 +96,16 @@ class Scores : public mrf_scores {
 };
 
 inline Scores score(const Host& host, const Model& model, const Rows& rows, const ScoreOptions& options = {}) {
-  const mrf_rows c_rows = rows.c_rows(model);
+  const mrf_rows data = c_rows(rows, model);
   const CBackendOptions backend(options.backend);
-  const mrf_monitor monitor = options.monitor.c_monitor();
-  const mrf_score_options c_options = {
-      sizeof(mrf_score_options),        options.pseudo ? 1 : 0, backend.get(), options.seed, &monitor,
-      options.allows_impossible ? 1 : 0};
-  return Scores(made<mrf_scores*>(mrf_score, host.get(), model.get(), &c_rows, &c_options));
+  const mrf_monitor monitor = c_monitor(options.monitor);
+  auto given = sized<mrf_score_options>();
+  given.pseudo = options.pseudo ? 1 : 0;
+  given.backend = backend.get();
+  given.seed = options.seed;
+  given.monitor = &monitor;
+  given.allows_impossible = options.allows_impossible ? 1 : 0;
+  return Scores(made<mrf_scores*>(mrf_score, host.get(), model.get(), &data, &given));
 }
 
 }  // namespace mrf

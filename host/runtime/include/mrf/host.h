@@ -50,15 +50,11 @@ MRF_API uint32_t mrf_host_plugin_count(const mrf_host* host);
 
 /* Valid until the host is freed; NULL for a number that is out of range. */
 MRF_API const mrf_plugin_description* mrf_host_plugin_description(const mrf_host* host, uint32_t index);
-MRF_API const char* mrf_host_plugin_path(const mrf_host* host, uint32_t index);
 
 /* The plugin itself, which this brings into the process; or NULL, with the reason in mrf_last_error. */
 MRF_API const mrf_plugin* mrf_host_plugin(const mrf_host* host, uint32_t index);
 
 /* An unknown name is MRF_INVALID, and the message lists the known ones. */
 MRF_API mrf_status mrf_host_find_plugin(const mrf_host* host, const char* name, uint32_t* index);
-
-/* The whole of the program mrf-worker. Applications do not call it. */
-MRF_API int mrf_worker_main(void);
 
 #endif

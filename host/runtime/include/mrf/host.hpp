@@ -21,31 +21,40 @@ struct HostOptions {
 };
 
 // Valid while its host lives.
-struct PluginInfo {
-  const mrf_plugin_description* plugin;
-  std::filesystem::path path;
-  const mrf_host* host;
-  uint32_t index;
-
-  std::string_view name() const { return plugin->name; }
+class PluginInfo {
+ public:
+  std::string_view name() const { return description_->name; }
+  std::string_view version() const { return description_->version; }
+  std::string_view summary() const { return description_->summary; }
+  std::filesystem::path path() const { return description_->path; }
 
   bool provides(std::string_view interface_id) const {
-    const char* const* end = plugin->interfaces + plugin->interface_count;
-    return std::find(plugin->interfaces, end, interface_id) != end;
+    const char* const* end = description_->interfaces + description_->interface_count;
+    return std::find(description_->interfaces, end, interface_id) != end;
   }
 
   std::vector<mrf_option> options() const {
     std::vector<mrf_option> all;
-    while (all.size() < plugin->option_count) all.push_back(read_sized(plugin->options[all.size()]));
+    while (all.size() < description_->option_count) all.push_back(read_sized(description_->options[all.size()]));
     return all;
   }
 
   // Brings the plugin's code into this process.
   const mrf_plugin* entry() const {
-    const mrf_plugin* loaded = mrf_host_plugin(host, index);
+    const mrf_plugin* loaded = mrf_host_plugin(host_, index_);
     check(loaded != nullptr ? MRF_OK : MRF_INVALID);
     return loaded;
   }
+
+ private:
+  friend class Host;
+
+  PluginInfo(const mrf_host* host, uint32_t index)
+      : host_(host), index_(index), description_(mrf_host_plugin_description(host, index)) {}
+
+  const mrf_host* host_;
+  uint32_t index_;
+  const mrf_plugin_description* description_;
 };
 
 // Any number of threads may use one at once. Its sessions may outlive it.
@@ -90,9 +99,7 @@ class Host {
   }
 
  private:
-  PluginInfo info(uint32_t index) const {
-    return {mrf_host_plugin_description(get(), index), mrf_host_plugin_path(get(), index), get(), index};
-  }
+  PluginInfo info(uint32_t index) const { return {get(), index}; }
 
   Handle<mrf_host, mrf_host_free> host_;
 };

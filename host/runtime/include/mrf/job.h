@@ -30,7 +30,8 @@ typedef struct mrf_backend_options {
   int32_t isolate;
 } mrf_backend_options;
 
-/* Either function may be NULL. They are called one at a time, but from any thread that works on the job. */
+/* Either function may be NULL. They are called one at a time, but from any thread that works on the job, and
+ * must not call the object that is doing it. */
 typedef struct mrf_monitor {
   uint32_t size;
   void (*progress)(void* data, const char* stage, double fraction);

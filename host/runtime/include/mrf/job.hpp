@@ -14,10 +14,6 @@
 
 namespace mrf {
 
-// Unlike a std::string parameter, it does not compete with a struct for a list in braces.
-template <class T>
-concept Text = std::is_convertible_v<T, std::string>;
-
 struct Setting {
   Setting(std::string name, std::string text) : key(std::move(name)), value(std::move(text)) {}
 
@@ -39,6 +35,18 @@ struct BackendOptions {
   double run_count = 0;
   bool isolate = false;
 };
+
+// An exception from `progress` is dropped, and one from `cancelled` cancels.
+struct Monitor {
+  std::function<void(std::string_view stage, double fraction)> progress = nullptr;
+  std::function<bool()> cancelled = nullptr;
+};
+
+inline namespace detail {
+
+// Unlike a std::string parameter, it does not compete with a struct for a list in braces.
+template <class T>
+concept Text = std::is_convertible_v<T, std::string>;
 
 // BackendOptions as the C API takes them. It points into them.
 class CBackendOptions {
@@ -62,29 +70,24 @@ class CBackendOptions {
   mrf_backend_options options_ = sized<mrf_backend_options>();
 };
 
-// An exception from `progress` is dropped, and one from `cancelled` cancels.
-struct Monitor {
-  std::function<void(std::string_view stage, double fraction)> progress = nullptr;
-  std::function<bool()> cancelled = nullptr;
-
-  // As the C API takes it. It points to this.
-  mrf_monitor c_monitor() const {
-    auto monitor = sized<mrf_monitor>();
-    monitor.data = const_cast<Monitor*>(this);
-    if (progress) {
-      monitor.progress = [](void* self, const char* stage, double fraction) {
-        guard([&] { static_cast<Monitor*>(self)->progress(stage, fraction); });
-      };
-    }
-    if (cancelled) {
-      monitor.cancelled = [](void* self) -> int32_t {
-        bool stop = true;
-        guard([&] { stop = static_cast<Monitor*>(self)->cancelled(); });
-        return stop ? 1 : 0;
-      };
-    }
-    return monitor;
+// A Monitor as the C API takes it. It points to that.
+inline mrf_monitor c_monitor(const Monitor& given) {
+  auto monitor = sized<mrf_monitor>();
+  monitor.data = const_cast<Monitor*>(&given);
+  if (given.progress) {
+    monitor.progress = [](void* self, const char* stage, double fraction) {
+      guard([&] { static_cast<Monitor*>(self)->progress(stage, fraction); });
+    };
   }
-};
+  if (given.cancelled) {
+    monitor.cancelled = [](void* self) -> int32_t {
+      bool stop = true;
+      guard([&] { stop = static_cast<Monitor*>(self)->cancelled(); });
+      return stop ? 1 : 0;
+    };
+  }
+  return monitor;
+}
 
+}  // namespace detail
 }  // namespace mrf

@@ -10,7 +10,12 @@
 #define MRF_API __attribute__((visibility("default")))
 #endif
 
-/* Such as "1.2.0". */
+/* Of these headers. A later release with the same major number runs every program that was built against them. */
+#define MRF_VERSION_MAJOR 1
+#define MRF_VERSION_MINOR 0
+#define MRF_VERSION_PATCH 0
+
+/* Of the library that is running, such as "1.2.0". */
 MRF_API const char* mrf_version(void);
 
 /* Why this thread's last failed call failed. Valid until its next one. */

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "mrf/library.h"
 #include "mrf/plugin/error.hpp"
@@ -13,6 +15,8 @@ namespace mrf {
 inline void check(mrf_status status) {
   if (status != MRF_OK) throw Error(status, mrf_last_error());
 }
+
+inline namespace detail {
 
 // Runs `body` as a C call.
 template <class Body>
@@ -40,4 +44,30 @@ T made(Function function, Arguments... arguments) {
   return value;
 }
 
+// Calls a C function that hands over the bytes of an object.
+template <class Function, class T>
+std::string bytes_from(Function function, const T* object) {
+  std::optional<std::string> bytes;
+  const auto take = [](void* place, const char* data, size_t length) {
+    guard([&] { static_cast<std::optional<std::string>*>(place)->emplace(data, length); });
+  };
+  check(function(object, take, &bytes));
+  if (!bytes) throw std::bad_alloc();
+  return std::move(*bytes);
+}
+
+// A C caller's struct that starts with its size, in our layout. NULL stands for all its defaults.
+template <class Struct>
+Struct c_options(const Struct* options, const char* name) {
+  if (options == nullptr) return sized<Struct>();
+  if (options->size == 0) throw Error(MRF_INVALID, std::string("set the size field of ") + name + " to its sizeof");
+  const char* bytes = reinterpret_cast<const char*>(options);
+  for (size_t unknown = sizeof(Struct); unknown < options->size; ++unknown) {
+    if (bytes[unknown] == 0) continue;
+    throw Error(MRF_UNSUPPORTED, std::string(name) + " sets a field that came after mrfkit " + mrf_version());
+  }
+  return read_sized(options);
+}
+
+}  // namespace detail
 }  // namespace mrf

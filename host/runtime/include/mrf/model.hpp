@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -45,15 +44,7 @@ class Model {
   static Model from_bytes(std::string_view bytes) {
     return adopt(made<mrf_model*>(mrf_model_from_bytes, bytes.data(), bytes.size()));
   }
-  std::string to_bytes() const {
-    std::optional<std::string> bytes;
-    const auto take = [](void* place, const char* data, size_t length) {
-      guard([&] { static_cast<std::optional<std::string>*>(place)->emplace(data, length); });
-    };
-    check(mrf_model_to_bytes(get(), take, &bytes));
-    if (!bytes) throw std::bad_alloc();
-    return std::move(*bytes);
-  }
+  std::string to_bytes() const { return bytes_from(mrf_model_to_bytes, get()); }
 
   // Each returns the number of the variable.
   uint32_t add_variable(const std::string& name, const Names& states) {
@@ -68,8 +59,8 @@ class Model {
   uint32_t add_variable(uint32_t cardinality) { return add_variable(nullptr, cardinality, nullptr); }
 
   // Each returns the number of the new table, which other factors may be tied to.
-  uint32_t add_factor(const Names& scope, const std::vector<double>& values) {
-    return add_factor(variables(scope), values, MRF_VALUES);
+  uint32_t add_factor(const Names& scope, const std::vector<double>& values, mrf_scale scale = MRF_VALUES) {
+    return add_factor(variables(scope), values, scale);
   }
   uint32_t add_factor(Scope scope, std::span<const double> values, mrf_scale scale) {
     check(mrf_model_add_factor(get(), scope.data(), scope.size(), values.data(), values.size(), scale));

@@ -4,9 +4,11 @@
  *    were.
  *  - Whatever a *_new, *_open, *_read or *_copy function makes is released by its *_free, in any order. Freeing NULL
  *    does nothing.
- *  - Text is UTF-8. Arguments are copied, unless a comment says otherwise.
+ *  - Text is UTF-8. No argument is used after its call returns, unless a comment says otherwise.
+ *  - An object keeps what it was made from alive: a session or a tagger may outlive its host and its model.
  *  - A struct that starts with `size` is zeroed by the caller, who then sets `size` to its sizeof. Zero is the default
- *    of every field.
+ *    of every field. Setting one that an older libmrf does not know is MRF_UNSUPPORTED.
+ *  - Enumerations may gain values, as in plugin.h.
  */
 #ifndef MRF_MRF_H
 #define MRF_MRF_H

@@ -1,5 +1,5 @@
 // The C++ API of libmrf. It is all inline, on top of the C API, so it works with any compiler and standard library.
-// Failures are thrown as mrf::Error.
+// Failures are thrown as mrf::Error. What is in a namespace `detail` is plumbing, and may change in any release.
 //
 //   mrf::Model model;
 //   model.add_variable("Rain", {"no", "yes"});

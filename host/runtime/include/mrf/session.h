@@ -30,7 +30,7 @@ typedef struct mrf_request {
   const int32_t* start; /* A full assignment at which a sampler or a search begins, or NULL. */
 
   /* Non-zero: the result keeps the backend's chains and random streams, and the next such request into it goes on from
-   * them if it has the same outputs and evidence. That is how long samples come in batches. */
+   * them if it has the same outputs and evidence, also after a failure. That is how long samples come in batches. */
   int32_t continues;
 
   const mrf_monitor* monitor; /* May be NULL. */
@@ -48,8 +48,13 @@ MRF_API const mrf_model* mrf_session_model(const mrf_session* session);
 
 /* Changes the backend and the budget. Queries go on meanwhile, and those that have begun finish on the old backend. The
  * new one is first compiled for each kind of request that the session has lately served; if it cannot answer one, or
- * cannot fit it in the budget, this fails and the old one stays. */
-MRF_API mrf_status mrf_session_use(mrf_session* session, const mrf_backend_options* options);
+ * cannot fit it in the budget, this fails and the old one stays. `monitor` may be NULL. */
+MRF_API mrf_status mrf_session_use(mrf_session* session, const mrf_backend_options* options,
+                                   const mrf_monitor* monitor);
+
+/* Fills `options` with the limits, the run count and the isolation that were last given, and with no name or settings.
+ * Start from these to change only the backend. */
+MRF_API mrf_status mrf_session_budget(const mrf_session* session, mrf_backend_options* options);
 
 /* Overwrites `result`, reusing its memory. After a failure the result is empty. */
 MRF_API mrf_status mrf_session_run(mrf_session* session, const mrf_request* request, mrf_result* result);

@@ -37,9 +37,24 @@ class Session {
   mrf_session* get() const { return session_.get(); }
   const Model& model() const { return *model_; }
 
-  void use(const BackendOptions& options) { check(mrf_session_use(get(), CBackendOptions(options).get())); }
+  // Changes the backend, and its budget too.
+  void use(const BackendOptions& options, const Monitor& monitor = {}) {
+    const mrf_monitor watching = c_monitor(monitor);
+    check(mrf_session_use(get(), CBackendOptions(options).get(), &watching));
+  }
+
+  // Keeps the budget, and an isolated session stays so.
   void use(const Text auto& backend, const std::vector<Setting>& settings = {}) {
-    use(BackendOptions{backend, settings});
+    BackendOptions options = budget();
+    options.name = backend;
+    options.settings = settings;
+    use(options);
+  }
+
+  BackendOptions budget() const {
+    auto given = sized<mrf_backend_options>();
+    check(mrf_session_budget(get(), &given));
+    return {"auto", {}, given.memory_limit, given.time_limit, given.run_count, given.isolate != 0};
   }
 
   // All marginals, and log Z where the backend has it free.
@@ -92,7 +107,7 @@ class Session {
   // A Request as the C API takes it. It points into it.
   class CRequest {
    public:
-    CRequest(const Request& request, const Graph& graph) : monitor_(request.monitor.c_monitor()) {
+    CRequest(const Request& request, const Graph& graph) : monitor_(c_monitor(request.monitor)) {
       for (const auto& scope : request.joints) {
         if (joint_starts_.empty()) joint_starts_.push_back(0);
         joint_scopes_.insert(joint_scopes_.end(), scope.begin(), scope.end());

@@ -14,7 +14,7 @@ typedef struct mrf_training_options {
   const mrf_backend_options* backend;
 
   double l1;
-  double l2;
+  double l2;               /* 0 is no penalty here. In C++, Python and `mrf` the default is 0.01, or 1 for a CRF. */
   double tolerance;        /* Roughly the relative error to leave in the objective. 0: the trainer's choice. */
   uint64_t max_iterations; /* 0: the trainer's choice. */
   /* Stop once the held-out fit has not improved for so many iterations, and go back to where it was best. 0: never. */
@@ -27,7 +27,9 @@ typedef struct mrf_training_options {
   int32_t resume;
 
   const mrf_monitor* monitor; /* May be NULL. Cancelling ends the job with the best weights so far. */
-  void (*on_iteration)(void* iteration_data, const mrf_iteration* iteration); /* May be NULL. */
+
+  /* Called on the caller's thread, with figures that are valid during that call. May be NULL. */
+  void (*on_iteration)(void* iteration_data, const mrf_iteration* iteration);
   void* iteration_data;
 } mrf_training_options;
 
@@ -40,6 +42,7 @@ typedef struct mrf_training_report {
   const char* backend; /* Those that ran, separated by ", "; empty if the method needs none. */
   uint64_t weight_count;
   uint64_t iterations;
+  uint32_t dropped_factor_count; /* By mrf_fit, under an L1 penalty. */
 
   double objective;
   double row_weight;          /* Of all rows: their number, if they have no weights. */

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,11 +13,14 @@
 
 namespace mrf {
 
+inline constexpr double kDefaultL2 = 0.01;  // Just enough to keep the weight of what was never seen in bounds.
+inline constexpr double kDefaultCrfL2 = 1;
+
 struct TrainingOptions {
   std::string trainer = "auto";
   BackendOptions backend = {};
   double l1 = 0;
-  double l2 = 0.01;  // Just enough to keep the weight of what was never seen in bounds.
+  std::optional<double> l2 = {};  // None is one of the two defaults above.
   double tolerance = 0;
   uint64_t max_iterations = 0;
   uint64_t patience = 0;
@@ -28,15 +32,17 @@ struct TrainingOptions {
   std::function<void(const mrf_iteration&)> on_iteration = nullptr;  // An exception from it is dropped.
 };
 
+inline namespace detail {
+
 // TrainingOptions as the C API takes them. It points into them.
 class CTrainingOptions {
  public:
-  explicit CTrainingOptions(const TrainingOptions& options)
-      : backend_(options.backend), monitor_(options.monitor.c_monitor()) {
+  explicit CTrainingOptions(const TrainingOptions& options, double default_l2 = kDefaultL2)
+      : backend_(options.backend), monitor_(c_monitor(options.monitor)) {
     options_.trainer = options.trainer.c_str();
     options_.backend = backend_.get();
     options_.l1 = options.l1;
-    options_.l2 = options.l2;
+    options_.l2 = options.l2.value_or(default_l2);
     options_.tolerance = options.tolerance;
     options_.max_iterations = options.max_iterations;
     options_.patience = options.patience;
@@ -59,6 +65,8 @@ class CTrainingOptions {
   mrf_monitor monitor_;
   mrf_training_options options_ = sized<mrf_training_options>();
 };
+
+}  // namespace detail
 
 // A value, whose texts live as long as any copy of it.
 class TrainingReport : public mrf_training_report {

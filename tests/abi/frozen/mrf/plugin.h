@@ -1,4 +1,4 @@
-/* The plugin ABI of release 0.1.0, in one file and without its comments. It never changes: plugins that were built
+/* The plugin ABI of release 1.0.0, in one file and without its comments. It never changes: plugins that were built
  * against it must work in every later host. */
 #pragma once
 
