@@ -11,5 +11,5 @@ find_package(Threads REQUIRED)
 
 # Only Highway's headers are used: its shared library spends 5 ms calibrating a timer as it loads.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
-find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)

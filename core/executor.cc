@@ -6,8 +6,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <thread>
 #include <vector>
+
+#include "mrf/plugin/error.hpp"
 
 namespace mrf::core {
 namespace {
@@ -39,15 +42,32 @@ struct Executor::Arena {
   // TBB prints a warning when it is asked for more threads than there are cores.
   explicit Arena(uint32_t threads) : arena(static_cast<int>(std::min(threads, usable_cores()))) {}
 
-  // Isolation keeps a thread that waits for an inner loop from starting another step of the outer one.
+  // Isolation keeps a thread that waits for an inner loop from starting another step of the outer one. Where threads
+  // cannot start, as under a cap on memory, the caller does the steps that are left.
   template <class Work>
   void run(uint32_t workers, const Work& work) {
-    arena.execute([&] {
-      tbb::this_task_arena::isolate([&] { tbb::parallel_for(uint32_t{0}, workers, work, tbb::simple_partitioner()); });
-    });
+    try {
+      if (is_usable()) {
+        return arena.execute([&] {
+          tbb::this_task_arena::isolate(
+              [&] { tbb::parallel_for(uint32_t{0}, workers, work, tbb::simple_partitioner()); });
+        });
+      }
+    } catch (const std::exception&) {
+      failed = true;
+    }
+    work(0);
+  }
+
+  // An arena that has failed to start would make its next caller wait for ever.
+  bool is_usable() {
+    std::call_once(started, [&] { failed = to_status([&] { arena.initialize(); }, [](const char*) {}) != MRF_OK; });
+    return !failed;
   }
 
   tbb::task_arena arena;
+  std::once_flag started;
+  std::atomic<bool> failed = false;
 };
 
 #endif

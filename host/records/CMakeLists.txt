@@ -1,5 +1,3 @@
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-
 mrf_sources(sources)
 add_library(mrf_records STATIC ${sources})
 target_link_libraries(mrf_records PUBLIC mrf_files PRIVATE ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} fmt::fmt)

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "host/files/text.h"
 #include "host/runtime/arguments.h"
-#include "host/runtime/names.h"
 #include "libmrf/plugin.pb.h"
 
 namespace mrf::runtime {
@@ -20,7 +20,7 @@ bool is_identifier(const char* text) {
 }
 
 const char* described_text(const char* text, const char* what) {
-  if (!is_utf8(&required(text, what))) fail(MRF_INVALID, "{} is not UTF-8", what);
+  if (!files::is_utf8(&required(text, what))) fail(MRF_INVALID, "{} is not UTF-8", what);
   return text;
 }
 

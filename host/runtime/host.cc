@@ -92,7 +92,7 @@ uint32_t Host::add(std::shared_ptr<const Plugin> plugin) {
   return plugins_.size() - 1;
 }
 
-void Host::reload(std::string_view name) {
+void Host::reload(std::string_view name, const mrf_monitor* monitor) {
   const std::unique_lock alone(reload_mutex_);
   const uint32_t position = position_of(name);
   const std::shared_ptr<const Plugin> old = plugins()[position];
@@ -104,7 +104,7 @@ void Host::reload(std::string_view name) {
   std::vector<std::function<void()>> changes;
   for (const auto& user : followers) {
     changes.push_back(at([&] { return fmt::format("{} was not reloaded", old->file().path); },
-                         [&] { return user->prepare_for(rebuilt); }));
+                         [&] { return user->prepare_for(rebuilt, monitor); }));
   }
   {
     const std::scoped_lock lock(mutex_);

@@ -24,7 +24,8 @@ class PluginUser {
   virtual ~PluginUser() = default;
 
   // Gets ready to use the new build, or throws. It returns the change itself, which cannot fail.
-  virtual std::function<void()> prepare_for(const std::shared_ptr<const Plugin>& rebuilt) = 0;
+  virtual std::function<void()> prepare_for(const std::shared_ptr<const Plugin>& rebuilt,
+                                            const mrf_monitor* monitor) = 0;
 };
 
 class Host {
@@ -39,7 +40,7 @@ class Host {
   uint32_t load(const std::filesystem::path& path);
 
   // Reads the plugin's file again. Every user changes to the new build, or none does.
-  void reload(std::string_view name);
+  void reload(std::string_view name, const mrf_monitor* monitor);
 
   // Hold this from reading the plugins until they are in a user's hands, so that no reload is missed.
   std::shared_lock<std::shared_mutex> delay_reloads() const { return std::shared_lock(reload_mutex_); }

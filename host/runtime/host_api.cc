@@ -51,8 +51,8 @@ MRF_API mrf_status mrf_host_find_plugin(const mrf_host* host, const char* name, 
   return guard([&] { required(index, "index") = required(host, "host").value->position_of(&required(name, "name")); });
 }
 
-MRF_API mrf_status mrf_host_reload_plugin(mrf_host* host, const char* name) {
-  return guard([&] { required(host, "host").value->reload(&required(name, "name")); });
+MRF_API mrf_status mrf_host_reload_plugin(mrf_host* host, const char* name, const mrf_monitor* monitor) {
+  return guard([&] { required(host, "host").value->reload(&required(name, "name"), monitor); });
 }
 
 }  // namespace mrf::runtime

@@ -35,8 +35,8 @@ MRF_API void mrf_model_free(mrf_model* model) { delete model; }
 
 MRF_API mrf_status mrf_model_read(const char* path, mrf_model** model) {
   return make(model, "model", [&] {
-    const auto decode = is_json_path(path) ? model_from_json : model_from_binary;
-    return decode(files::read_file(path), path);
+    return is_json_path(path) ? model_from_json(files::read_text(path), path)
+                              : model_from_binary(files::read_file(path), path);
   });
 }
 
@@ -48,9 +48,8 @@ MRF_API mrf_status mrf_model_write(const mrf_model* model, const char* path) {
 }
 
 MRF_API mrf_status mrf_model_from_bytes(const char* bytes, size_t length, mrf_model** model) {
-  return guard([&] {
-    mrf_model*& made = required(model, "model");
-    made = new mrf_model(model_from_binary({c_array(bytes, length, "bytes").data(), length}, "the model in memory"));
+  return make(model, "model", [&] {
+    return model_from_binary({c_array(bytes, length, "bytes").data(), length}, "the model in memory");
   });
 }
 

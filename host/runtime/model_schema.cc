@@ -18,21 +18,47 @@ constexpr uint32_t kModelFormatVersion = 1;
 // Names the place of a part of the message in the user's file.
 using Locate = std::function<std::string(const google::protobuf::Message&)>;
 
+// A table with features may leave out its values, and a feature its entries. There is a limit on how many, or a few
+// bytes could take gigabytes.
+class Omissions {
+ public:
+  // Counts them if they are within the limit.
+  bool allow(double entries) {
+    if (total_ + entries > kMost) return false;
+    total_ += entries;
+    return true;
+  }
+
+  void require(double entries) {
+    if (allow(entries)) return;
+    fail(MRF_TOO_LARGE, "the tables and features leave out more than the limit of {} entries; list them", kMost);
+  }
+
+ private:
+  static constexpr double kMost = 1 << 22;
+
+  double total_ = 0;
+};
+
 // Adds a factor with the entries of a Factor or a Table message.
 template <class Entries>
-void add_factor_from(const Entries& entries, Scope scope, Model& model) {
+void add_factor_from(const Entries& entries, Scope scope, Omissions& omissions, Model& model) {
   if (!entries.values().empty() && !entries.log_values().empty())
     fail(MRF_INVALID, R"(give "values" or "log_values", not both)");
   const bool logs = !entries.log_values().empty();
   const auto& values = logs ? entries.log_values() : entries.values();
   const uint32_t table = model.graph().table_count;
+  double size = 1;
+  for (const uint32_t variable : scope) size *= model.graph().cardinalities[variable];
   if (values.empty() && !entries.features().empty()) {
+    omissions.require(size);
     model.add_uniform_factor(scope);
   } else {
     model.add_factor(scope, {values.data(), static_cast<size_t>(values.size())}, logs ? MRF_LOG_VALUES : MRF_VALUES);
   }
   model.freeze(table, entries.frozen());
   for (const proto::Feature& feature : entries.features()) {
+    if (feature.entries().empty() && feature.coefficients().empty()) omissions.require(size);
     model.add_feature(table, {model.weight(feature.weight()),
                               {feature.entries().begin(), feature.entries().end()},
                               {feature.coefficients().begin(), feature.coefficients().end()}});
@@ -47,7 +73,7 @@ class SharedTables {
     tables_.push_back({&table});
   }
 
-  void add_factor(const std::string& name, Scope scope, Model& model) {
+  void add_factor(const std::string& name, Scope scope, Omissions& omissions, Model& model) {
     const auto found = names_.find(name);
     if (!found)
       fail(MRF_INVALID, "unknown table \"{}\"; the model has {}", name,
@@ -55,7 +81,8 @@ class SharedTables {
     Shared& table = tables_[*found];
     if (table.number) return model.add_tied_factor(scope, *table.number);
     table.number = model.graph().table_count;
-    at([&] { return fmt::format("table \"{}\"", name); }, [&] { add_factor_from(*table.message, scope, model); });
+    at([&] { return fmt::format("table \"{}\"", name); },
+       [&] { add_factor_from(*table.message, scope, omissions, model); });
     model.table_names[*table.number] = name;
   }
 
@@ -83,6 +110,7 @@ Model from_message(const proto::Model& message, const Locate& locate) {
 
   Model model;
   SharedTables shared;
+  Omissions omissions;
   each(message.variables(), "variable", [&](const proto::Variable& variable) {
     model.add_variable(variable.name(),
                        std::vector<std::string_view>(variable.states().begin(), variable.states().end()));
@@ -93,11 +121,11 @@ Model from_message(const proto::Model& message, const Locate& locate) {
   each(message.factors(), "factor", [&](const proto::Factor& factor) {
     std::vector<uint32_t> scope;
     for (const std::string& name : factor.scope()) scope.push_back(model.variable(name));
-    if (factor.table().empty()) return add_factor_from(factor, scope, model);
+    if (factor.table().empty()) return add_factor_from(factor, scope, omissions, model);
     if (factor.values_size() + factor.log_values_size() > 0) fail(MRF_INVALID, R"(give a "table" or values, not both)");
     if (factor.frozen() || !factor.features().empty())
       fail(MRF_INVALID, R"(put "frozen" and "features" on the shared table)");
-    shared.add_factor(factor.table(), scope, model);
+    shared.add_factor(factor.table(), scope, omissions, model);
   });
   each(message.tables(), "table", [&](const proto::Table& table) { shared.check_used(table.name()); });
   return model;
@@ -115,18 +143,20 @@ void set_entries(Entries& entries, std::span<const double> log_values, bool read
   entries.mutable_log_values()->Add(log_values.begin(), log_values.end());
 }
 
-void set_feature(proto::Feature& message, const Feature& feature, size_t table_size, const Parameters& parameters) {
-  message.set_weight(parameters.weight_names[feature.weight]);
+void set_feature(proto::Feature& message, const Feature& feature, size_t table_size, Omissions& omissions) {
   bool all_in_order = feature.entries.size() == table_size;
   for (size_t i = 0; all_in_order && i < table_size; ++i) all_in_order = feature.entries[i] == i;
-  if (!all_in_order) message.mutable_entries()->Add(feature.entries.begin(), feature.entries.end());
-  if (std::all_of(feature.coefficients.begin(), feature.coefficients.end(), [](double c) { return c == 1; })) return;
-  message.mutable_coefficients()->Add(feature.coefficients.begin(), feature.coefficients.end());
+  const bool ones =
+      std::all_of(feature.coefficients.begin(), feature.coefficients.end(), [](double c) { return c == 1; });
+  if (!all_in_order || (ones && !omissions.allow(static_cast<double>(table_size)))) {
+    message.mutable_entries()->Add(feature.entries.begin(), feature.entries.end());
+  }
+  if (!ones) message.mutable_coefficients()->Add(feature.coefficients.begin(), feature.coefficients.end());
 }
 
 // Fills a Factor or a Table message with a factor's table.
 template <class Entries>
-void set_table_from(Entries& entries, const Model& model, uint32_t factor, bool readable) {
+void set_table_from(Entries& entries, const Model& model, uint32_t factor, bool readable, Omissions& omissions) {
   const Graph graph = model.graph();
   const Parameters& parameters = model.parameters();
   entries.set_frozen(parameters.frozen.contains(graph.factor_tables[factor]));
@@ -135,10 +165,13 @@ void set_table_from(Entries& entries, const Model& model, uint32_t factor, bool 
     return set_entries(entries, graph.table_of(factor, model.log_tables().data()), readable);
   }
   const std::vector<double>& base = found->second.base;
-  if (std::any_of(base.begin(), base.end(), [](double value) { return value != 0; }))
-    set_entries(entries, base, readable);
-  for (const Feature& feature : found->second.features)
-    set_feature(*entries.add_features(), feature, base.size(), parameters);
+  const bool ones = std::all_of(base.begin(), base.end(), [](double log_value) { return log_value == 0; });
+  if (!ones || !omissions.allow(static_cast<double>(base.size()))) set_entries(entries, base, readable);
+  for (const Feature& feature : found->second.features) {
+    proto::Feature& added = *entries.add_features();
+    added.set_weight(parameters.weight_names[feature.weight]);
+    set_feature(added, feature, base.size(), omissions);
+  }
 }
 
 // A name for each table that had one or that several factors share, and an empty one for the rest.
@@ -173,6 +206,7 @@ proto::Model to_message(const Model& model, bool readable) {
     added.set_value(model.parameters().weights[weight]);
   }
   const std::vector<std::string> names = shared_table_names(model);
+  Omissions omissions;
   for (uint32_t factor = 0, tables_seen = 0; factor < graph.factor_count; ++factor) {
     proto::Factor& added = *message.add_factors();
     for (const uint32_t variable : graph.scope(factor)) added.add_scope(model.variable_name(variable));
@@ -181,11 +215,11 @@ proto::Model to_message(const Model& model, bool readable) {
     if (table < tables_seen) continue;
     ++tables_seen;
     if (names[table].empty()) {
-      set_table_from(added, model, factor, readable);
+      set_table_from(added, model, factor, readable, omissions);
     } else {
       proto::Table& shared = *message.add_tables();
       shared.set_name(names[table]);
-      set_table_from(shared, model, factor, readable);
+      set_table_from(shared, model, factor, readable, omissions);
     }
   }
   return message;

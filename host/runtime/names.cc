@@ -1,16 +1,15 @@
 #include "host/runtime/names.h"
 
-#include <boost/locale/utf.hpp>
 #include <charconv>
 
+#include "host/files/text.h"
 #include "host/runtime/messages.h"
 
 namespace mrf::runtime {
 
 void NameList::add(std::string_view name, const char* kind) {
   if (name.empty()) fail(MRF_INVALID, "a {} has no name", kind);
-  if (!is_utf8(name) || name.find('\0') != std::string_view::npos)
-    fail(MRF_INVALID, "a {} name is not UTF-8 text", kind);
+  if (!files::is_text(name)) fail(MRF_INVALID, "a {} name is not UTF-8 text", kind);
   if (find(name)) fail(MRF_INVALID, "the {} \"{}\" is there twice", kind, name);
   if (name != std::to_string(size())) numbers_.emplace(name, size());
   names_.emplace_back(name);
@@ -22,14 +21,6 @@ std::optional<uint32_t> NameList::find(std::string_view name) const {
   if (number < size() && names_[number] == name) return number;
   const auto found = numbers_.find(std::string(name));
   return found != numbers_.end() ? std::optional(found->second) : std::nullopt;
-}
-
-bool is_utf8(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  for (auto position = text.begin(); position != text.end();) {
-    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(position, text.end()))) return false;
-  }
-  return true;
 }
 
 }  // namespace mrf::runtime

@@ -24,6 +24,4 @@ class NameList {
   std::unordered_map<std::string, uint32_t> numbers_;  // Without the names that spell their own number.
 };
 
-bool is_utf8(std::string_view text);
-
 }  // namespace mrf::runtime

@@ -29,10 +29,10 @@ class Session : public PluginUser {
     change_to(successor(Backend(*host_, options), monitor));
   }
 
-  std::function<void()> prepare_for(const std::shared_ptr<const Plugin>& rebuilt) override {
+  std::function<void()> prepare_for(const std::shared_ptr<const Plugin>& rebuilt, const mrf_monitor* monitor) override {
     std::optional<Backend> backend = current()->backend().with(rebuilt);
     if (!backend) return [] {};
-    return [this, cache = successor(std::move(*backend), nullptr)] { change_to(cache); };
+    return [this, cache = successor(std::move(*backend), monitor)] { change_to(cache); };
   }
 
   void run(const mrf_request& request, mrf_result& result) const {

@@ -6,6 +6,7 @@
 
 #include "host/files/input.h"
 #include "host/files/output.h"
+#include "host/files/text.h"
 #include "host/runtime/arguments.h"
 #include "host/runtime/budget.h"
 #include "host/runtime/crf/corpus.h"
@@ -74,7 +75,7 @@ MRF_API mrf_status mrf_crf_data_add(mrf_crf_data* data, const mrf_crf_input* inp
 
 MRF_API mrf_status mrf_crf_data_set_reading(mrf_crf_data* data, const char* reading) {
   return guard([&] {
-    if (!is_utf8(&required(reading, "reading"))) fail(MRF_INVALID, "the reading is not UTF-8 text");
+    if (!files::is_utf8(&required(reading, "reading"))) fail(MRF_INVALID, "the reading is not UTF-8 text");
     required(data, "data").schema.reading = reading;
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/files/text.h"
 #include "host/runtime/arguments.h"
 
 namespace mrf::runtime::crf {
@@ -126,7 +127,8 @@ void Encoding::list(uint32_t group, Attributes attributes) {
 
 void Encoding::learn(Dictionary& dictionary) {
   for (size_t i = 0; i < keys_.size(); ++i) {
-    if (numbers_[i] == kAbsent && !is_utf8(keys_[i].name)) fail(MRF_INVALID, "an attribute's name is not UTF-8 text");
+    if (numbers_[i] == kAbsent && !files::is_utf8(keys_[i].name))
+      fail(MRF_INVALID, "an attribute's name is not UTF-8 text");
   }
   for (size_t i = 0; i < keys_.size(); ++i) {
     if (numbers_[i] == kAbsent) numbers_[i] = dictionary.add(keys_[i]);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "host/files/text.h"
 #include "host/runtime/messages.h"
-#include "host/runtime/names.h"
 
 namespace mrf::runtime {
 namespace {
@@ -51,7 +51,7 @@ struct AnswerShape {
 
 // A message's strings must be UTF-8, and a plugin's need not be.
 std::string as_utf8(std::string text) {
-  if (!is_utf8(text))
+  if (!files::is_utf8(text))
     std::replace_if(
         text.begin(), text.end(), [](unsigned char byte) { return byte > 127; }, '?');
   return text;

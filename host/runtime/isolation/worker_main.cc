@@ -199,7 +199,7 @@ MRF_API int mrf_worker_main(void) {
         end_with_parent();
         Server().serve();
       },
-      [](const char* reason) { std::fprintf(stderr, "mrf-worker: %s\n", reason); });
+      [](const char* reason) { std::fprintf(stderr, "mrf-worker cannot go on: %s\n", reason); });
 }
 
 }  // namespace mrf::runtime

@@ -74,6 +74,20 @@ TEST_F(ModelFile, BadJsonIsRefusedWithItsLine) {
   EXPECT_THAT(failure([&] { read_json(R"({"format_version": 99})"); }), testing::HasSubstr("upgrade"));
 }
 
+TEST_F(ModelFile, AFewBytesCannotStandForAHugeTable) {
+  Model model;
+  std::string scope;
+  for (int variable = 0; variable < 28; ++variable) {
+    model.add_variable(2);
+    scope += (variable > 0 ? ", \"" : "\"") + std::to_string(variable) + '"';
+  }
+  model.add_weight("w");
+  model.write(folder / "variables.json");
+  std::string text = folder.read("variables.json");
+  text.insert(text.rfind('}'), R"(, "factors": [{"features": [{"weight": "w"}], "scope": [)" + scope + "]}]");
+  EXPECT_THAT(failure([&] { read_json(text); }), testing::HasSubstr("leave out more than the limit of 4194304"));
+}
+
 TEST_F(ModelFile, EveryCutOfABinaryFileIsRefused) {
   rain().write(folder / "m.mrf");
   const std::string whole = folder.read("m.mrf");

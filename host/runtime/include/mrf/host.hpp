@@ -80,7 +80,10 @@ class Host {
   PluginInfo load_plugin(const std::filesystem::path& path) {
     return info(made<uint32_t>(mrf_host_load_plugin, get(), path.c_str()));
   }
-  void reload_plugin(const std::string& name) { check(mrf_host_reload_plugin(get(), name.c_str())); }
+  void reload_plugin(const std::string& name, const Monitor& monitor = {}) {
+    const mrf_monitor watching = c_monitor(monitor);
+    check(mrf_host_reload_plugin(get(), name.c_str(), &watching));
+  }
   PluginInfo plugin(const std::string& name) const {
     return info(made<uint32_t>(mrf_host_find_plugin, get(), name.c_str()));
   }
