@@ -47,13 +47,12 @@ Annealer::Annealer(const Program& program, uint32_t threads)
 void Annealer::aim(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds,
                    core::Random& random) {
   target_ = target;
-  const auto take = [&](uint32_t walker, const int32_t* assignment) {
+  const auto take = [this, &random](uint32_t walker, const int32_t* assignment) {
     walkers_[walker].start.assign(assignment, assignment + graph_.variable_count);
     walkers_[walker].assignment = walkers_[walker].start;
     walkers_[walker].random = branch(random);
   };
-  for (uint32_t walker = 0; start != nullptr && walker < kWalkers; ++walker) take(walker, start);
-  if (start == nullptr) starts.scatter(context, kWalkers, seconds, random, take);
+  starts.place(context, start, kWalkers, seconds, random, take);
   landscape_.assign(graph_, target.log_tables);
 }
 
@@ -121,20 +120,20 @@ bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answe
       mean = latest;
       answer.log_z = flat_log_z + mean.log;
       answer.log_z_error = mean.log_error;
-      context.diagnose("annealing_steps", std::floor(steps));
+      context.diagnose("annealing_sweeps", std::floor(steps));
     }
     done = weighed == kParticles && mean.effective_share > 0.3 &&
-           (settings.sweeps || mean.log_error <= settings.log_z_precision);
+           (settings.sweeps || mean.log_error <= settings.log_z_error);
     affordable -= steps;
     if (done || settings.sweeps || weighed < kParticles || affordable < 1.5 * steps) break;
-    steps *= std::clamp(1.3 * std::pow(mean.log_error / settings.log_z_precision, 2), 2.0, 8.0);
+    steps *= std::clamp(1.3 * std::pow(mean.log_error / settings.log_z_error, 2), 2.0, 8.0);
     if (steps * 2.5 > affordable) steps = affordable;
   }
   if (done) return true;
   context.warn(
       mean.effective_share > 0.3
           ? fmt::format("The time ran out with a standard error of {:.2g} in log Z; give a longer time limit or "
-                        "a larger log_z_precision.",
+                        "a larger max_standard_error.",
                         mean.log_error)
           : "Annealing was too quick for this model, so log Z is likely to be too low, by more than its standard "
             "error; give a longer time limit or more sweeps.");

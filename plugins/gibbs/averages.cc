@@ -23,12 +23,14 @@ void write_marginals(const Graph& graph, const Target& target, const Tally& tall
 
 }  // namespace
 
-void write_averages(const Program& program, const Target& target, const Tally& tally, mrf_outputs outputs,
+void write_averages(const Graph& graph, const Target& target, const Tally& tally, mrf_outputs outputs,
                     mrf_answer& answer) {
   const auto mean = [&](double sum) { return sum / tally.draws; };
-  if ((outputs & MRF_MARGINALS) != 0) write_marginals(program.graph, target, tally, answer);
-  if ((outputs & MRF_COUNTS) != 0) std::transform(tally.counts.begin(), tally.counts.end(), answer.counts, mean);
-  if ((outputs & MRF_JOINTS) != 0) std::transform(tally.joints.begin(), tally.joints.end(), answer.joints, mean);
+  if ((outputs & MRF_MARGINALS) != 0) write_marginals(graph, target, tally, answer);
+  if ((outputs & MRF_COUNTS) != 0)
+    std::transform(tally.tables.counts.begin(), tally.tables.counts.end(), answer.counts, mean);
+  if ((outputs & MRF_JOINTS) != 0)
+    std::transform(tally.tables.joints.begin(), tally.tables.joints.end(), answer.joints, mean);
 }
 
 }  // namespace mrf::gibbs

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace mrf::gibbs {
 namespace {
@@ -20,23 +21,22 @@ double swap_rate(double step, std::span<const double> colder, std::span<const do
 }  // namespace
 
 BlockChains::BlockChains(const Program& program, uint32_t threads)
-    : program_(program),
+    : Chains(program.sizes.block_chains),
+      program_(program),
       graph_(program.graph),
       schedules_(program.schedules()),
-      chains_(program.sizes.block_chains),
+      chains_(count(), {TableSums(program.sizes), std::vector<double>(graph_.state_total()), {}, core::Random()}),
       scratch_(threads, BlockScratch(graph_, schedules_)) {
-  for (Chain& chain : chains_) {
-    chain.marginals.resize(graph_.state_total());
-    chain.counts.resize(program.sizes.count_total);
-    chain.joints.resize(program.sizes.joint_total);
-  }
-  resize_ladder(1);
+  set_ladder(kNoLadder);
 }
 
-void BlockChains::resize_ladder(uint32_t rungs) {
-  betas_.resize(rungs);
-  heats_.clear();
-  for (Chain& chain : chains_) chain.replicas.resize(rungs, std::vector<int32_t>(graph_.variable_count));
+void BlockChains::set_ladder(std::span<const double> betas) {
+  betas_.assign(betas.begin(), betas.end());
+  heated_ = false;
+  for (Chain& chain : chains_) {
+    chain.replicas.resize(betas.size());
+    for (std::vector<int32_t>& replica : chain.replicas) replica.resize(graph_.variable_count);
+  }
 }
 
 double BlockChains::sweep_seconds(mrf_outputs kept) const {
@@ -45,17 +45,16 @@ double BlockChains::sweep_seconds(mrf_outputs kept) const {
   return count() * (once * (rung_count() + (kept != 0 ? 0.7 : 0)) + swaps + 10 * kNanosecond);
 }
 
-void BlockChains::restart(core::Random& random) {
-  resize_ladder(1);
+void BlockChains::seed(core::Random& random) {
   for (Chain& chain : chains_) {
     chain.random = branch(random);
-    chain.sweeps = 0;
+    chain.turn = random();
   }
 }
 
-void BlockChains::aim(Context /*context*/, const Target& target, bool tables_changed) {
+void BlockChains::aim(Context /*context*/, const Target& target) {
   evidence_ = target.evidence;
-  if (!tables_changed && !heats_.empty()) return;
+  if (heated_ && !program_.tables_may_change()) return;
   landscape_.assign(graph_, target.log_tables);
   heat_rungs();
 }
@@ -65,34 +64,35 @@ void BlockChains::heat_rungs() {
   for (uint32_t rung = 0; rung < rung_count(); ++rung) {
     heats_[rung].assign(graph_, rung == 0 ? landscape_.hard() : landscape_.soft(), betas_[rung]);
   }
+  heated_ = true;
 }
 
 void BlockChains::put(uint32_t chain, const int32_t* assignment) {
-  std::copy_n(assignment, graph_.variable_count, chains_[chain].replicas[0].begin());
+  std::copy_n(assignment, graph_.variable_count, chains_[chain % count()].replicas[chain / count()].begin());
 }
 
 void BlockChains::get(uint32_t chain, int32_t* assignment) const {
-  std::copy_n(chains_[chain].replicas[0].begin(), graph_.variable_count, assignment);
+  std::copy_n(chains_[chain % count()].replicas[chain / count()].begin(), graph_.variable_count, assignment);
 }
 
 void BlockChains::sweep(Chain& chain, mrf_outputs kept, uint32_t worker) {
-  const Schedule& schedule = schedules_[chain.sweeps % schedules_.size()];
+  const Schedule& schedule = schedules_[chain.turn % schedules_.size()];
   for (uint32_t rung = 0; rung < rung_count(); ++rung) {
     const mrf_outputs tallied = rung == 0 ? kept : 0;
     BlockSweep{graph_, schedule, heats_[rung], evidence_, scratch_[worker]}.draw(
         chain.replicas[rung].data(), chain.random, (tallied & MRF_MARGINALS) != 0 ? chain.marginals.data() : nullptr,
-        (tallied & MRF_COUNTS) != 0 ? chain.counts.data() : nullptr);
+        (tallied & MRF_COUNTS) != 0 ? chain.tables.counts.data() : nullptr);
   }
   swap_replicas(chain);
-  ++chain.sweeps;
+  ++chain.turn;
   if ((kept & MRF_JOINTS) == 0) return;
   program_.for_each_joint(
-      [&](Scope scope, size_t start) { ++chain.joints[start + graph_.entry(scope, chain.replicas[0].data())]; });
+      [&](Scope scope, size_t start) { ++chain.tables.joints[start + graph_.entry(scope, chain.replicas[0].data())]; });
 }
 
 // On the first rung the zeros are hard, so it refuses a replica that is at one.
 void BlockChains::swap_replicas(Chain& chain) const {
-  for (uint32_t rung = chain.sweeps % 2; rung + 1 < rung_count(); rung += 2) {
+  for (uint32_t rung = chain.turn % 2; rung + 1 < rung_count(); rung += 2) {
     const double colder = graph_.log_measure(heats_[rung].logs, chain.replicas[rung].data());
     const double hotter = graph_.log_measure(heats_[rung].logs, chain.replicas[rung + 1].data());
     if (chain.random.uniform() < swap_chance(betas_[rung] - betas_[rung + 1], colder, hotter)) {
@@ -165,36 +165,24 @@ bool BlockChains::temper(Context context, uint32_t most_rungs) {
       step *= 0.6;
     }
   }
-  resize_ladder(1);
+  set_ladder(kNoLadder);
   heat_rungs();
   return false;
 }
 
 void BlockChains::end_segment(Context /*context*/, uint64_t sweeps, mrf_outputs kept, Tally& tally) {
   for (Chain& chain : chains_) {
-    if ((kept & MRF_MARGINALS) != 0) {
-      for (size_t state = 0; state < chain.marginals.size(); ++state) {
-        tally.squares[state] += chain.marginals[state] * chain.marginals[state] / static_cast<double>(sweeps);
-      }
-      drain(chain.marginals, tally.visits);
+    if ((kept & kTables) != 0) chain.tables.drain_into(tally.tables);
+    for (size_t state = 0; (kept & MRF_MARGINALS) != 0 && state < chain.marginals.size(); ++state) {
+      const double visits = std::exchange(chain.marginals[state], 0);
+      tally.visits[state] += visits;
+      tally.squares[state] += visits * visits / static_cast<double>(sweeps);
     }
-    if ((kept & MRF_COUNTS) != 0) drain(chain.counts, tally.counts);
-    if ((kept & MRF_JOINTS) != 0) drain(chain.joints, tally.joints);
   }
   for (uint32_t factor = 0; (kept & MRF_COUNTS) != 0 && factor < graph_.factor_count; ++factor) {
     if (graph_.scope(factor).empty())
-      graph_.table_of(factor, tally.counts.data())[0] += static_cast<double>(sweeps * count());
+      graph_.table_of(factor, tally.tables.counts.data())[0] += static_cast<double>(sweeps * count());
   }
-}
-
-std::vector<std::span<std::byte>> BlockChains::memory() {
-  std::vector<std::span<std::byte>> parts = {std::as_writable_bytes(std::span(betas_))};
-  for (Chain& chain : chains_) {
-    parts.push_back(bytes_of(chain.random));
-    parts.push_back(bytes_of(chain.sweeps));
-    for (std::vector<int32_t>& replica : chain.replicas) parts.push_back(std::as_writable_bytes(std::span(replica)));
-  }
-  return parts;
 }
 
 }  // namespace mrf::gibbs

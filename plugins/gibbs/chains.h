@@ -1,11 +1,10 @@
-// A set of independent Markov chains. LaneChains are the fastest; BlockChains mix on the hardest models.
+// A set of independent Markov chains. Lanes are the fastest; blocks mix on the hardest models.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
 
 #include "core/parallel.h"
 #include "core/random.h"
@@ -33,21 +32,23 @@ void share_work(Context context, size_t count, double seconds, const Body& body)
 
 class Chains {
  public:
+  explicit Chains(uint32_t count) : count_(count) {}
   virtual ~Chains() = default;
 
-  virtual uint32_t count() const = 0;
+  uint32_t count() const { return count_; }
 
   // For one sweep of all chains on one thread, with `kept` among MRF_MARGINALS, MRF_COUNTS and MRF_JOINTS tallied.
   virtual double sweep_seconds(mrf_outputs kept) const = 0;
 
-  // Begins new random streams, and forgets all that the chains have learnt.
-  virtual void restart(core::Random& random) = 0;
-
   // The target must outlive the sweeps, and every chain must be at an assignment that it allows.
-  virtual void aim(Context context, const Target& target, bool tables_changed) = 0;
+  virtual void aim(Context context, const Target& target) = 0;
 
+  // With tempering, the numbers from count() on are those of the chains' replicas, rung by rung.
   virtual void put(uint32_t chain, const int32_t* assignment) = 0;
   virtual void get(uint32_t chain, int32_t* assignment) const = 0;
+
+  // Begins new random streams. Each series of sweeps does, so that a saved state need hold only `random`.
+  virtual void seed(core::Random& random) = 0;
 
   // Makes `thin` sweeps and tallies the last, so many `times`.
   virtual void advance(Context context, uint64_t times, uint64_t thin, mrf_outputs kept) = 0;
@@ -55,21 +56,13 @@ class Chains {
   // Moves what the last `sweeps` kept sweeps saw into the tally's arrays.
   virtual void end_segment(Context context, uint64_t sweeps, mrf_outputs kept, Tally& tally) = 0;
 
-  // All that a checkpoint must hold.
-  virtual std::vector<std::span<std::byte>> memory() = 0;
+ private:
+  uint32_t count_;
 };
 
-template <class T>
-std::span<std::byte> bytes_of(T& value) {
-  return std::as_writable_bytes(std::span(&value, 1));
-}
-
-// A new stream, seeded from another.
-inline core::Random branch(core::Random& random) { return core::Random(random()); }
-
-// Adds `from` to `to`, and zeroes it.
-inline void drain(std::vector<double>& from, std::vector<double>& to) {
-  for (size_t i = 0; i < from.size(); ++i) to[i] += std::exchange(from[i], 0);
+// A new stream, whose state is drawn from another.
+inline core::Random branch(core::Random& random) {
+  return std::bit_cast<core::Random>(std::array{random(), random(), random(), random()});
 }
 
 }  // namespace mrf::gibbs

@@ -2,34 +2,36 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "plugins/gibbs/block_chains.h"
-#include "plugins/gibbs/lane_chains.h"
 #include "plugins/gibbs/starts.h"
 
 namespace mrf::gibbs {
 
-enum class Gear : uint32_t { kNeverRun, kSingleSite, kBlocks, kTempered };
+// Saved states hold these numbers.
+enum class Gear : uint32_t { kNeverRun = 0, kInLanes = 1, kInBlocks = 2 };
 
-// All that a continued run needs besides the chains themselves.
+// All that a continued run needs besides the chains' assignments and their ladder.
 struct Course {
   core::Random random;
   uint64_t runs = 0;  // Since the chains began.
   uint64_t thin = 1;  // Between samples.
   Gear gear = Gear::kNeverRun;
-  uint32_t rungs = 1;
   uint32_t next_chain = 0;  // To give a sample.
-  uint32_t mixing = 0;      // Whether the chains passed their last test.
+  bool mixing = false;      // Whether the chains passed their last test.
 };
 
 class Ensemble {
  public:
-  Ensemble(const Program& program, uint32_t threads) : program_(program), threads_(threads) {}
+  // It makes the chains of the first gear. Those of another are made when they are needed, which is seldom.
+  Ensemble(const Program& program, uint32_t threads);
 
-  Chains& chains() { return course.gear == Gear::kSingleSite ? static_cast<Chains&>(*lanes_) : *blocks_; }
+  bool has_chains() const { return (program_.problem.outputs & kFromChains) != 0; }
+  Chains& chains() { return in(course.gear); }
+  std::span<const double> ladder() const { return course.gear == Gear::kInBlocks ? blocks_->ladder() : kNoLadder; }
 
   // New chains, at `start` or else at random. Returns whether they all began apart.
   bool begin(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds);
@@ -40,19 +42,17 @@ class Ensemble {
   // Changes to the next gear, if there is one that can make a useful number of sweeps in `seconds`.
   bool shift_up(Context context, const Target& target, double seconds);
 
-  std::vector<uint8_t> save();
-  void load(std::span<const uint8_t> bytes);
+  // Changes to this gear and ladder, or to the nearest that the program has room for. The chains must then be put.
+  void engage(Gear gear, std::span<const double> betas);
 
   Course course;
 
  private:
-  void engage(Gear gear);
-  uint64_t fingerprint() const;
-  bool tables_may_change() const { return program_.problem.table_promise != MRF_TABLES_CONSTANT; }
+  Chains& in(Gear gear);
 
   const Program& program_;
   uint32_t threads_;
-  std::optional<LaneChains> lanes_;
+  std::unique_ptr<Chains> lanes_;
   std::optional<BlockChains> blocks_;
 };
 

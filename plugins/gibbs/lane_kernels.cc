@@ -9,7 +9,8 @@ void look_up_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, co
   uint8_t* const own = states + stretch.first_slot;
   const uint8_t* const observed = &sweep.tables.observed[stretch.first_slot];
   const LanePlan::Blanket* const blankets = &sweep.plan.blankets[stretch.first_item];
-  const Thresholds* const thresholds = &sweep.tables.thresholds[stretch.first_item];
+  const int8_t* const high = &sweep.tables.high[stretch.first_item * kBlanketStates];
+  const int8_t* const low = &sweep.tables.low[stretch.first_item * kBlanketStates];
   const size_t count = stretch.slot_count;
   core::Random random = stream;  // A store to a byte could alias the original, which would keep it out of registers.
   uint64_t bits = 0;
@@ -17,8 +18,8 @@ void look_up_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, co
     if (i % 4 == 0) bits = random();
     if (observed[i] != 0) continue;
     const auto& [a, b, c, d] = blankets[i];
-    const size_t row = states[a] + 2 * states[b] + 4 * (states[c] + 2 * states[d]);
-    const int threshold = thresholds[i].high[row] * 256 + thresholds[i].low[row] + 0x8080;
+    const size_t row = i * kBlanketStates + states[a] + 2 * states[b] + 4 * (states[c] + 2 * states[d]);
+    const int threshold = high[row] * 256 + low[row] + 0x8080;
     const int uniform = static_cast<uint16_t>(bits);
     own[i] = static_cast<uint32_t>(threshold - uniform) >> 31;  // A comparison would become an unpredictable branch.
     if (uniform == threshold) [[unlikely]] {
@@ -36,23 +37,17 @@ void look_up_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, co
 uint8_t multiply_narrow(const LaneSweep& sweep, const LanePlan::Site& site, uint32_t slot, core::Random& random) {
   const uint8_t* const states = sweep.pack.states.data();
   const float* const weights = sweep.tables.weights.data();
-  const LanePlan::Link* const links = sweep.plan.links.data() + site.first_link;
-  const uint32_t link_count = site.end_link - site.first_link;
-  int32_t* const rows = sweep.scratch.rows.data();
-  for (uint32_t i = 0; i < link_count; ++i) {
-    uint32_t row = 0;
-    for (uint32_t t = links[i].first_term; t < links[i].end_term; ++t) {
-      row += states[sweep.plan.terms[t].slot] * sweep.plan.terms[t].stride;
+  std::array<float, kMostLaneStates> sums;
+  for (uint32_t state = 0; state < site.states; ++state) sums[state] = weights[site.weights + state];
+  for (const LanePlan::Link& link : sweep.plan.links_of(site)) {
+    const float* row = weights + link.weights;
+    for (uint32_t t = link.first_term; t < link.end_term; ++t) {
+      row += size_t{states[sweep.plan.terms[t].slot]} * sweep.plan.terms[t].stride;
     }
-    rows[i] = static_cast<int32_t>(row);
+    for (size_t state = 0; state < site.states; ++state) sums[state] *= row[state * link.rows];
   }
-  float* const sums = sweep.scratch.sums.data();
   float total = 0;
-  for (uint32_t state = 0; state < site.states; ++state) {
-    float weight = weights[site.weights + state];
-    for (uint32_t i = 0; i < link_count; ++i) weight *= weights[links[i].weights + state * links[i].rows + rows[i]];
-    sums[state] = total += weight;
-  }
+  for (uint32_t state = 0; state < site.states; ++state) sums[state] = total += sums[state];
   const float uniform = static_cast<float>(random() >> 40) * 0x1p-24F;
   const float least = (uniform - margin_of_doubt(site)) * total;
   const float most = (uniform + margin_of_doubt(site)) * total;
@@ -71,7 +66,7 @@ uint8_t LaneSweep::draw_exactly(uint32_t slot, uint32_t lane, double coarse, dou
   const uint32_t variable = plan.variable_of[slot];
   std::array<double, kMostLaneStates> room;
   const std::span<double> logs(room.data(), graph.cardinalities[variable]);
-  const auto state_of = [&](uint32_t other) { return pack.states[size_t{plan.slot_of[other]} * pack.width + lane]; };
+  const auto state_of = [&](uint32_t other) { return pack.states[size_t{plan.slot_of[other]} * plan.width + lane]; };
   conditional_logs(graph, incidence, log_tables, variable, state_of, logs);
   return invert_conditional(logs, coarse + grain * random.uniform());
 }

@@ -1,21 +1,16 @@
-// The inner loops of LaneChains.
+// The inner loops of the chains in lanes.
 #pragma once
 
 #include <array>
-#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
-#include <span>
 #include <vector>
 
+#include "core/aligned.h"
 #include "core/random.h"
 #include "plugins/gibbs/lane_plan.h"
 #include "plugins/gibbs/lane_tables.h"
 
 namespace mrf::gibbs {
-
-// It begins on a cache line, so that vector loads are aligned and threads share no line.
-template <class T>
-using Aligned = std::vector<T, boost::alignment::aligned_allocator<T, 64>>;
 
 struct alignas(64) LaneStream {
   std::array<uint64_t, 16> words;  // The four words of each of four generators that run side by side.
@@ -23,25 +18,22 @@ struct alignas(64) LaneStream {
 };
 
 // Chains that are swept together: kLanes of them in vector lanes, or one alone.
-struct Pack {
-  // A bit for each lane that holds a chain. The others are swept along, but may hold anything.
-  uint32_t used_lanes() const { return UINT32_MAX >> (kLanes - chain_count); }
+struct alignas(64) Pack {
+  // A bit for each lane that holds a chain. The others are swept along, but may hold any states.
+  uint32_t used_lanes() const { return (1U << chain_count) - 1; }
 
-  uint32_t width;
   uint32_t chain_count;
-  Aligned<uint8_t> states;           // For each slot and lane.
-  Aligned<uint8_t> recent_visits;    // For each counter and lane. They must be emptied within 255 kept sweeps.
-  Aligned<uint32_t> earlier_visits;  // Likewise.
-  std::vector<LaneStream> streams;   // For each stretch.
-  std::vector<uint32_t> lanes_in;    // By state: a bit for each chain that is in it.
-  std::vector<double> counts;
-  std::vector<double> joints;
-};
+  core::Aligned<uint8_t> states;    // For each slot and lane.
+  std::vector<LaneStream> streams;  // For each stretch.
 
-// One thread's room for one variable.
-struct LaneScratch {
-  Aligned<int32_t> rows;  // For each link and lane.
-  Aligned<float> sums;    // For each state and lane.
+  // For each counter and lane; those of observed variables mean nothing. The recent ones have room for 255 sweeps.
+  core::Aligned<uint8_t> recent_visits;
+  core::Aligned<uint32_t> earlier_visits;
+  uint64_t recent_sweeps = 0;
+
+  core::Aligned<uint64_t> draws_in;  // By state: a bit for each lane in each of the last sweeps, set if it was there.
+  uint64_t noted = 0;                // The bits that stand for draws that have yet to be counted.
+  TableSums tables;
 };
 
 struct LaneSweep {
@@ -51,7 +43,6 @@ struct LaneSweep {
   const LaneTables& tables;
   const double* log_tables;
   Pack& pack;
-  LaneScratch& scratch;
   bool tallied;
 
   // Draws one lane of a slot from its exact conditional. `coarse` is the uniform number so far, a multiple of `grain`.
@@ -72,11 +63,11 @@ bool has_vector_lanes();
 void sweep_wide(const LaneSweep& sweep, uint32_t first, uint32_t end);
 void sweep_narrow(const LaneSweep& sweep, uint32_t first, uint32_t end);
 
-// Fills the pack's `lanes_in`.
-void find_lanes_in_states(const Graph& graph, const LanePlan& plan, Pack& pack);
+// Shifts the chains' present states into the pack's `draws_in`.
+void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack);
 
-// From `lanes_in`, adds to each entry of a table over `scope`, or of all factors' tables, the chains that are at it.
-void count_lanes(const Graph& graph, const Pack& pack, Scope scope, double* table);
-void count_lanes_in_factors(const Graph& graph, Pack& pack);
+// Adds to each entry of a table over `scope`, or of all factors' tables, the noted draws that are at it.
+void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table);
+void count_draws_in_factors(const Graph& graph, Pack& pack);
 
 }  // namespace mrf::gibbs

@@ -1,5 +1,6 @@
 // Chains side by side: each vector instruction does one step of the same update in all of them.
 #include <bit>
+#include <cstring>
 
 #include "core/simd.h"
 #include "plugins/gibbs/lane_kernels.h"
@@ -17,6 +18,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #if HWY_TARGET == HWY_AVX2
 constexpr hn::Full256<int8_t> kBytes;
 constexpr hn::Full256<uint8_t> kUnsignedBytes;
+constexpr hn::Full128<uint8_t> kSlot;
 constexpr hn::Full256<int32_t> kInts;
 constexpr hn::Full256<uint32_t> kUnsignedInts;
 constexpr hn::Full256<uint64_t> kWords;
@@ -24,7 +26,7 @@ constexpr hn::Full256<float> kFloats;
 using Bytes = hn::Vec256<int8_t>;
 using Ints = hn::Vec256<int32_t>;
 using Floats = hn::Vec256<float>;
-constexpr size_t kQuarter = kLanes / 4;  // The lanes of a vector of floats.
+constexpr size_t kHalf = kLanes / 2;  // The lanes of a vector of floats.
 
 // Four of Doty-Humphrey's SFC64 generators, which need no multiplication.
 struct VectorRandom {
@@ -46,20 +48,14 @@ struct VectorRandom {
     counter += hn::Set(kWords, 1);
     a = b ^ hn::ShiftRight<11>(b);
     b = c + hn::ShiftLeft<3>(c);
-    c = hn::RotateRight<40>(c) + bits;
+    c = hn::TableLookupBytes(c, hn::LoadDup128(kWords, kRotateBy24.data())) + bits;
     return bits;
   }
 
+  alignas(16) static constexpr std::array<uint64_t, 2> kRotateBy24 = {0x0403020100070605, 0x0c0b0a09080f0e0d};
+
   hn::Vec256<uint64_t> a, b, c, counter;
 };
-
-HWY_INLINE Bytes load_lanes(const uint8_t* rows, size_t row) {
-  return hn::BitCast(kBytes, hn::Load(kUnsignedBytes, rows + row * kLanes));
-}
-
-HWY_INLINE void store_lanes(Bytes lanes, uint8_t* rows, size_t row) {
-  hn::Store(hn::BitCast(kUnsignedBytes, lanes), kUnsignedBytes, rows + row * kLanes);
-}
 
 template <class D>
 HWY_INLINE uint32_t bits_of(D d, hn::Mask<D> mask) {
@@ -68,41 +64,57 @@ HWY_INLINE uint32_t bits_of(D d, hn::Mask<D> mask) {
   return bits;
 }
 
-// A draw of state 1 is a uniform number, of a high byte and a low one, above the threshold. It stops at the first tie,
-// leaving the tied lanes and their numbers; a call in this loop would cost it its registers.
+// Two slots share a vector. A draw of state 1 is a uniform number, of a high byte and a low one, above the threshold.
+// The loop stops at the first tie, leaving the tied bytes and their numbers; a call in it would cost it its registers.
 struct Tie {
-  uint32_t lanes = 0;
-  alignas(32) std::array<int8_t, kLanes> high;
-  alignas(32) std::array<int8_t, kLanes> low;
+  uint32_t bytes = 0;
+  alignas(32) std::array<int8_t, 2 * kLanes> high;
+  alignas(32) std::array<int8_t, 2 * kLanes> low;
 };
 
 template <bool kTallied>
 HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::Stretch& stretch, size_t i,
                                       LaneStream& stream, Tie& tie) {
+  static_assert(kLanes == kBlanketStates, "a slot's states and its thresholds have one offset");
   uint8_t* const states = sweep.pack.states.data();
   uint8_t* const own = states + size_t{stretch.first_slot} * kLanes;
   uint8_t* const visits = sweep.pack.recent_visits.data() + size_t{stretch.first_counter} * kLanes;
   const uint8_t* const observed = &sweep.tables.observed[stretch.first_slot];
   const LanePlan::Blanket* const blankets = &sweep.plan.blankets[stretch.first_item];
-  const Thresholds* const thresholds = &sweep.tables.thresholds[stretch.first_item];
+  const int8_t* const highs = &sweep.tables.high[stretch.first_item * kBlanketStates];
+  const int8_t* const lows = &sweep.tables.low[stretch.first_item * kBlanketStates];
+  const auto neighbours = [&](size_t bit) HWY_ATTR {
+    return hn::Combine(kUnsignedBytes, hn::Load(kSlot, states + blankets[i + 1][bit]),
+                       hn::Load(kSlot, states + blankets[i][bit]));
+  };
   VectorRandom random(stream);
-  for (const size_t count = stretch.slot_count; i < count; ++i) {
-    if (HWY_UNLIKELY(observed[i] != 0)) continue;
-    Bytes row = load_lanes(states, blankets[i][3]);
-    row = row + row + load_lanes(states, blankets[i][2]);
-    row = row + row + load_lanes(states, blankets[i][1]);
-    row = row + row + load_lanes(states, blankets[i][0]);
-    const Bytes high_threshold = hn::TableLookupBytes(hn::LoadDup128(kBytes, thresholds[i].high.data()), row);
-    const Bytes low_threshold = hn::TableLookupBytes(hn::LoadDup128(kBytes, thresholds[i].low.data()), row);
+  for (const size_t count = stretch.slot_count; i < count; i += 2) {
+    uint16_t both_observed = 0;
+    std::memcpy(&both_observed, observed + i, 2);
+    if (HWY_UNLIKELY(both_observed == 0x0101)) continue;
+    const size_t offset = i * kLanes;
+    auto row = neighbours(3);
+    row = row + row + neighbours(2);
+    row = row + row + neighbours(1);
+    row = row + row + neighbours(0);
+    const Bytes high_threshold = hn::TableLookupBytes(hn::Load(kBytes, highs + offset), hn::BitCast(kBytes, row));
+    const Bytes low_threshold = hn::TableLookupBytes(hn::Load(kBytes, lows + offset), hn::BitCast(kBytes, row));
     const Bytes high = hn::BitCast(kBytes, random());
     const Bytes low = hn::BitCast(kBytes, random());
     const auto level = high == high_threshold;
     const auto above = hn::Or(high > high_threshold, hn::And(level, low > low_threshold));
-    const Bytes drawn = hn::IfThenElseZero(above, hn::Set(kBytes, 1));
-    store_lanes(drawn, own, i);
-    if constexpr (kTallied) store_lanes(load_lanes(visits, i) + drawn, visits, i);
+    const auto drawn = hn::BitCast(kUnsignedBytes, hn::IfThenElseZero(above, hn::Set(kBytes, 1)));
+    if (HWY_LIKELY(both_observed == 0)) {
+      hn::StoreU(drawn, kUnsignedBytes, own + offset);
+    } else if (observed[i] == 0) {
+      hn::Store(hn::LowerHalf(kSlot, drawn), kSlot, own + offset);
+    } else {
+      hn::Store(hn::UpperHalf(kSlot, drawn), kSlot, own + offset + kLanes);
+    }
+    if constexpr (kTallied)
+      hn::StoreU(hn::LoadU(kUnsignedBytes, visits + offset) + drawn, kUnsignedBytes, visits + offset);
     if (const auto tied = hn::And(level, low == low_threshold); HWY_UNLIKELY(!hn::AllFalse(kBytes, tied))) {
-      tie.lanes = bits_of(kBytes, tied) & sweep.pack.used_lanes();
+      tie.bytes = bits_of(kBytes, tied);
       hn::Store(high, kBytes, tie.high.data());
       hn::Store(low, kBytes, tie.low.data());
       break;
@@ -115,75 +127,73 @@ HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::St
 void look_up_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, LaneStream& stream) {
   const auto until_tie = sweep.tallied ? look_up_until_tie<true> : look_up_until_tie<false>;
   Tie tie;
-  for (size_t i = 0; (i = until_tie(sweep, stretch, i, stream, tie)) < stretch.slot_count; ++i) {
-    for (; tie.lanes != 0; tie.lanes &= tie.lanes - 1) {
-      const uint32_t lane = std::countr_zero(tie.lanes);
-      const double uniform = (tie.high[lane] * 256 + tie.low[lane] + 0x8080) * 0x1p-16;
-      const uint8_t state = sweep.draw_exactly(stretch.first_slot + i, lane, uniform, 0x1p-16, stream.scalar);
-      sweep.pack.states[(stretch.first_slot + i) * kLanes + lane] = state;
-      if (sweep.tallied) sweep.pack.recent_visits[(stretch.first_counter + i) * kLanes + lane] += state;
+  for (size_t i = 0; (i = until_tie(sweep, stretch, i, stream, tie)) < stretch.slot_count; i += 2) {
+    for (; tie.bytes != 0; tie.bytes &= tie.bytes - 1) {
+      const uint32_t byte = std::countr_zero(tie.bytes);
+      const size_t slot = stretch.first_slot + i + byte / kLanes;
+      const uint32_t lane = byte % kLanes;
+      if (lane >= sweep.pack.chain_count || sweep.tables.observed[slot] != 0) continue;
+      const double uniform = (tie.high[byte] * 256 + tie.low[byte] + 0x8080) * 0x1p-16;
+      const uint8_t state = sweep.draw_exactly(slot, lane, uniform, 0x1p-16, stream.scalar);
+      sweep.pack.states[slot * kLanes + lane] = state;
+      if (sweep.tallied) sweep.pack.recent_visits[(stretch.first_counter + i) * kLanes + byte] += state;
     }
   }
 }
 
-// The row of each link in each lane.
-HWY_INLINE void find_rows(const LaneSweep& sweep, std::span<const LanePlan::Link> links) {
-  const uint8_t* const states = sweep.pack.states.data();
-  const LanePlan::Term* const terms = sweep.plan.terms.data();
-  int32_t* rows = sweep.scratch.rows.data();
-  const auto quarter = [&](uint32_t slot, size_t q) HWY_ATTR {
-    return hn::PromoteTo(kInts, hn::LoadU(hn::Full64<uint8_t>(), states + size_t{slot} * kLanes + q * kQuarter));
+// The row of a link in each of eight lanes, which begin at `states`.
+HWY_INLINE Ints find_rows(const LanePlan& plan, const LanePlan::Link& link, const uint8_t* states) {
+  const auto states_of = [&](uint32_t term) HWY_ATTR {
+    return hn::PromoteTo(kInts, hn::LoadU(hn::Full64<uint8_t>(), states + size_t{plan.terms[term].slot} * kLanes));
   };
-  for (const LanePlan::Link link : links) {
-    const uint32_t fastest = terms[link.first_term].slot;  // Its stride is 1.
-    Ints row[4];
-    for (size_t q = 0; q < 4; ++q) row[q] = quarter(fastest, q);
-    for (uint32_t t = link.first_term + 1; t < link.end_term; ++t) {
-      const Ints stride = hn::Set(kInts, static_cast<int32_t>(terms[t].stride));
-      for (size_t q = 0; q < 4; ++q) row[q] += quarter(terms[t].slot, q) * stride;
-    }
-    for (size_t q = 0; q < 4; ++q) hn::Store(row[q], kInts, rows + q * kQuarter);
-    rows += kLanes;
+  Ints rows = states_of(link.first_term);  // Its stride is 1.
+  for (uint32_t term = link.first_term + 1; HWY_UNLIKELY(term < link.end_term); ++term) {
+    rows += states_of(term) * hn::Set(kInts, static_cast<int32_t>(plan.terms[term].stride));
   }
+  return rows;
 }
 
-// The running sums of the states' weights. Up to eight rows fit in a vector, where a permutation picks among them.
-HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, std::span<const LanePlan::Link> links) {
+// The running sums of the weights of a few states, from `first` on: so few that their products stay in registers. Up to
+// eight rows fit in a vector, where a permutation picks among them.
+template <size_t kStates>
+HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, size_t first, float* sums) {
   const float* const weights = sweep.tables.weights.data();
-  const int32_t* const all_rows = sweep.scratch.rows.data();
-  float* const sums = sweep.scratch.sums.data();
-  Floats sum[4];
-  for (Floats& part : sum) part = hn::Zero(kFloats);
-  for (size_t state = 0; state < site.states; ++state) {
-    Floats weight[4];
-    for (Floats& part : weight) part = hn::Set(kFloats, weights[site.weights + state]);
-    const int32_t* rows = all_rows;
-    for (const LanePlan::Link& link : links) {
-      const float* const column = weights + link.weights + state * link.rows;
-      if (HWY_LIKELY(link.rows <= kQuarter)) {
-        const Floats choices = hn::LoadU(kFloats, column);
-        for (size_t q = 0; q < 4; ++q) {
-          weight[q] *= hn::TableLookupLanes(choices, hn::SetTableIndices(kFloats, rows + q * kQuarter));
-        }
-      } else {
-        for (size_t q = 0; q < 4; ++q)
-          weight[q] *= hn::GatherIndex(kFloats, column, hn::Load(kInts, rows + q * kQuarter));
+  const uint8_t* const states = sweep.pack.states.data();
+  Floats products[kStates][2];
+  for (size_t s = 0; s < kStates; ++s)
+    products[s][0] = products[s][1] = hn::Set(kFloats, weights[site.weights + first + s]);
+  for (const LanePlan::Link& link : sweep.plan.links_of(site)) {
+    const Ints rows[2] = {find_rows(sweep.plan, link, states), find_rows(sweep.plan, link, states + kHalf)};
+    const auto multiply = [&](const auto& pick) HWY_ATTR {
+      for (size_t s = 0; s < kStates; ++s) {
+        for (size_t h = 0; h < 2; ++h)
+          products[s][h] *= pick(weights + link.weights + (first + s) * link.rows, rows[h]);
       }
-      rows += kLanes;
+    };
+    if (HWY_LIKELY(link.rows <= kHalf)) {
+      multiply([](const float* column, Ints row) HWY_ATTR {
+        return hn::TableLookupLanes(hn::LoadU(kFloats, column), hn::IndicesFromVec(kFloats, row));
+      });
+    } else {
+      multiply([](const float* column, Ints row) HWY_ATTR { return hn::GatherIndex(kFloats, column, row); });
     }
-    for (size_t q = 0; q < 4; ++q) hn::Store(sum[q] += weight[q], kFloats, sums + state * kLanes + q * kQuarter);
+  }
+  for (size_t h = 0; h < 2; ++h) {
+    float* const half = sums + h * kHalf;
+    Floats sum = first == 0 ? hn::Zero(kFloats) : hn::Load(kFloats, half + (first - 1) * kLanes);
+    for (size_t s = 0; s < kStates; ++s) hn::Store(sum += products[s][h], kFloats, half + (first + s) * kLanes);
   }
 }
 
 // The state is the number of running sums under the uniform number, if that is the same at both ends of the margin.
-HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, uint32_t slot, LaneStream& stream) {
-  const float* const sums = sweep.scratch.sums.data();
+HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, uint32_t slot, const float* sums,
+                            LaneStream& stream) {
   uint8_t* const own = &sweep.pack.states[size_t{slot} * kLanes];
   const Floats margin = hn::Set(kFloats, margin_of_doubt(site));
   alignas(32) std::array<float, kLanes> uniforms;
   uint32_t doubtful = 0;
   VectorRandom random(stream);
-  for (size_t lane = 0; lane < kLanes; lane += kQuarter) {
+  for (size_t lane = 0; lane < kLanes; lane += kHalf) {
     const Ints bits = hn::BitCast(kInts, hn::ShiftRight<8>(hn::BitCast(kUnsignedInts, random())));
     const Floats uniform = hn::ConvertTo(kFloats, bits) * hn::Set(kFloats, 0x1p-24F);
     const Floats total = hn::Load(kFloats, sums + (site.states - 1) * kLanes + lane);
@@ -209,21 +219,24 @@ HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, u
 }
 
 void multiply_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, LaneStream& stream) {
-  uint8_t* const visits = sweep.pack.recent_visits.data();
-  for (uint32_t i = 0, counter = stretch.first_counter; i < stretch.slot_count; ++i) {
+  alignas(32) std::array<float, size_t{kMostLaneStates} * kLanes> sums;
+  uint8_t* visits = sweep.pack.recent_visits.data() + size_t{stretch.first_counter} * kLanes;
+  for (uint32_t i = 0; i < stretch.slot_count; ++i) {
     const LanePlan::Site site = sweep.plan.sites[stretch.first_item + i];
     const uint32_t slot = stretch.first_slot + i;
     if (sweep.tables.observed[slot] == 0) {
-      const std::span links(sweep.plan.links.data() + site.first_link, site.end_link - site.first_link);
-      find_rows(sweep, links);
-      sum_weights(sweep, site, links);
-      pick_states(sweep, site, slot, stream);
+      size_t state = 0;
+      for (; state + 4 <= site.states; state += 4) sum_weights<4>(sweep, site, state, sums.data());
+      if (site.states % 4 == 3) sum_weights<3>(sweep, site, state, sums.data());
+      if (site.states % 4 == 2) sum_weights<2>(sweep, site, state, sums.data());
+      if (site.states % 4 == 1) sum_weights<1>(sweep, site, state, sums.data());
+      pick_states(sweep, site, slot, sums.data(), stream);
     }
     if (!sweep.tallied) continue;
-    const Bytes drawn = load_lanes(sweep.pack.states.data(), slot);
-    for (uint32_t state = 1; state < site.states; ++state, ++counter) {
-      const Bytes minus_one = hn::VecFromMask(kBytes, drawn == hn::Set(kBytes, static_cast<int8_t>(state)));
-      store_lanes(load_lanes(visits, counter) - minus_one, visits, counter);
+    const auto drawn = hn::Load(kSlot, &sweep.pack.states[size_t{slot} * kLanes]);
+    for (uint32_t state = 1; state < site.states; ++state, visits += kLanes) {
+      const auto minus_one = hn::VecFromMask(kSlot, drawn == hn::Set(kSlot, static_cast<uint8_t>(state)));
+      hn::Store(hn::Load(kSlot, visits) - minus_one, kSlot, visits);
     }
   }
 }
@@ -235,9 +248,9 @@ void sweep_wide(const LaneSweep& sweep, uint32_t first, uint32_t end) {
   }
 }
 
-HWY_INLINE uint32_t lanes_in_state(const Pack& pack, uint32_t slot, uint32_t state) {
-  if (pack.width == 1) return pack.states[slot] == state ? 1 : 0;
-  return bits_of(kBytes, load_lanes(pack.states.data(), slot) == hn::Set(kBytes, static_cast<int8_t>(state)));
+HWY_INLINE uint32_t lanes_in_state(const uint8_t* slot, uint32_t width, uint8_t state) {
+  if (width == 1) return *slot == state ? 1 : 0;
+  return bits_of(kSlot, hn::Load(kSlot, slot) == hn::Set(kSlot, state));
 }
 
 bool has_vector_lanes() { return true; }
@@ -245,48 +258,52 @@ bool has_vector_lanes() { return true; }
 // Every pack has one chain.
 void sweep_wide(const LaneSweep& /*sweep*/, uint32_t /*first*/, uint32_t /*end*/) {}
 
-uint32_t lanes_in_state(const Pack& pack, uint32_t slot, uint32_t state) { return pack.states[slot] == state ? 1 : 0; }
+uint32_t lanes_in_state(const uint8_t* slot, uint32_t /*width*/, uint8_t state) { return *slot == state ? 1 : 0; }
 
 bool has_vector_lanes() { return false; }
 #endif
 
-void find_lanes_in_states(const Graph& graph, const LanePlan& plan, Pack& pack) {
-  const uint32_t used = pack.used_lanes();
+void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack) {
+  const uint32_t width = plan.width;
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
-    const std::span<uint32_t> lanes = graph.states_of(variable, pack.lanes_in.data());
-    for (uint32_t state = 0; state < lanes.size(); ++state) {
-      lanes[state] = used & lanes_in_state(pack, plan.slot_of[variable], state);
+    const uint8_t* const slot = &pack.states[size_t{plan.slot_of[variable]} * width];
+    for (uint8_t state = 0; uint64_t & draws : graph.states_of(variable, pack.draws_in.data())) {
+      draws = draws << width | lanes_in_state(slot, width, state++);
+    }
+  }
+  pack.noted = pack.noted << width | pack.used_lanes();
+}
+
+// Splits `draws` by the state of each variable in turn. `entry` stands for the variables that came before.
+void split_draws(const Graph& graph, const Pack& pack, Scope scope, uint64_t draws, size_t entry, double* table) {
+  while (!scope.empty() && graph.cardinalities[scope[0]] == 1) scope = scope.subspan(1);
+  if (scope.empty()) {
+    table[entry] += std::popcount(draws);
+    return;
+  }
+  const std::span<const uint64_t> first = graph.states_of(scope[0], pack.draws_in.data());
+  for (size_t state = 0; state < first.size(); ++state) {
+    const uint64_t these = draws & first[state];
+    if (these != 0) split_draws(graph, pack, scope.subspan(1), these, entry * first.size() + state, table);
+  }
+}
+
+HWY_INLINE void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table) {
+  constexpr size_t kLargestScannedPair = 256;
+  if (scope.size() != 2 || graph.table_size(scope) > kLargestScannedPair) {
+    return split_draws(graph, pack, scope, pack.noted, 0, table);
+  }
+  for (const uint64_t first : graph.states_of(scope[0], pack.draws_in.data())) {
+    for (const uint64_t second : graph.states_of(scope[1], pack.draws_in.data())) {
+      *table++ += std::popcount(pack.noted & first & second);
     }
   }
 }
 
-// Splits `lanes` by the state of each variable in turn. `entry` stands for the variables that came before.
-void split_lanes(const Graph& graph, const Pack& pack, Scope scope, uint32_t lanes, size_t entry, double* table) {
-  while (!scope.empty() && graph.cardinalities[scope[0]] == 1) scope = scope.subspan(1);
-  if (scope.empty()) {
-    table[entry] += std::popcount(lanes);
-    return;
-  }
-  const std::span<const uint32_t> first = graph.states_of(scope[0], pack.lanes_in.data());
-  for (size_t state = 0; state < first.size(); ++state) {
-    const uint32_t these = lanes & first[state];
-    if (these != 0) split_lanes(graph, pack, scope.subspan(1), these, entry * first.size() + state, table);
-  }
-}
-
-HWY_INLINE void count_lanes(const Graph& graph, const Pack& pack, Scope scope, double* table) {
-  if (scope.size() != 2 || graph.table_size(scope) > kLanes * 2) {
-    return split_lanes(graph, pack, scope, pack.used_lanes(), 0, table);
-  }
-  for (const uint32_t first : graph.states_of(scope[0], pack.lanes_in.data())) {
-    for (const uint32_t second : graph.states_of(scope[1], pack.lanes_in.data()))
-      *table++ += std::popcount(first & second);
-  }
-}
-
-void count_lanes_in_factors(const Graph& graph, Pack& pack) {
+void count_draws_in_factors(const Graph& graph, Pack& pack) {
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    HWY_NAMESPACE::count_lanes(graph, pack, graph.scope(factor), graph.table_of(factor, pack.counts.data()).data());
+    HWY_NAMESPACE::count_draws(graph, pack, graph.scope(factor),
+                               graph.table_of(factor, pack.tables.counts.data()).data());
   }
 }
 
@@ -300,15 +317,13 @@ bool has_vector_lanes() { return MRF_SIMD(has_vector_lanes)(); }
 
 void sweep_wide(const LaneSweep& sweep, uint32_t first, uint32_t end) { MRF_SIMD(sweep_wide)(sweep, first, end); }
 
-void find_lanes_in_states(const Graph& graph, const LanePlan& plan, Pack& pack) {
-  MRF_SIMD(find_lanes_in_states)(graph, plan, pack);
+void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack) { MRF_SIMD(note_draws)(graph, plan, pack); }
+
+void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table) {
+  MRF_SIMD(count_draws)(graph, pack, scope, table);
 }
 
-void count_lanes(const Graph& graph, const Pack& pack, Scope scope, double* table) {
-  MRF_SIMD(count_lanes)(graph, pack, scope, table);
-}
-
-void count_lanes_in_factors(const Graph& graph, Pack& pack) { MRF_SIMD(count_lanes_in_factors)(graph, pack); }
+void count_draws_in_factors(const Graph& graph, Pack& pack) { MRF_SIMD(count_draws_in_factors)(graph, pack); }
 
 }  // namespace mrf::gibbs
 #endif

@@ -16,10 +16,7 @@ class LanePlanner {
 
   void plan() {
     const core::Partition colours = network_.colouring();
-    std::vector<uint32_t> group_of(graph_.variable_count);
-    for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
-      group_of[variable] = 2 * colours.part_of[variable] + (can_look_up(variable) ? 0 : 1);
-    }
+    const std::vector<uint32_t> group_of = group_variables(colours);
     const std::vector<uint32_t> group_ends = assign_slots(group_of, 2 * colours.count);
     plan_.blankets.reserve(std::count_if(group_of.begin(), group_of.end(), [](uint32_t g) { return g % 2 == 0; }));
     for (uint32_t group = 0; group < group_ends.size(); ++group) {
@@ -34,6 +31,21 @@ class LanePlanner {
     const Scope blanket = network_.neighbours(variable);
     return graph_.cardinalities[variable] == 2 && blanket.size() <= LanePlan::Blanket().size() &&
            std::all_of(blanket.begin(), blanket.end(), [&](uint32_t v) { return graph_.cardinalities[v] <= 2; });
+  }
+
+  // Each colour has a group that is looked up, and then one that is multiplied. A variable waits in the second until it
+  // has a partner.
+  std::vector<uint32_t> group_variables(const core::Partition& colours) const {
+    std::vector<uint32_t> group_of(graph_.variable_count);
+    std::vector<uint32_t> waiting(colours.count, kNone);
+    for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
+      const uint32_t colour = colours.part_of[variable];
+      group_of[variable] = 2 * colour + 1;
+      if (!can_look_up(variable)) continue;
+      const uint32_t partner = std::exchange(waiting[colour], waiting[colour] == kNone ? variable : kNone);
+      if (partner != kNone) group_of[variable] = group_of[partner] = 2 * colour;
+    }
+    return group_of;
   }
 
   // A counting sort. Returns the slot at which each group ends.
@@ -53,7 +65,7 @@ class LanePlanner {
   void add_stretches(uint32_t slot, uint32_t end, bool looked_up) {
     // Short enough to share among threads, and long enough to hide the cost of starting.
     const uint32_t longest =
-        looked_up ? std::clamp((end - slot) / 64, 128U, 1024U) : std::clamp((end - slot) / 64, 16U, 256U);
+        looked_up ? 2 * std::clamp((end - slot) / 128, 128U, 512U) : std::clamp((end - slot) / 64, 16U, 256U);
     while (slot < end) {
       const auto first_item = static_cast<uint32_t>(looked_up ? plan_.blankets.size() : plan_.sites.size());
       const uint32_t length = std::min(longest, end - slot);
@@ -64,7 +76,6 @@ class LanePlanner {
         const uint32_t variable = plan_.variable_of[slot];
         looked_up ? add_blanket(variable) : add_site(variable);
         plan_.counter_total += graph_.cardinalities[variable] - 1;
-        plan_.most_states = std::max(plan_.most_states, graph_.cardinalities[variable]);
       }
     }
   }
@@ -92,9 +103,9 @@ class LanePlanner {
   void add_blanket(uint32_t variable) {
     const Scope neighbours = network_.neighbours(variable);
     LanePlan::Blanket& blanket = plan_.blankets.emplace_back();
-    blanket.fill(graph_.variable_count);
-    for (size_t bit = 0; bit < neighbours.size(); ++bit) blanket[bit] = plan_.slot_of[neighbours[bit]];
-    add_cost(6, 2.5);
+    blanket.fill(graph_.variable_count * plan_.width);
+    for (size_t bit = 0; bit < neighbours.size(); ++bit) blanket[bit] = plan_.slot_of[neighbours[bit]] * plan_.width;
+    add_cost(3, 2.5);
   }
 
   void add_site(uint32_t variable) {
@@ -104,15 +115,14 @@ class LanePlanner {
       if (graph_.scope(factor).size() > 1) add_link(variable, factor);
     }
     site.end_link = plan_.links.size();
-    plan_.most_links = std::max(plan_.most_links, site.end_link - site.first_link);
     plan_.sites.push_back(site);
-    add_cost(15 + 5.0 * states, 8 + 2.0 * states);
+    add_cost(12 + 2.5 * states, 8 + 2.0 * states);
   }
 
   void add_link(uint32_t variable, uint32_t factor) {
     const uint32_t states = graph_.cardinalities[variable];
     LanePlan::Link link{.rows = 1, .first_term = static_cast<uint32_t>(plan_.terms.size())};
-    for_each_stride(graph_, graph_.scope(factor), [&](uint32_t other, uint32_t stride) {
+    core::for_each_stride(graph_, graph_.scope(factor), [&](uint32_t other, uint32_t stride) {
       if (other == variable) {
         link.weights = face_weights(factor, states, stride);
       } else {
@@ -123,14 +133,14 @@ class LanePlanner {
     link.end_term = plan_.terms.size();
     plan_.links.push_back(link);
     const double terms = link.end_term - link.first_term;
-    add_cost(3 * terms + states * (link.rows <= 8 ? 2.0 : 14.0), 2 * terms + 0.8 * states);
+    add_cost(2 * terms + states * (link.rows <= 8 ? 1.0 : 7.0), 2 * terms + 0.8 * states);
   }
 
   // Factors that share a table share its faces, which are kept as a list for each table.
   uint32_t face_weights(uint32_t factor, uint32_t states, uint32_t stride) {
     const uint32_t table = graph_.factor_tables[factor];
-    last_face_.resize(graph_.table_count, kNoFace);
-    for (uint32_t face = last_face_[table]; face != kNoFace; face = earlier_face_[face]) {
+    last_face_.resize(graph_.table_count, kNone);
+    for (uint32_t face = last_face_[table]; face != kNone; face = earlier_face_[face]) {
       if (plan_.faces[face].stride == stride && plan_.faces[face].states == states) return plan_.faces[face].weights;
     }
     earlier_face_.push_back(std::exchange(last_face_[table], plan_.faces.size()));
@@ -140,12 +150,9 @@ class LanePlanner {
 
   uint32_t take_weights(uint32_t count) { return std::exchange(plan_.weight_total, plan_.weight_total + count); }
 
-  void add_cost(double wide, double narrow) {
-    plan_.wide_seconds += wide * kNanosecond;
-    plan_.narrow_seconds += narrow * kNanosecond;
-  }
+  void add_cost(double wide, double narrow) { plan_.seconds += (plan_.width == 1 ? narrow : wide) * kNanosecond; }
 
-  static constexpr uint32_t kNoFace = UINT32_MAX;
+  static constexpr uint32_t kNone = UINT32_MAX;
   const Graph& graph_;
   const Incidence& incidence_;
   core::Network network_;
@@ -156,6 +163,8 @@ class LanePlanner {
 
 }  // namespace
 
-LanePlan::LanePlan(const Graph& graph, const Incidence& incidence) { LanePlanner(graph, incidence, *this).plan(); }
+LanePlan::LanePlan(const Graph& graph, const Incidence& incidence, uint32_t pack_width) : width(pack_width) {
+  LanePlanner(graph, incidence, *this).plan();
+}
 
 }  // namespace mrf::gibbs

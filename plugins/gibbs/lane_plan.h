@@ -6,18 +6,21 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "plugins/gibbs/conditional.h"
 
 namespace mrf::gibbs {
 
-inline constexpr uint32_t kLanes = 32;
+// Half of the bytes in a vector, so that the usual 32 chains are two packs, which two threads sweep without meeting.
+inline constexpr uint32_t kLanes = 16;
 inline constexpr uint32_t kMostLaneStates = 256;
 
 struct LanePlan {
   // A binary variable with at most four binary neighbours has sixteen possible conditionals, and is drawn by looking
-  // one up. These are the neighbours' slots, lowest bit first; a spare slot that is always zero fills the rest.
+  // one up. These are where the neighbours' slots begin, lowest bit first; a spare slot that is always zero fills the
+  // rest. Such variables are drawn two at a time, so a stretch has an even number of them.
   using Blanket = std::array<uint32_t, 4>;
 
   // Any other variable multiplies one row of weights from each factor that links it to others.
@@ -56,11 +59,13 @@ struct LanePlan {
   };
 
   LanePlan() = default;
-  LanePlan(const Graph& graph, const Incidence& incidence);
+  LanePlan(const Graph& graph, const Incidence& incidence, uint32_t pack_width);
 
-  // For one pack of `width` chains.
-  double sweep_seconds(uint32_t width) const { return width == 1 ? narrow_seconds : wide_seconds; }
+  std::span<const Link> links_of(const Site& site) const {
+    return {links.data() + site.first_link, links.data() + site.end_link};
+  }
 
+  uint32_t width = 1;                 // The bytes in a slot: kLanes, or 1.
   std::vector<uint32_t> slot_of;      // For each variable.
   std::vector<uint32_t> variable_of;  // For each slot.
   std::vector<Stretch> stretches;
@@ -73,10 +78,7 @@ struct LanePlan {
   uint32_t colour_count = 0;
   uint32_t weight_total = 0;
   uint32_t counter_total = 0;
-  uint32_t most_links = 0;
-  uint32_t most_states = 0;
-  double wide_seconds = 0;
-  double narrow_seconds = 0;
+  double seconds = 0;  // For one sweep of one pack.
 };
 
 }  // namespace mrf::gibbs

@@ -1,6 +1,7 @@
 #include "plugins/gibbs/lane_tables.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/log_space.h"
@@ -14,19 +15,20 @@ float coarse_weight(double log, double peak) {
 }
 
 // The odds of state 1 in each state of the blanket. They are NaN only where the blanket's state is itself impossible.
-Thresholds thresholds_of(const Graph& graph, const Incidence& incidence, const LanePlan& plan, const double* log_tables,
-                         uint32_t variable, const LanePlan::Blanket& blanket) {
-  std::array<double, 16> odds{};
+std::array<double, kBlanketStates> odds_of(const Graph& graph, const Incidence& incidence, const LanePlan& plan,
+                                           const double* log_tables, uint32_t variable,
+                                           const LanePlan::Blanket& blanket) {
+  std::array<double, kBlanketStates> odds{};
   std::array<std::array<double, 2>, 4> by_neighbour{};  // From the factors that hold at most one.
   for (const uint32_t factor : incidence.factors_of(variable)) {
     std::array<uint32_t, 4> strides{};
     uint32_t step = 0;
     size_t bit = 0;
-    for_each_stride(graph, graph.scope(factor), [&](uint32_t other, uint32_t stride) {
+    core::for_each_stride(graph, graph.scope(factor), [&](uint32_t other, uint32_t stride) {
       if (other == variable) {
         step = stride;
       } else if (graph.cardinalities[other] == 2) {
-        bit = std::find(blanket.begin(), blanket.end(), plan.slot_of[other]) - blanket.begin();
+        bit = std::find(blanket.begin(), blanket.end(), plan.slot_of[other] * plan.width) - blanket.begin();
         strides[bit] = stride;
       }
     });
@@ -37,23 +39,25 @@ Thresholds thresholds_of(const Graph& graph, const Incidence& incidence, const L
       by_neighbour[bit][1] += log_odds(strides[bit]);
       continue;
     }
-    for (uint32_t row = 0; row < 16; ++row) {
+    for (uint32_t row = 0; row < kBlanketStates; ++row) {
       odds[row] += log_odds((row & 1) * strides[0] + (row >> 1 & 1) * strides[1] + (row >> 2 & 1) * strides[2] +
                             (row >> 3) * strides[3]);
     }
   }
-  for (uint32_t row = 0; row < 16; ++row) {
+  for (uint32_t row = 0; row < kBlanketStates; ++row) {
     for (uint32_t bit = 0; bit < 4; ++bit) odds[row] += by_neighbour[bit][row >> bit & 1];
   }
   for (double& log : odds) log = log < 50 ? log : 50;
   core::exp_shifted(odds, 0, odds.data());
-  Thresholds thresholds;
-  for (uint32_t row = 0; row < 16; ++row) {
+  return odds;
+}
+
+void fill_thresholds(const std::array<double, kBlanketStates>& odds, int8_t* high, int8_t* low) {
+  for (size_t row = 0; row < kBlanketStates; ++row) {
     const int bits = std::min(65535, static_cast<int>(65536 / (1 + odds[row])));
-    thresholds.high[row] = static_cast<int8_t>((bits >> 8) - 128);
-    thresholds.low[row] = static_cast<int8_t>((bits & 255) - 128);
+    high[row] = static_cast<int8_t>((bits >> 8) - 128);
+    low[row] = static_cast<int8_t>((bits & 255) - 128);
   }
-  return thresholds;
 }
 
 void fill_own_weights(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t variable,
@@ -86,7 +90,10 @@ void fill_face(const Graph& graph, const LanePlan::Face& face, const double* log
 }  // namespace
 
 LaneTables::LaneTables(const LanePlan& plan)
-    : thresholds(plan.blankets.size()), weights(size_t{plan.weight_total} + 8), observed(plan.slot_of.size()) {}
+    : high(plan.blankets.size() * kBlanketStates),
+      low(high.size()),
+      weights(size_t{plan.weight_total} + 8),
+      observed(plan.slot_of.size()) {}
 
 void LaneTables::fill(Context context, const Graph& graph, const Incidence& incidence, const LanePlan& plan,
                       const double* log_tables) {
@@ -96,7 +103,8 @@ void LaneTables::fill(Context context, const Graph& graph, const Incidence& inci
       const uint32_t variable = plan.variable_of[stretch.first_slot + i];
       const uint32_t item = stretch.first_item + i;
       if (stretch.looked_up) {
-        thresholds[item] = thresholds_of(graph, incidence, plan, log_tables, variable, plan.blankets[item]);
+        fill_thresholds(odds_of(graph, incidence, plan, log_tables, variable, plan.blankets[item]),
+                        &high[item * kBlanketStates], &low[item * kBlanketStates]);
       } else {
         fill_own_weights(graph, incidence, log_tables, variable, &weights[plan.sites[item].weights]);
       }

@@ -4,21 +4,16 @@
 // back to the log-tables with more random bits. So no state is made rarer or commoner than it is.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "core/aligned.h"
 #include "plugins/gibbs/chains.h"
 #include "plugins/gibbs/lane_plan.h"
 
 namespace mrf::gibbs {
 
-// For each state of a blanket, the first 16 bits of the probability of state 0. Each byte is less 128, since vector
-// instructions compare signed bytes.
-struct alignas(32) Thresholds {
-  std::array<int8_t, 16> high;
-  std::array<int8_t, 16> low;
-};
+inline constexpr size_t kBlanketStates = 16;
 
 struct LaneTables {
   explicit LaneTables(const LanePlan& plan);
@@ -26,9 +21,12 @@ struct LaneTables {
   void fill(Context context, const Graph& graph, const Incidence& incidence, const LanePlan& plan,
             const double* log_tables);
 
-  std::vector<Thresholds> thresholds;  // For each blanket.
-  std::vector<float> weights;          // The greatest of each row is 1. A vector may be loaded from any of them.
-  std::vector<uint8_t> observed;       // For each slot.
+  // For each state of each blanket, a threshold: the first two bytes of the probability of state 0. Each is less 128,
+  // since vector instructions compare signed bytes.
+  core::Aligned<int8_t> high;
+  core::Aligned<int8_t> low;
+  std::vector<float> weights;     // The greatest of each row is 1. A vector may be loaded from any of them.
+  std::vector<uint8_t> observed;  // For each slot.
 };
 
 }  // namespace mrf::gibbs

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "plugins/gibbs/sampler.h"
+#include "plugins/gibbs/saved_state.h"
 
 namespace mrf::gibbs {
 namespace {
@@ -18,11 +19,10 @@ class Gibbs {
   using State = std::unique_ptr<Sampler>;
 
   Gibbs(const plugin::Problem& problem, Context /*context*/) : problem_(problem), settings_(problem.options) {
-    problem.require_outputs_within(kFromChains | MRF_LOG_Z | MRF_BEST);
+    problem.require_outputs_within(kFromChains | kAnnealed);
     if ((problem.outputs & MRF_BEST) != 0 && (problem.best_count != 1 || problem.maximised_count > 0)) {
       throw Error(MRF_UNSUPPORTED, "annealing finds one best assignment of all the variables, and no more");
     }
-    if (settings_.chains == 0U) throw Error(MRF_INVALID, "chains must be at least 1");
     sizes_ = choose_sizes(problem, settings_);
   }
 
@@ -36,8 +36,10 @@ class Gibbs {
     state->run(context, query, answer);
   }
 
-  std::vector<uint8_t> save_state(const State& state) const { return state->ensemble().save(); }
-  void load_state(State& state, std::span<const uint8_t> bytes) const { state->ensemble().load(bytes); }
+  std::vector<uint8_t> save_state(const State& state) const { return save_chains(program_->graph, state->ensemble()); }
+  void load_state(State& state, std::span<const uint8_t> bytes) const {
+    load_chains(program_->graph, bytes, state->ensemble());
+  }
 
  private:
   plugin::Problem problem_;

@@ -14,7 +14,7 @@ Program::Program(const plugin::Problem& asked, const Settings& options, const Si
       settings(options),
       sizes(chosen),
       incidence(graph),
-      lane_plan(sizes.lane_chains > 0 ? LanePlan(graph, incidence) : LanePlan()),
+      lane_plan(sizes.lane_chains > 0 ? LanePlan(graph, incidence, lane_width(sizes.lane_chains)) : LanePlan()),
       ties(tie_strengths(graph, problem.log_tables, problem.evidence)),
       tightest_tie(ties.empty() ? 0 : *std::max_element(ties.begin(), ties.end())) {}
 

@@ -24,6 +24,7 @@ class Program {
   std::span<const Schedule> schedules() const;
 
   bool has_blocks() const;
+  bool tables_may_change() const { return problem.table_promise != MRF_TABLES_CONSTANT; }
 
   // Calls visit(scope, where its table begins) for each joint.
   template <class Visit>

@@ -8,14 +8,13 @@
 namespace mrf::gibbs {
 
 Sampler::Sampler(const Program& program, uint32_t threads)
-    : program_(program), evidence_(program.graph.variable_count), starts_(program), ensemble_(program, threads) {
-  if ((program.problem.outputs & kFromChains) != 0) {
-    tally_.visits.resize(program.graph.state_total());
-    tally_.squares.resize(program.graph.state_total());
-    tally_.counts.resize(program.sizes.count_total);
-    tally_.joints.resize(program.sizes.joint_total);
-  }
-  if ((program.problem.outputs & (MRF_LOG_Z | MRF_BEST)) != 0) annealer_.emplace(program, threads);
+    : program_(program),
+      evidence_(program.graph.variable_count),
+      starts_(program),
+      tally_((program.problem.outputs & kFromChains) != 0 ? program.graph.state_total() : 0, program.sizes),
+      unseen_(program),
+      ensemble_(program, threads) {
+  if ((program.problem.outputs & kAnnealed) != 0) annealer_.emplace(program, threads);
 }
 
 void Sampler::run(Context context, const mrf_query& query, mrf_answer& answer) {
@@ -31,14 +30,14 @@ void Sampler::run(Context context, const mrf_query& query, mrf_answer& answer) {
   if (start != nullptr) starts_.check(start);
 
   const bool uses_chains = (query.outputs & kFromChains) != 0;
-  const int annealings = std::popcount(query.outputs & (MRF_LOG_Z | MRF_BEST));
+  const int annealings = std::popcount(query.outputs & kAnnealed);
   const double seconds = kPlannedShare * program_.problem.time_limit / program_.problem.run_count /
                          std::max(1, annealings + (uses_chains ? 1 : 0));
   bool converged = true;
   answer.outputs = query.outputs;
   if (uses_chains) {
-    converged &=
-        SamplingRun(context, program_, target, ensemble_, starts_, tally_, seconds).answer(query, continues, answer);
+    converged &= SamplingRun(context, program_, target, ensemble_, starts_, tally_, unseen_, seconds)
+                     .answer(query, continues, answer);
   }
   if (annealings > 0) annealer_->aim(context, target, starts_, start, seconds / 2, course.random);
   if ((query.outputs & MRF_LOG_Z) != 0) converged &= annealer_->estimate_log_z(context, seconds, answer);

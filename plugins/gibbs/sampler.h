@@ -7,6 +7,7 @@
 
 #include "plugins/gibbs/annealing.h"
 #include "plugins/gibbs/ensemble.h"
+#include "plugins/gibbs/unseen.h"
 
 namespace mrf::gibbs {
 
@@ -23,6 +24,7 @@ class Sampler {
   std::vector<int32_t> evidence_;
   Starts starts_;
   Tally tally_;
+  UnseenStates unseen_;
   Ensemble ensemble_;
   std::optional<Annealer> annealer_;
 };

@@ -19,7 +19,7 @@ uint64_t whole_sweeps(double sweeps) { return static_cast<uint64_t>(std::clamp<d
 }  // namespace
 
 SamplingRun::SamplingRun(Context context, const Program& program, const Target& target, Ensemble& ensemble,
-                         Starts& starts, Tally& tally, double seconds)
+                         Starts& starts, Tally& tally, UnseenStates& unseen, double seconds)
     : context_(context),
       program_(program),
       settings_(program.settings),
@@ -28,6 +28,7 @@ SamplingRun::SamplingRun(Context context, const Program& program, const Target& 
       course_(ensemble.course),
       starts_(starts),
       tally_(tally),
+      unseen_(unseen),
       seconds_(seconds) {}
 
 bool SamplingRun::answer(const mrf_query& query, bool continues, mrf_answer& answer) {
@@ -37,14 +38,14 @@ bool SamplingRun::answer(const mrf_query& query, bool continues, mrf_answer& ans
   } else {
     burn_in(ensemble_.begin(context_, target_, starts_, query.start, seconds_ / 2), training);
   }
-  bool converged = course_.mixing != 0;
+  bool converged = course_.mixing;
   if (training) {
     converged = take_training_step(answer);
   } else if ((query.outputs & kAverages) != 0 || course_.runs == 0) {
     const Verdict verdict = average_until_precise(query.outputs, answer);
-    verdict.report(context_, settings_, course_.rungs);
+    verdict.report(context_, settings_, ensemble_.ladder().size());
     converged = verdict.passed();
-    course_.mixing = converged ? 1 : 0;
+    course_.mixing = converged;
     course_.thin = settings_.thin.value_or(verdict.sweeps_between_samples());
   } else if (!converged) {
     context_.warn(kNotMixing);
@@ -54,37 +55,46 @@ bool SamplingRun::answer(const mrf_query& query, bool continues, mrf_answer& ans
   return converged;
 }
 
+double SamplingRun::kept_sweep_seconds(mrf_outputs kept, uint64_t thin) {
+  return chains().sweep_seconds(kept) + chains().sweep_seconds(0) * static_cast<double>(thin - 1);
+}
+
 double SamplingRun::affordable_sweeps(mrf_outputs kept, uint64_t thin) {
-  return std::max(seconds_, 0.0) / (chains().sweep_seconds(kept) + chains().sweep_seconds(0) * (thin - 1));
+  return std::max(seconds_, 0.0) / kept_sweep_seconds(kept, thin);
 }
 
 // The longest pilot. Lanes are so fast that they are worth waiting for.
-uint64_t SamplingRun::patience() const { return course_.gear == Gear::kSingleSite ? 2048 : 512; }
+uint64_t SamplingRun::patience() const { return course_.gear == Gear::kInLanes ? 2048 : 512; }
 
 // Returns the kept sweeps that it made: at least one, and all unless it was stopped.
 uint64_t SamplingRun::advance(uint64_t sweeps, uint64_t thin, mrf_outputs kept, const char* stage) {
+  chains().seed(course_.random);
+  const uint64_t done = advance_in_slices(sweeps, thin, kept, stage);
+  seconds_ -= kept_sweep_seconds(kept, thin) * static_cast<double>(done);
+  return done;
+}
+
+// Between slices it asks whether to stop. Their length follows the threads, so nothing else may depend on it.
+uint64_t SamplingRun::advance_in_slices(uint64_t sweeps, uint64_t thin, mrf_outputs kept, const char* stage) {
   const double slice_seconds = 8e-3 * context_.threads();
-  const double each = chains().sweep_seconds(kept) + chains().sweep_seconds(0) * (thin - 1);
+  const double each = kept_sweep_seconds(kept, thin);
   uint64_t slice = whole_sweeps(slice_seconds / each);
-  if (course_.gear == Gear::kSingleSite && each < 2 * slice_seconds)
+  if (course_.gear == Gear::kInLanes && thin == 1 && each < 2 * slice_seconds) {
     slice = core::divide_up(slice, kWaveSweeps) * kWaveSweeps;
-  if (thin > 1 && each > slice_seconds) {
-    uint64_t done = 0;
-    for (; done < sweeps && (done == 0 || !stopped_); ++done) {
-      advance(thin - 1, 1, 0, stage);
-      advance(1, 1, kept, stage);
-    }
-    return done;
   }
   uint64_t done = 0;
   while (done < sweeps && (done == 0 || !stopped_)) {
     const uint64_t count = std::min(slice, sweeps - done);
-    chains().advance(context_, count, thin, kept);
+    if (thin > 1 && each > slice_seconds) {
+      advance_in_slices(thin - 1, 1, 0, stage);
+      chains().advance(context_, 1, 1, kept);
+    } else {
+      chains().advance(context_, count, thin, kept);
+    }
     done += count;
     if (sweeps > slice) context_.progress(stage, static_cast<double>(done) / static_cast<double>(sweeps));
     stopped_ = context_.should_stop();
   }
-  seconds_ -= each * static_cast<double>(done);
   return done;
 }
 
@@ -104,7 +114,7 @@ void SamplingRun::measure(uint64_t sweeps, uint64_t thin, mrf_outputs kept, uint
 
 Verdict SamplingRun::judge() {
   Verdict verdict{diagnose(program_.graph, target_, tally_)};
-  verdict.missed = review_unseen_states(context_, program_, target_, chains(), starts_, tally_);
+  verdict.missed = unseen_.review(context_, target_, chains(), starts_, tally_);
   verdict.chains = chains().count();
   verdict.sweeps = tally_.draws / chains().count();
   verdict.stopped = stopped_;
@@ -163,8 +173,8 @@ Verdict SamplingRun::average_until_precise(mrf_outputs outputs, mrf_answer& answ
       return best;
     }
     best = judge();
-    if (!settings_.sweeps && !only_testing) best.require_precision(settings_.precision, kept != MRF_MARGINALS);
-    write_averages(program_, target_, tally_, outputs, answer);
+    if (!settings_.sweeps && !only_testing) best.require_error(settings_.probability_error, kept != MRF_MARGINALS);
+    write_averages(program_.graph, target_, tally_, outputs, answer);
     if (best.passed() || stopped_ || settings_.sweeps) return best;
 
     const bool hopeless = !best.mixed() && sweeps >= 8.0 * patience();
@@ -189,13 +199,13 @@ bool SamplingRun::take_training_step(mrf_answer& answer) {
   if (course_.runs % kStepsBetweenTests == 0) {
     measure(std::max(sweeps, 2 * kShortestPilot), thin, MRF_COUNTS | MRF_MARGINALS, 8, "sampling");
     const Verdict verdict = judge();
-    course_.mixing = verdict.r_hat < kPilotRHat && !verdict.missed ? 1 : 0;
+    course_.mixing = verdict.r_hat < kPilotRHat && !verdict.missed;
   } else {
     measure(sweeps, thin, MRF_COUNTS, 1, "sampling");
   }
-  write_averages(program_, target_, tally_, MRF_COUNTS, answer);
-  if (stopped_ || course_.mixing == 0) context_.warn(stopped_ ? kStoppedEarly : kNotMixing);
-  return !stopped_ && course_.mixing != 0;
+  write_averages(program_.graph, target_, tally_, MRF_COUNTS, answer);
+  if (stopped_ || !course_.mixing) context_.warn(stopped_ ? kStoppedEarly : kNotMixing);
+  return !stopped_ && course_.mixing;
 }
 
 // The chains take turns, and all move on when each has given one. So batches join up into the same stream of samples.

@@ -75,7 +75,7 @@ class Scheduler {
     for (const uint32_t factor : incidence_.factors_of(clique.variable)) {
       const Scope scope = graph_.scope(factor);
       inside_.clear();
-      for_each_stride(graph_, scope, [&](uint32_t variable, uint32_t stride) {
+      core::for_each_stride(graph_, scope, [&](uint32_t variable, uint32_t stride) {
         if (place_[variable] != kOutside) inside_.push_back({variable, stride});
       });
       const auto goes_sooner = [&](Schedule::Term term) { return place_[term.variable] > place_[clique.variable]; };
@@ -84,7 +84,7 @@ class Scheduler {
       Schedule::Input input{.start = static_cast<uint32_t>(graph_.table_starts[graph_.factor_tables[factor]])};
       input.layout = wide ? add_map(clique, inside_) : inside_[0].stride;
       input.first_term = schedule_.terms.size();
-      for_each_stride(graph_, scope, [&](uint32_t variable, uint32_t stride) {
+      core::for_each_stride(graph_, scope, [&](uint32_t variable, uint32_t stride) {
         if (place_[variable] == kOutside && graph_.cardinalities[variable] > 1)
           schedule_.terms.push_back({variable, stride});
       });

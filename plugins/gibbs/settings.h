@@ -11,21 +11,23 @@ namespace mrf::gibbs {
 
 // A chain's visits to a state are counted in 32 bits.
 inline constexpr uint64_t kMostSweeps = 4'000'000'000;
+inline constexpr uint32_t kMostChains = 65536;
+inline constexpr uint32_t kMostThin = 1'000'000;
 inline constexpr uint32_t kMostTemperatures = 64;
 
 inline constexpr std::array kDeclaredOptions = {
-    plugin::integer_option("chains", nullptr, 1, 65536, "Independent chains; by default 32, or 8 with blocks"),
+    plugin::integer_option("chains", nullptr, 1, kMostChains, "Independent chains; by default 32, or 8 with blocks"),
     plugin::integer_option("sweeps", nullptr, 1, kMostSweeps,
-                           "Kept sweeps of each chain; by default as many as `precision` needs"),
+                           "Kept sweeps of each chain; by default as many as `max_standard_error` needs"),
     plugin::integer_option("burn_in", nullptr, 0, kMostSweeps,
                            "Sweeps discarded at the start; by default until the chains agree"),
-    plugin::integer_option("thin", nullptr, 1, 1e6,
+    plugin::integer_option("thin", nullptr, 1, kMostThin,
                            "Keep one sweep in this many; by default 1, or for samples the autocorrelation time"),
-    plugin::real_option("precision", "0.003", 1e-9, 1, "The greatest standard error to accept in a marginal"),
-    plugin::real_option("log_z_precision", "0.02", 1e-9, 1e9, "The standard error to accept in log Z"),
+    plugin::real_option("max_standard_error", nullptr, 1e-9, 1e9,
+                        "The standard error to reach; by default 0.003 in a probability, and 0.02 in log Z"),
     plugin::flag_option("plain", "false", "Update one variable at a time, with no blocks and no tempering"),
     plugin::integer_option("block_entries", "64", 1, 65536, "The size of the tables that drawing a block may build"),
-    plugin::integer_option("temperatures", "64", 1, kMostTemperatures,
+    plugin::integer_option("max_temperatures", "64", 1, kMostTemperatures,
                            "The most temperatures for each chain; 1 turns tempering off"),
 };
 
@@ -35,21 +37,21 @@ struct Settings {
         sweeps(given(values[1])),
         burn_in(given(values[2])),
         thin(given(values[3])),
-        precision(values[4].number),
-        log_z_precision(values[5].number),
-        plain(values[6].number != 0),
-        block_entries(static_cast<uint32_t>(values[7].number)),
-        temperatures(static_cast<uint32_t>(values[8].number)) {}
+        probability_error(values[4].text != nullptr ? values[4].number : 0.003),
+        log_z_error(values[4].text != nullptr ? values[4].number : 0.02),
+        plain(values[5].number != 0),
+        block_entries(static_cast<uint32_t>(values[6].number)),
+        max_temperatures(static_cast<uint32_t>(values[7].number)) {}
 
   std::optional<uint64_t> chains;
   std::optional<uint64_t> sweeps;
   std::optional<uint64_t> burn_in;
   std::optional<uint64_t> thin;
-  double precision;
-  double log_z_precision;
+  double probability_error;  // The standard errors to reach.
+  double log_z_error;
   bool plain;
   uint32_t block_entries;
-  uint32_t temperatures;
+  uint32_t max_temperatures;
 
  private:
   static std::optional<uint64_t> given(const mrf_value& value) {

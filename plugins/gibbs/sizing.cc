@@ -63,10 +63,10 @@ double count_bytes(const plugin::Problem& problem, const Shape& shape, Sizes& si
     program += std::min(4 * shape.terms, 4 * stretches * stretches) + 600 * std::min(stretches, shape.variables);
     program += 24 * shape.variables + (shape.all_looked_up() ? 16 * shape.terms : 60 * shape.links + 28 * shape.terms);
     state += 33 * shape.variables + (shape.all_looked_up() ? 0 : 4 * (shape.face_entries + shape.states));
-    state += pack_count(sizes.lane_chains) * (width * (5 * shape.states - 4 * shape.variables) + 4 * shape.states +
+    state += pack_count(sizes.lane_chains) * (width * (5 * shape.states - 4 * shape.variables) + 8 * shape.states +
                                               192 * std::min(stretches, shape.variables) + tallies);
   }
-  const bool anneals = (problem.outputs & (MRF_LOG_Z | MRF_BEST)) != 0;
+  const bool anneals = (problem.outputs & kAnnealed) != 0;
   if (anneals || sizes.block_chains > 0 || sizes.blockings > 0) {
     program += schedule_bytes(shape) * std::max(sizes.blockings, 1U) + sizes.block_bytes;
     state += landscape + 8 * shape.entries;
@@ -108,18 +108,18 @@ void guess_time_and_error(const plugin::Problem& problem, const Settings& settin
   const bool in_lanes = sizes.lane_chains > 0 && (sticky == 0 || sizes.block_chains == 0);
   const double chains = std::max(1U, in_lanes ? sizes.lane_chains : sizes.block_chains);
   const double block_sweep = (30 * shape.variables + 8 * shape.row_weights) * kNanosecond;
-  const double lane_sweep = (shape.all_looked_up() ? 6 * shape.variables : 4 * shape.row_weights) * kNanosecond;
+  const double lane_sweep = (shape.all_looked_up() ? 3 * shape.variables : 2 * shape.row_weights) * kNanosecond;
   const double sweep = kNanosecond + (in_lanes ? pack_count(sizes.lane_chains) * lane_sweep : chains * block_sweep);
   const double autocorrelation = 4 + 100 * tied + 1000 * sticky;
   const double budget = problem.time_limit / problem.run_count;
 
   const bool training = is_training_step(problem, problem.outputs);
   const double needed =
-      training ? kStepSweeps : 256 + autocorrelation / (4 * settings.precision * settings.precision * chains);
+      training ? kStepSweeps : 256 + autocorrelation / (4 * std::pow(settings.probability_error, 2) * chains);
   const double sweeps = settings.sweeps ? *settings.sweeps : std::max(1.0, std::min(needed, budget / sweep));
   double& seconds = sizes.estimate.seconds;
   if ((problem.outputs & kFromChains) != 0) seconds += sweeps * sweep * settings.thin.value_or(1);
-  if ((problem.outputs & (MRF_LOG_Z | MRF_BEST)) != 0) {
+  if ((problem.outputs & kAnnealed) != 0) {
     seconds +=
         settings.sweeps ? 8 * kWalkers * sweeps * block_sweep : std::min(budget, 1e4 * shape.variables * block_sweep);
   }
@@ -139,20 +139,19 @@ uint32_t lane_width(uint32_t chains) { return chains >= 4 && has_vector_lanes() 
 Sizes choose_sizes(const plugin::Problem& problem, const Settings& settings) {
   const Graph graph(problem.graph);
   const Shape shape(graph);
-  if (std::max({shape.entries, shape.face_entries + shape.states, shape.terms + shape.links}) > INT32_MAX) {
-    throw Error(MRF_UNSUPPORTED, "its tables have more than 2^31 entries in all");
+  if (std::max({shape.entries, shape.face_entries + shape.states, shape.terms + shape.links,
+                kLanes * shape.variables}) > INT32_MAX) {
+    throw Error(MRF_UNSUPPORTED, "the model has more than 2^27 variables, or its tables more than 2^31 entries in all");
   }
   Sizes sizes;
   sizes.estimate.kind = MRF_KIND_STOCHASTIC;
   if ((problem.outputs & MRF_COUNTS) != 0) sizes.count_total = graph.entry_total();
-  for (uint32_t joint = 0; (problem.outputs & MRF_JOINTS) != 0 && joint < problem.joint_count; ++joint) {
-    sizes.joint_total += graph.table_size(problem.joint(joint));
-  }
+  if ((problem.outputs & MRF_JOINTS) != 0) sizes.joint_total = problem.joint_total();
   if ((problem.outputs & kFromChains) != 0) {
     if (shape.most_states <= kMostLaneStates)
-      sizes.lane_chains = settings.chains.value_or(has_vector_lanes() ? kLanes : 8);
+      sizes.lane_chains = settings.chains.value_or(has_vector_lanes() ? 2 * kLanes : 8);
     if (!settings.plain || sizes.lane_chains == 0) sizes.block_chains = settings.chains.value_or(8);
-    if (!settings.plain && !is_training_step(problem, problem.outputs)) sizes.rungs = settings.temperatures;
+    if (!settings.plain && !is_training_step(problem, problem.outputs)) sizes.rungs = settings.max_temperatures;
   }
   sizes.blockings = settings.plain ? 1 : 4;  // Even plain chains are judged with the help of blocks.
   sizes.block_bytes = sizes.blockings * (shape.variables * 32 * settings.block_entries + 16 * shape.face_entries);

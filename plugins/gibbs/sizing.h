@@ -10,9 +10,11 @@
 
 namespace mrf::gibbs {
 
-// The outputs that are averages over sweeps, and all that come from the chains.
-inline constexpr mrf_outputs kAverages = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS;
+// The outputs that are averages over scopes, all averages over sweeps, and all that come from the chains.
+inline constexpr mrf_outputs kTables = MRF_COUNTS | MRF_JOINTS;
+inline constexpr mrf_outputs kAverages = MRF_MARGINALS | kTables;
 inline constexpr mrf_outputs kFromChains = kAverages | MRF_SAMPLES;
+inline constexpr mrf_outputs kAnnealed = MRF_LOG_Z | MRF_BEST;
 
 // Annealing moves this many assignments at once.
 inline constexpr uint32_t kWalkers = 8;

@@ -20,7 +20,11 @@ int64_t effort_for(const Graph& graph, double seconds) {
 }  // namespace
 
 Starts::Starts(const Program& program)
-    : graph_(program.graph), search_(program.graph, program.incidence), assignment_(graph_.variable_count) {}
+    : graph_(program.graph),
+      search_(program.graph, program.incidence),
+      wishes_(graph_.variable_count),
+      assignment_(wishes_),
+      attempt_(wishes_) {}
 
 void Starts::aim(const Target& target) {
   target_ = target;
@@ -59,36 +63,38 @@ void Starts::repair_or_throw(Context context, double seconds, core::Random& rand
               "limit");
 }
 
-bool Starts::scatter(Context context, uint32_t count, double seconds, core::Random& random, const Take& take) {
-  std::vector<int32_t> wishes(graph_.variable_count);
-  bool all_found = true;
+void Starts::wish(bool opposite, core::Random& random) {
+  for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
+    const auto states = static_cast<int32_t>(graph_.cardinalities[variable]);
+    int32_t& state = wishes_[variable];
+    state = opposite ? states - 1 - state : static_cast<int32_t>((random() >> 32) * states >> 32);
+    if (target_.observes(variable)) state = target_.evidence[variable];
+  }
+}
+
+bool Starts::place(Context context, const int32_t* start, uint32_t count, double seconds, core::Random& random,
+                   const Take& take) {
+  bool apart = start == nullptr;
   for (uint32_t chain = 0; chain < count; ++chain) {
-    for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
-      const auto states = static_cast<int32_t>(graph_.cardinalities[variable]);
-      int32_t& wish = wishes[variable];
-      wish = chain % 2 == 0 ? static_cast<int32_t>((random() >> 32) * states >> 32) : states - 1 - wish;
-      if (target_.observes(variable)) wish = target_.evidence[variable];
-    }
-    if (!has_zeros_) {
-      take(chain, wishes.data());
+    if (start == nullptr) wish(chain % 2 == 1, random);
+    if (start != nullptr || !has_zeros_) {
+      take(chain, start != nullptr ? start : wishes_.data());
       continue;
     }
     if (chain == 0) {
-      assignment_ = wishes;
+      assignment_ = wishes_;
       repair_or_throw(context, seconds, random);
     } else {
-      std::vector<int32_t> found = wishes;
+      attempt_ = wishes_;
       int64_t effort = effort_for(graph_, seconds / count / 4);
-      if (!context.should_stop() &&
-          search_.repair(context, found.data(), random, effort) == StartSearch::Outcome::kFound) {
-        assignment_ = found;
-      } else {
-        all_found = false;
-      }
+      const bool found = !context.should_stop() &&
+                         search_.repair(context, attempt_.data(), random, effort) == StartSearch::Outcome::kFound;
+      if (found) std::swap(assignment_, attempt_);
+      apart &= found;
     }
     take(chain, assignment_.data());
   }
-  return all_found;
+  return apart;
 }
 
 void Starts::rescue(Context context, Chains& chains, core::Random& random) {
@@ -103,7 +109,7 @@ void Starts::rescue(Context context, Chains& chains, core::Random& random) {
 
 bool Starts::may_hold(Context context, uint32_t variable, uint32_t state, const int32_t* near, int64_t& effort) {
   if (!has_zeros_) return true;
-  core::Random random;
+  core::Random random = fixed_random_;
   std::copy_n(near, graph_.variable_count, assignment_.begin());
   return search_.repair_holding(context, variable, state, assignment_.data(), random, effort) !=
          StartSearch::Outcome::kNone;

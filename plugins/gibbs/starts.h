@@ -23,9 +23,11 @@ class Starts {
   // Throws MRF_INVALID for a start that no chain could be at.
   void check(const int32_t* start) const;
 
-  // Random starts. Chains come in pairs with their states in opposite order, to find different modes if there are
-  // any. `seconds` bounds the search; it throws if that finds nothing, and returns false if some chains had to share.
-  bool scatter(Context context, uint32_t count, double seconds, core::Random& random, const Take& take);
+  // Gives `start` to every chain or, if it is null, random starts. Those come in pairs with their states in opposite
+  // order, to find different modes if there are any. `seconds` bounds the search; it throws if that finds nothing.
+  // Returns whether each chain has a start of its own.
+  bool place(Context context, const int32_t* start, uint32_t count, double seconds, core::Random& random,
+             const Take& take);
 
   // Moves the chains that changed tables have left on a zero.
   void rescue(Context context, Chains& chains, core::Random& random);
@@ -37,13 +39,17 @@ class Starts {
   }
 
  private:
+  void wish(bool opposite, core::Random& random);
   void repair_or_throw(Context context, double seconds, core::Random& random);
 
   const Graph& graph_;
   Target target_;
   bool has_zeros_ = false;
   StartSearch search_;
+  std::vector<int32_t> wishes_;
   std::vector<int32_t> assignment_;
+  std::vector<int32_t> attempt_;
+  const core::Random fixed_random_;  // For searches that must not disturb the chains' streams.
 };
 
 }  // namespace mrf::gibbs

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace mrf::gibbs {
 namespace {
@@ -13,8 +14,15 @@ double scatter(const Tally& tally, size_t state) {
 
 }  // namespace
 
+void TableSums::drain_into(TableSums& total) {
+  for (size_t i = 0; i < counts.size(); ++i) total.counts[i] += std::exchange(counts[i], 0);
+  for (size_t i = 0; i < joints.size(); ++i) total.joints[i] += std::exchange(joints[i], 0);
+}
+
 void Tally::clear() {
-  for (auto* sums : {&visits, &squares, &counts, &joints}) std::fill(sums->begin(), sums->end(), 0.0);
+  for (const std::span<double> sums : {std::span(visits), {squares}, {tables.counts}, {tables.joints}}) {
+    std::fill(sums.begin(), sums.end(), 0.0);
+  }
   draws = segments = 0;
 }
 

@@ -13,15 +13,29 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/aligned.h"
 #include "plugins/gibbs/conditional.h"
+#include "plugins/gibbs/sizing.h"
 
 namespace mrf::gibbs {
 
+// Sums over draws, each empty unless the problem wants it.
+struct TableSums {
+  explicit TableSums(const Sizes& sizes) : counts(sizes.count_total), joints(sizes.joint_total) {}
+
+  // Adds them to `total`, and zeroes them.
+  void drain_into(TableSums& total);
+
+  core::Aligned<double> counts;  // By entry.
+  core::Aligned<double> joints;
+};
+
 struct Tally {
+  Tally(size_t states, const Sizes& sizes) : visits(states), squares(states), tables(sizes) {}
+
   std::vector<double> visits;   // By state: the sum of n_i m_i.
   std::vector<double> squares;  // By state: the sum of n_i m_i^2.
-  std::vector<double> counts;   // By entry, if the problem wants them; summed over the draws, like the joints.
-  std::vector<double> joints;
+  TableSums tables;
   double draws = 0;
   double segments = 0;
 

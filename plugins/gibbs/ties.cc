@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/elimination/strides.h"
 #include "core/log_space.h"
-#include "plugins/gibbs/conditional.h"
 
 namespace mrf::gibbs {
 
@@ -26,7 +26,7 @@ float tie_strength(const Graph& graph, uint32_t factor, const double* log_tables
   double variance = 0;
   for (size_t entry = 0; entry < table.size(); ++entry) variance += (depth(entry) - mean) * (depth(entry) - mean);
   variance /= size;
-  for_each_stride(graph, graph.scope(factor), [&](uint32_t variable, size_t stride) {
+  core::for_each_stride(graph, graph.scope(factor), [&](uint32_t variable, size_t stride) {
     const uint32_t states = graph.cardinalities[variable];
     for (uint32_t state = 0; state < states; ++state) {
       double sum = 0;

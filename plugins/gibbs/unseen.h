@@ -3,7 +3,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "core/log_space.h"
+#include "plugins/gibbs/block_sweep.h"
 #include "plugins/gibbs/chains.h"
 #include "plugins/gibbs/program.h"
 #include "plugins/gibbs/starts.h"
@@ -18,7 +21,30 @@ struct MissedState {
 // An unseen state is no fault if the zeros rule it out, or if its conditionals at the chains' present assignments show
 // it to be rare; a rare one is then credited in the tally with that probability. Any other was missed, and the first of
 // those is returned. Where ties are sticky the conditionals are those of blocks, which see past a tie.
-std::optional<MissedState> review_unseen_states(Context context, const Program& program, const Target& target,
-                                                const Chains& chains, Starts& starts, Tally& tally);
+class UnseenStates {
+ public:
+  explicit UnseenStates(const Program& program) : program_(program), graph_(program.graph) {}
+
+  std::optional<MissedState> review(Context context, const Target& target, const Chains& chains, Starts& starts,
+                                    Tally& tally);
+
+ private:
+  struct Unseen : MissedState {
+    double least_log = 0;  // Of its conditional probability, over the chains that were looked at.
+    double log_sum = core::kLogZero;
+  };
+
+  void list(const Target& target, const Starts& starts, const Tally& tally);
+  void find_single_conditionals(const Target& target);
+  uint32_t weigh(const Target& target, const Chains& chains);
+
+  const Program& program_;
+  const Graph& graph_;
+  // Most runs see every state, so these take their memory on first use, and then keep it.
+  std::vector<Unseen> unseen_;
+  std::vector<int32_t> assignment_;
+  std::vector<double> logs_;  // By state.
+  std::optional<BlockScratch> scratch_;
+};
 
 }  // namespace mrf::gibbs

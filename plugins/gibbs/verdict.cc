@@ -7,9 +7,9 @@
 
 namespace mrf::gibbs {
 
-void Verdict::require_precision(double precision, bool tables) {
+void Verdict::require_error(double goal, bool tables) {
   const double error = tables ? std::max(standard_error, 0.5 / std::sqrt(effective_size)) : standard_error;
-  shortfall = error * error / (precision * precision);
+  shortfall = error * error / (goal * goal);
 }
 
 uint64_t Verdict::sweeps_between_samples() const {
@@ -42,8 +42,8 @@ void Verdict::report(Context context, const Settings& settings, uint32_t rungs) 
   } else if (mixed() && shortfall > 1) {
     context.warn(
         fmt::format("The time ran out with a standard error of {:.2g}; give a longer time limit, or a larger "
-                    "precision than {}.",
-                    settings.precision * std::sqrt(shortfall), settings.precision));
+                    "max_standard_error than {}.",
+                    settings.probability_error * std::sqrt(shortfall), settings.probability_error));
   }
 }
 

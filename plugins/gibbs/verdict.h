@@ -17,7 +17,7 @@ inline constexpr const char* kStoppedEarly = "Sampling was stopped before it had
 
 struct Verdict : Diagnosis {
   // A standard error is known for marginals alone. For `tables`, it is bounded by way of the effective size.
-  void require_precision(double precision, bool tables);
+  void require_error(double goal, bool tables);
 
   bool mixed() const { return r_hat < kGreatestRHat && !missed; }
   bool passed() const { return mixed() && shortfall <= 1 && !stopped; }
@@ -31,7 +31,7 @@ struct Verdict : Diagnosis {
   std::optional<MissedState> missed = std::nullopt;
   uint32_t chains = 0;
   double sweeps = 0;
-  double shortfall = 0;  // The sweeps that the precision needs, over those that were made.
+  double shortfall = 0;  // The sweeps that the goal needs, over those that were made.
   bool stopped = false;
 };
 

@@ -33,18 +33,19 @@ TEST(Answers, AveragesAgreeWithTheDefinition) {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
     Question question{.outputs = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS, .joints = {{1, 0}, {0}}, .seed = seed};
-    question.options = {{"precision", 0.005}};
+    question.options = {{"max_standard_error", 0.005}};
     expect_close(random_case(seed, {.zeros = seed % 2 * 0.25}), question, 0.025);
-    question.options = {{"precision", 0.005}, {"plain", 1}, {"chains", 1 + seed}};
+    question.options = {{"max_standard_error", 0.005}, {"plain", 1}, {"chains", 1 + seed}};
     expect_close(random_case(seed, {.spread = 0.7}), question, 0.025);
   }
 }
 
 TEST(Answers, BlocksThatCutTiesAreRight) {
   for (uint64_t seed = 0; seed < 4; ++seed) {
-    expect_close(grid_case(seed, 3, 4, 2, 3),
-                 {.outputs = MRF_MARGINALS | MRF_COUNTS, .options = {{"block_entries", 4}, {"precision", 0.005}}},
-                 0.025);
+    expect_close(
+        grid_case(seed, 3, 4, 2, 3),
+        {.outputs = MRF_MARGINALS | MRF_COUNTS, .options = {{"block_entries", 4}, {"max_standard_error", 0.005}}},
+        0.025);
   }
 }
 
@@ -54,7 +55,7 @@ TEST(Answers, TakesVariablesWithTooManyStatesForAByte) {
     std::vector<double> values(2 * states, 0.01);
     values.back() = 3;
     model.add_factor({0, 1}, values);
-    expect_close(model, {.outputs = MRF_MARGINALS, .options = {{"precision", 0.01}, {"plain", 1}}}, 0.04);
+    expect_close(model, {.outputs = MRF_MARGINALS, .options = {{"max_standard_error", 0.01}, {"plain", 1}}}, 0.04);
   }
 }
 
@@ -74,13 +75,14 @@ TEST(Answers, TakesAModelWithNothingToDraw) {
 
 TEST(Answers, StickyModelsAreSolvedByDefault) {
   for (const Case& model : {equality(), equality(1e-300), parity(), two_modes(), two_modes(0, 9)}) {
-    expect_close(model, {.outputs = MRF_MARGINALS, .options = {{"precision", 0.015}}}, 0.06);
+    expect_close(model, {.outputs = MRF_MARGINALS, .options = {{"max_standard_error", 0.015}}}, 0.06);
   }
 }
 
 TEST(Answers, FindsTheOtherModeFromAGivenStart) {
-  expect_close(two_modes(),
-               {.outputs = MRF_MARGINALS, .start = std::vector<int32_t>(12), .options = {{"precision", 0.015}}}, 0.06);
+  expect_close(
+      two_modes(),
+      {.outputs = MRF_MARGINALS, .start = std::vector<int32_t>(12), .options = {{"max_standard_error", 0.015}}}, 0.06);
 }
 
 TEST(Answers, LogZIsWithinItsStandardError) {
@@ -90,7 +92,7 @@ TEST(Answers, LogZIsWithinItsStandardError) {
     model.log_tables.push_back(5000);
     model.structure.add_factor({});
     const Reply reply =
-        ask("gibbs", model, {.outputs = MRF_LOG_Z, .seed = seed, .options = {{"log_z_precision", 0.05}}});
+        ask("gibbs", model, {.outputs = MRF_LOG_Z, .seed = seed, .options = {{"max_standard_error", 0.05}}});
     EXPECT_EQ(reply.answer.quality, MRF_CONVERGED);
     EXPECT_LE(reply.answer.log_z_error, 0.05);
     squares += std::pow((reply.answer.log_z - brute_force(model).answer.log_z) / (reply.answer.log_z_error + 1e-9), 2);

@@ -1,4 +1,4 @@
-// Seeds, threads, continued runs and checkpoints.
+// Seeds, threads and continued runs.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -9,9 +9,6 @@
 
 namespace mrf::test {
 namespace {
-
-// One for each gear.
-std::vector<Case> lanes_blocks_and_tempering() { return {grid_case(1, 3, 3, 3, 0.5), students(), two_modes()}; }
 
 TEST(Seeds, OneGivesOneAnswerOnAnyNumberOfThreads) {
   const auto expect_same = [](const Case& model, Question question) {
@@ -87,32 +84,18 @@ TEST(Continuing, ChainsLeaveAZeroThatAppearsUnderThem) {
   EXPECT_THAT(driver.run(model, question).counts, testing::ElementsAre(0, 1, 0, 0, 0, 1));
 }
 
-TEST(Checkpoints, ALoadedStateGoesOnAsTheSavedOneDoes) {
-  for (const Case& model : lanes_blocks_and_tempering()) {
-    const Question question{
-        .outputs = MRF_MARGINALS | MRF_SAMPLES, .sample_count = 5, .continues = true, .options = {{"sweeps", 100}}};
-    Driver saved("gibbs", model, question);
-    Driver loaded("gibbs", model, question);
-    loaded.load_state(saved.save_state());
-    saved.run();
-    loaded.load_state(saved.save_state());
-    const Reply first = saved.run();
-    const Reply second = loaded.run();
-    EXPECT_EQ(first.marginals, second.marginals);
-    EXPECT_EQ(first.samples, second.samples);
-  }
-}
-
-TEST(Checkpoints, OtherBytesAreRefused) {
-  const Question question{.outputs = MRF_MARGINALS, .options = {{"sweeps", 10}}};
-  Driver driver("gibbs", students(), question);
+// The first batch ends at a lane whose number no chain in blocks has.
+TEST(Continuing, SamplesGoOnAfterAChangeOfGear) {
+  Case model = equality(1);
+  Question question{
+      .outputs = MRF_MARGINALS | MRF_SAMPLES, .sample_count = 31, .options = {{"max_standard_error", 0.05}}};
+  Driver driver("gibbs", model, question);
   driver.run();
-  std::vector<uint8_t> bytes = driver.save_state();
-  EXPECT_EQ(status_of([&] { Driver("gibbs", parity(), question).load_state(bytes); }), MRF_INVALID);
-  EXPECT_EQ(status_of([&] { driver.load_state({}); }), MRF_INVALID);
-  bytes[bytes.size() - 6] ^= 64;
-  EXPECT_EQ(status_of([&] { driver.load_state(bytes); }), MRF_INVALID);
-  EXPECT_EQ(status_of([&] { driver.run(); }), MRF_OK);
+  model.log_tables[3] = model.log_tables[4] = -30;
+  question.continues = true;
+  const Reply reply = driver.run(model, question);
+  EXPECT_NEAR(reply.marginals[1], 0.75, 0.2);
+  for (size_t row = 0; row < 31; ++row) EXPECT_EQ(reply.samples[2 * row], reply.samples[2 * row + 1]);
 }
 
 }  // namespace

@@ -71,12 +71,12 @@ TEST(Honesty, RareAndImpossibleStatesAreNoFailure) {
 
 TEST(Honesty, RunsUntilThePrecisionOrSaysThatTimeRanOut) {
   const Case model = grid_case(1, 3, 3, 2, 0.5);
-  const Reply reply = ask("gibbs", model, {.outputs = MRF_MARGINALS, .options = {{"precision", 0.001}}});
+  const Reply reply = ask("gibbs", model, {.outputs = MRF_MARGINALS, .options = {{"max_standard_error", 0.001}}});
   EXPECT_EQ(reply.answer.quality, MRF_CONVERGED);
   EXPECT_THAT(reply.marginal_errors, testing::Each(testing::Le(0.001)));
-  expect_unconverged(model, {.outputs = MRF_MARGINALS, .options = {{"precision", 1e-6}}, .time_limit = 0.01},
+  expect_unconverged(model, {.outputs = MRF_MARGINALS, .options = {{"max_standard_error", 1e-6}}, .time_limit = 0.01},
                      "time ran out");
-  expect_unconverged(model, {.outputs = MRF_LOG_Z, .options = {{"log_z_precision", 1e-6}}, .time_limit = 0.02},
+  expect_unconverged(model, {.outputs = MRF_LOG_Z, .options = {{"max_standard_error", 1e-6}}, .time_limit = 0.02},
                      "time ran out");
   expect_unconverged(grid_case(1, 10, 10, 2, 3), {.outputs = MRF_LOG_Z, .options = {{"sweeps", 5}}}, "too low");
 }
@@ -104,7 +104,8 @@ TEST(Honesty, TheEstimateKnowsWhatIsHard) {
 TEST(Honesty, ItShrinksToFitTheMemoryLimit) {
   const Case model = grid_case(1, 60, 60, 2, 0.3);
   for (const uint64_t limit : {2 << 20, 4 << 20, 16 << 20}) {
-    Driver driver("gibbs", model, {.outputs = MRF_MARGINALS, .options = {{"precision", 0.03}}, .memory_limit = limit});
+    Driver driver("gibbs", model,
+                  {.outputs = MRF_MARGINALS, .options = {{"max_standard_error", 0.03}}, .memory_limit = limit});
     EXPECT_LE(driver.estimate.program_bytes + driver.estimate.state_bytes, limit);
     EXPECT_EQ(driver.run().answer.quality, MRF_CONVERGED);
   }
@@ -113,7 +114,6 @@ TEST(Honesty, ItShrinksToFitTheMemoryLimit) {
 TEST(BadInput, GetsAClearMessage) {
   Case model = equality();
   const auto asking = [&](const Question& question) { return [&model, question] { ask("gibbs", model, question); }; };
-  EXPECT_THAT(asking({.options = {{"chains", 0}}}), ThrowsMessage<Error>(HasSubstr("chains")));
   EXPECT_THAT(asking({.start = {0, 1}}), ThrowsMessage<Error>(HasSubstr("measure zero")));
   EXPECT_THAT(asking({.start = {0, 2}}), ThrowsMessage<Error>(HasSubstr("none of its states")));
   EXPECT_EQ(status_of(asking({.outputs = MRF_BEST, .best_count = 2})), MRF_UNSUPPORTED);

@@ -21,7 +21,7 @@ test::Case scattered_case() {
 TEST(Itinerary, NeighboursTakeTurnsAndNeverRunAtOnce) {
   for (const test::Case& model :
        {test::grid_case(1, 200, 5, 3, 1), test::grid_case(1, 50, 50, 2, 1), scattered_case()}) {
-    const LanePlan plan(model.graph(), Incidence(model.graph()));
+    const LanePlan plan(model.graph(), Incidence(model.graph()), kLanes);
     for (const uint32_t parts : {1, 2, 5}) {
       std::vector<uint32_t> done(plan.stretches.size());
       for (const Phase& phase : plan_itinerary(plan, 4, parts)) {
@@ -43,8 +43,8 @@ TEST(Itinerary, NeighboursTakeTurnsAndNeverRunAtOnce) {
 }
 
 TEST(Itinerary, WavesGiveWhatSingleSweepsDo) {
-  const test::Case model = test::grid_case(1, 150, 150, 2, 0.3);
-  test::Question question{.outputs = MRF_MARGINALS, .options = {{"sweeps", 70}, {"burn_in", 0}}};
+  const test::Case model = test::grid_case(1, 220, 220, 2, 0.3);
+  test::Question question{.outputs = MRF_MARGINALS, .options = {{"sweeps", 70}, {"burn_in", 0}, {"chains", 20}}};
   const std::vector<double> in_waves = test::ask("gibbs", model, question).marginals;
   question.threads = 3;
   EXPECT_EQ(test::ask("gibbs", model, question).marginals, in_waves);

@@ -10,6 +10,7 @@
 #include "plugins/gibbs/lane_chains.h"
 #include "tests/plugins/gibbs/models.h"
 #include "tests/plugins/gibbs/reference.h"
+#include "tests/plugins/gibbs/rig.h"
 #include "tests/support/driver.h"
 #include "tests/support/oracle.h"
 
@@ -18,35 +19,6 @@ namespace {
 
 using Assignment = std::vector<int32_t>;
 using Order = std::vector<std::vector<uint32_t>>;
-
-// A program, with no plugin around it.
-struct Rig {
-  Rig(test::Case given, double chains, bool plain)
-      : model(std::move(given)),
-        graph(model.graph()),
-        options(test::option_values(test::load_plugin("gibbs"), {{"chains", chains}, {"plain", plain}})),
-        program(problem(), Settings(options.data()), choose_sizes(problem(), Settings(options.data()))),
-        target{model.log_tables.data(), model.evidence.data()} {}
-
-  plugin::Problem problem() const {
-    const mrf_problem problem = {.size = sizeof(mrf_problem),
-                                 .outputs = MRF_MARGINALS,
-                                 .graph = &graph,
-                                 .memory_limit = 1 << 30,
-                                 .time_limit = 1,
-                                 .run_count = 1,
-                                 .state_count = 1,
-                                 .log_tables = model.log_tables.data()};
-    return plugin::Problem(&problem);
-  }
-
-  test::RecordingContext context;
-  test::Case model;
-  Graph graph;
-  std::vector<mrf_value> options;
-  Program program;
-  Target target;
-};
 
 class MoveCounter {
  public:
@@ -81,8 +53,8 @@ class MoveCounter {
 void expect_moves_follow(const Order& order, Rig& rig, Chains& chains) {
   MoveCounter counter(rig.model, order);
   core::Random random(1);
-  chains.restart(random);
-  chains.aim(rig.context.view(), rig.target, true);
+  chains.seed(random);
+  chains.aim(rig.context.view(), rig.target);
   Assignment after(rig.graph.variable_count);
   for (size_t turn = 0; turn < 20'000; turn += chains.count()) {
     for (uint32_t chain = 0; chain < chains.count(); ++chain) chains.put(chain, counter.start(turn + chain).data());
@@ -99,6 +71,11 @@ std::vector<test::Case> kernel_cases() {
   std::vector<test::Case> cases = {test::students(), test::parity(), test::grid_case(1, 2, 2, 2, 1),
                                    test::grid_case(2, 1, 2, 9, 1), test::two_modes(0.7, 6)};
   for (uint64_t seed = 0; seed < 12; ++seed) cases.push_back(test::random_case(seed, {.zeros = 0.1 * (seed % 3)}, 4));
+  // Two variables share a vector, and either or both may be observed.
+  for (const Assignment& evidence : {Assignment{1, -1, 0, -1}, Assignment{1, -1, -1, 0}}) {
+    cases.emplace_back(test::grid_case(1, 2, 2, 2, 1)).evidence = evidence;
+  }
+  cases.push_back(test::grid_case(2, 1, 2, 7, 1));
   // Tables that all but forbid what the others want, so that every product underflows.
   for (const uint32_t states : {2, 3}) {
     test::Case& model = cases.emplace_back(test::grid_case(3, 1, 2, states, 1));
@@ -125,11 +102,10 @@ TEST(Kernels, TheReferenceFollowsTheMatrix) {
 TEST(Kernels, LanesFollowTheMatrix) {
   for (const test::Case& model : kernel_cases()) {
     for (const double chain_count : {1, 37}) {
-      Rig rig(model, chain_count, true);
+      Rig rig(model, {{"chains", chain_count}, {"plain", 1}});
       Order order;
       for (const uint32_t variable : rig.program.lane_plan.variable_of) order.push_back({variable});
-      LaneChains chains(rig.program, 1);
-      expect_moves_follow(order, rig, chains);
+      expect_moves_follow(order, rig, *make_lane_chains(rig.program, 1));
     }
   }
 }
@@ -137,7 +113,7 @@ TEST(Kernels, LanesFollowTheMatrix) {
 TEST(Kernels, BlocksFollowTheMatrix) {
   size_t with_blocks = 0;
   for (const test::Case& model : kernel_cases()) {
-    Rig rig(model, 3, false);
+    Rig rig(model, {{"chains", 3}});
     const Schedule& schedule = rig.program.schedules()[0];
     ASSERT_EQ(rig.program.schedules().size(), 1);
     Order order(schedule.block_count());
@@ -149,6 +125,44 @@ TEST(Kernels, BlocksFollowTheMatrix) {
     expect_moves_follow(order, rig, chains);
   }
   EXPECT_GE(with_blocks, 6);
+}
+
+// Tables are counted several sweeps at a time, and visits in narrow counters; both must match the chains sweep by
+// sweep.
+TEST(Kernels, LanesTallyJustWhatTheyDraw) {
+  for (const test::Case& model : {test::grid_case(1, 3, 3, 2, 1), test::grid_case(1, 2, 2, 17, 1), test::parity()}) {
+    for (const double chain_count : {1, 21}) {
+      constexpr uint64_t kSweeps = 263;
+      constexpr mrf_outputs kKept = MRF_MARGINALS | MRF_COUNTS;
+      Rig rig(model, {{"chains", chain_count}, {"plain", 1}}, kKept);
+      const Graph& graph = rig.graph;
+      const auto new_chains = [&] {
+        std::unique_ptr<Chains> chains = make_lane_chains(rig.program, 1);
+        core::Random random(1);
+        chains->seed(random);
+        chains->aim(rig.context.view(), rig.target);
+        return chains;
+      };
+      Tally fast(graph.state_total(), rig.program.sizes);
+      Tally slow = fast;
+      std::unique_ptr<Chains> chains = new_chains();
+      chains->advance(rig.context.view(), kSweeps, 1, kKept);
+      chains->end_segment(rig.context.view(), kSweeps, kKept, fast);
+
+      chains = new_chains();
+      Assignment drawn(graph.variable_count);
+      for (size_t draw = 0; draw < kSweeps * chains->count(); ++draw) {
+        if (draw % chains->count() == 0) chains->advance(rig.context.view(), 1, 1, 0);
+        chains->get(draw % chains->count(), drawn.data());
+        for (uint32_t v = 0; v < graph.variable_count; ++v) ++graph.states_of(v, slow.visits.data())[drawn[v]];
+        for (uint32_t f = 0; f < graph.factor_count; ++f) {
+          ++graph.table_of(f, slow.tables.counts.data())[graph.entry(graph.scope(f), drawn.data())];
+        }
+      }
+      EXPECT_EQ(fast.visits, slow.visits);
+      EXPECT_EQ(fast.tables.counts, slow.tables.counts);
+    }
+  }
 }
 
 // On a model too large for its matrix.
