@@ -11,7 +11,7 @@ def log_measures(model, log_tables=None, evidence=None):
     """An array with an axis for each variable. `evidence` is a row of state numbers."""
     log_tables = model.log_tables if log_tables is None else log_tables
     states = dict(zip(model.variables, np.indices([len(names) for names in model.states.values()]), strict=True))
-    total = sum(np.asarray(log_tables[table])[tuple(states[name] for name in scope)] for scope, table in model.factors)
+    total = sum(np.asarray(log_tables[f.table])[tuple(states[name] for name in f.scope)] for f in model.factors)
     for name, seen in zip(model.variables, [] if evidence is None else evidence, strict=False):
         total = np.where((seen < 0) | (states[name] == seen), total, -np.inf)
     return total

@@ -26,7 +26,8 @@ def test_tagging_agrees_with_brute_force(crf):
     joint = brute_force.joint(crf.network(X[1]))
     [tagging] = crf.tag([X[1]], best_count=3, probabilities=True, marginals=True)
     assert tagging.labels == Y[1]
-    assert np.exp(tagging.log_probabilities) == pytest.approx(np.sort(joint.ravel())[:-4:-1])
+    found = [tagging.probability, *(other["probability"] for other in tagging.runners_up)]
+    assert found == pytest.approx(np.sort(joint.ravel())[:-4:-1])
     assert tagging.marginals[1] == pytest.approx(dict(zip(crf.labels(), joint.sum((0, 2)), strict=True)))
     assert crf.tag([X[1]], fixed=[["VB", None, None]])[0].labels[0] == "VB"
 
@@ -35,12 +36,12 @@ def test_features_are_named_as_crfsuite_names_them():
     features = {"text": "a", "flag": np.True_, "number": np.float32(2), "nested": {"x": 1, "y": ["p", b"q"]}}
     model = mrfkit.train_crf([[features, ["listed"]]], [["A", "B"]]).model
     names = {"", "text:a", "flag", "number", "nested:x", "nested:y:p", "nested:y:q", "listed"}
-    assert {weight.attribute for weight in model.weights()} == names
+    assert {weight.attribute for weight in model.weights} == names
 
 
 def test_files_and_pickles(crf, tmp_path):
     crf.save(tmp_path / "m.crf")
-    assert mrfkit.load_crf(tmp_path / "m.crf").weights() == pickle.loads(pickle.dumps(crf)).weights() == crf.weights()
+    assert mrfkit.load_crf(tmp_path / "m.crf").weights == pickle.loads(pickle.dumps(crf)).weights == crf.weights
     (tmp_path / "m.crf").write_bytes((tmp_path / "m.crf").read_bytes()[:-9])
     with pytest.raises(ValueError, match="m.crf"):
         mrfkit.load_crf(tmp_path / "m.crf")
@@ -52,14 +53,39 @@ def test_reads_files_with_a_template(tmp_path):
     (template := tmp_path / "words.template").write_text("U0:%x[0,0]\nB\n")
     model, report = mrfkit.train_crf(mrfkit.CrfFile(data, template=template), held_out=data, l2=0.1)
     assert [tagging.labels for tagging in model.tag(data)] == Y
-    assert model.evaluate(data).accuracy == 1
-    assert report.mean_held_out == pytest.approx(report.mean_log_likelihood)
+    seen = []
+    assert model.evaluate(data, progress=lambda stage, fraction: seen.append(fraction)).accuracy == 1
+    assert seen == pytest.approx(np.arange(1, 7) / 6)
+    assert report.held_out_mean_log_likelihood == pytest.approx(report.mean_log_likelihood)
 
 
 def test_evaluation(crf):
     scores = crf.evaluate([X[3], X[3], []], [["DT", "NN"], ["DT", "VB"], []])
     assert (scores.accuracy, scores.exact_match, scores.f1) == (0.75, 0.5, None)
-    assert {tally.name: tally.precision for tally in scores.labels}["NN"] == 0.5
+    assert scores.labels["NN"] == mrfkit.Tally(expected=1, predicted=2, correct=1, precision=0.5, recall=1, f1=2 / 3)
+    with pytest.raises(ValueError, match="no labelled"):
+        crf.evaluate([], [])
+
+
+def test_weights_add_up_to_the_log_measure(crf):
+    terms = [(("DT",), "word:a", 1), (("DT",), "length", 0.2), (("NN",), "word:cat", 1), (("NN",), "length", 0.6)]
+    total = crf.weights[mrfkit.WeightKey(labels=("DT", "NN"))]
+    total += sum(value * crf.weights[mrfkit.WeightKey(attribute=name, labels=labels)] for labels, name, value in terms)
+    assert total == pytest.approx(crf.network(X[3]).infer({0: "DT", 1: "NN"}, task="pr").log_z)
+
+
+def test_a_sample_weight_counts_as_so_many_inputs():
+    weighted = mrfkit.train_crf(X[:3], Y[:3], sample_weight=[2, 0, 1]).report
+    repeated = mrfkit.train_crf([X[0], X[0], X[2]], [Y[0], Y[0], Y[2]]).report
+    assert weighted.objective == pytest.approx(repeated.objective, rel=1e-4)
+
+
+def test_progress_is_over_all_inputs(crf):
+    seen = []
+    crf.tag(X * 50, progress=lambda stage, fraction: seen.append(fraction))
+    assert seen == pytest.approx(np.arange(1, 101) / 100)
+    with pytest.raises(ZeroDivisionError):
+        crf.evaluate(X, Y, seed=1, progress=lambda stage, fraction: 1 / 0)
 
 
 def test_graphs_pass_labels_along_their_edges():
@@ -71,7 +97,7 @@ def test_graphs_pass_labels_along_their_edges():
 def test_tables_have_labels_for_each_target():
     rows, labels = [{"x": -1.0}, {"x": 1.0}], [["low", "0"], ["high", "1"]]
     model = mrfkit.train_crf(rows, labels, targets=["size", "flag"]).model
-    assert (model.targets, model.labels("flag")) == (("size", "flag"), ["0", "1"])
+    assert (model.targets, model.labels("flag")) == (("size", "flag"), ("0", "1"))
     tagging = model.tag(rows, marginals=True)[1]
     assert tagging.labels == labels[1]
     assert [list(node) for node in tagging.marginals] == [["low", "high"], ["0", "1"]]

@@ -10,11 +10,13 @@ DAYS = [72, 8, 4, 16]
 
 
 def test_fits_the_frequencies_of_a_frame():
-    model, report = mrfkit.fit(WEATHER, "pairs", weights=DAYS, l2=0, tolerance=1e-12)
+    model, report = mrfkit.fit(WEATHER, "pairs", sample_weight=DAYS, l2=0, tolerance=1e-12)
     assert model.states == {"rain": ("no", "yes"), "wet": ("0", "1")}
     assert brute_force.joint(model).ravel() == pytest.approx(np.divide(DAYS, 100), abs=1e-5)
     assert report.converged
-    assert report.mean_log_likelihood == pytest.approx(mrfkit.score(model, WEATHER, weights=DAYS).mean)
+    assert report.mean_log_likelihood == pytest.approx(
+        mrfkit.score(model, WEATHER, sample_weight=DAYS).mean_log_likelihood
+    )
 
 
 def test_gaps_of_every_kind_agree(loop):
@@ -39,20 +41,35 @@ def test_a_model_gives_the_structure(loop):
     assert np.array_equal(model.log_tables[0], loop.log_tables[0])
     assert brute_force.joint(model) == pytest.approx(brute_force.joint(loop), abs=0.01)
     assert [iteration.number for iteration in seen] == list(range(1, report.iterations + 1))
-    assert report.mean_held_out < 0
+    assert report.held_out_mean_log_likelihood < 0
 
 
 def test_scores_each_row(loop):
     rows = [[0, -1, 1, 2], [1, 1, 0, 0]]
     right = [brute_force.log_z(loop, None, row) - brute_force.log_z(loop) for row in rows]
-    assert mrfkit.score(loop, rows).rows == pytest.approx(right)
+    assert mrfkit.score(loop, rows).log_probabilities == pytest.approx(right)
+
+
+def test_an_impossible_row_fails_unless_it_is_allowed():
+    with pytest.raises(mrfkit.ImpossibleEvidenceError):
+        mrfkit.score(brute_force.equal_pair(), [[0, 1]])
     with pytest.warns(mrfkit.MrfWarning, match="impossible"):
-        assert mrfkit.score(brute_force.equal_pair(), [[0, 1]]).rows.tolist() == [-np.inf]
+        scores = mrfkit.score(brute_force.equal_pair(), [[0, 1]], allow_impossible=True)
+    assert scores.log_probabilities.tolist() == [-np.inf]
+
+
+def test_columns_match_by_name(loop):
+    frame = loop.decode(loop.sample(20, seed=1))
+    with pytest.warns(mrfkit.MrfWarning, match='column "id" .nor for 1 more.') as caught:
+        scores = mrfkit.score(loop, frame.assign(id=range(20), note="x")[["id", *"dcba", "note"]])
+    assert caught[0].filename == __file__
+    assert scores.mean_log_likelihood == mrfkit.score(loop, frame).mean_log_likelihood
+    assert mrfkit.score(loop, frame.assign(b=None)).mean_log_likelihood > scores.mean_log_likelihood
 
 
 def test_an_exception_from_a_callback_is_raised():
     with pytest.raises(ZeroDivisionError):
-        mrfkit.fit(WEATHER, weights=DAYS, method="lbfgs", on_iteration=lambda iteration: 1 / 0)
+        mrfkit.fit(WEATHER, sample_weight=DAYS, method="lbfgs", on_iteration=lambda iteration: 1 / 0)
 
 
 @pytest.mark.parametrize(
@@ -60,11 +77,12 @@ def test_an_exception_from_a_callback_is_raised():
     [
         (WEATHER, {"structure": "star"}, "star"),
         (WEATHER, {"method": "magic"}, "magic"),
-        (WEATHER, {"weights": [1, 2]}, "4 rows"),
-        (WEATHER, {"weights": [1, 2, 3, np.nan]}, "(?i)nan"),
+        (WEATHER, {"sample_weight": [1, 2]}, "4 rows"),
+        (WEATHER, {"sample_weight": [1, 2, 3, np.nan]}, "(?i)nan"),
         (WEATHER, {"l2": -1}, "(?i)l2"),
         (WEATHER, {"held_out": WEATHER.replace("no", "maybe")}, '"maybe"'),
-        (WEATHER, {"structure": brute_force.equal_pair()}, '"rain"'),
+        (WEATHER, {"structure": brute_force.equal_pair()}, 'no column for the variable "x"'),
+        (WEATHER, {"tolerance": 0}, "above 0"),
         (WEATHER[["rain", "rain"]], {}, 'two columns are named "rain"'),
         ([0, 1], {}, "rows and columns"),
     ],

@@ -12,8 +12,10 @@ import mrfkit
 def test_describes_plugins(guess_host, guess_plugin):
     plugins = pickle.loads(pickle.dumps(guess_host)).plugins()
     assert plugins["guess"].path.samefile(guess_plugin)
-    assert plugins["guess"].options == (("wait", "Wait until told to stop", "false"),)
-    assert plugins["mle"].is_trainer and not plugins["mle"].is_backend
+    assert plugins["guess"].options == [
+        mrfkit.Option(name="wait", type="flag", help="Wait until told to stop", default="false")
+    ]
+    assert plugins["mle"].roles == ["trainer"]
     assert "guess" not in mrfkit.plugins()
 
 
@@ -53,6 +55,14 @@ def test_messages_reach_the_logger(loop, caplog):
     with caplog.at_level("DEBUG", "mrfkit"):
         backend = loop.infer().backend
     assert f"chose {backend}" in caplog.text
+
+
+def test_changing_the_backend_logs_at_once(loop, caplog):
+    session = mrfkit.Session(loop, "enumeration")
+    session.infer()
+    with caplog.at_level("DEBUG", "mrfkit"):
+        session.use("auto")
+    assert "chose" in caplog.text
 
 
 def test_importing_needs_only_numpy():

@@ -13,7 +13,7 @@ import mrfkit
 def test_describes_itself(loop):
     assert loop.variables == ("a", "b", "c", "d")
     assert loop.states["b"] == ("b0", "b1", "b2")
-    assert loop.factors[2] == (("c", "d"), 1)
+    assert loop.factors[2] == mrfkit.Factor(scope=("c", "d"), table=1)
     assert [table.shape for table in loop.log_tables] == [(3,), (2, 3), (2, 3), (3, 2)]
 
 
@@ -87,6 +87,13 @@ def test_files(loop, tmp_path):
 
     loop.save_evidence(tmp_path / "m.evid", {"b": "b2"})
     assert loop.load_evidence(tmp_path / "m.evid") == {"b": "b2"}
+
+
+def test_saving_warns_that_frozen_tables_are_lost(tmp_path):
+    model = brute_force.clique(2)
+    model.freeze(0)
+    with pytest.warns(mrfkit.MrfWarning, match="cannot hold weights or frozen tables"):
+        model.save(tmp_path / "m.uai")
 
 
 def test_bad_files(loop, tmp_path):

@@ -1,8 +1,5 @@
-import json
 import pickle
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,22 +34,6 @@ def test_best_assignments(loop):
     assert loop.infer(task="mmap", query="b").assignment == {"b": f"b{best}"}
 
 
-@pytest.mark.parametrize(
-    ("flags", "keywords"),
-    [
-        (["--joint", "a,b"], {"joint": ["a", "b"]}),
-        (["--task", "map"], {"task": "map"}),
-        (["--backend", "gibbs", "--seed", "3"], {"backend": "gibbs", "seed": 3}),
-    ],
-)
-def test_attributes_are_the_keys_of_the_command(loop, tmp_path, flags, keywords):
-    loop.save(tmp_path / "m.json")
-    command = [sys.executable, "-m", "mrfkit", "infer", tmp_path / "m.json", "--observe", "d=d1", "--format", "json"]
-    printed = json.loads(subprocess.check_output([*command, *flags]))
-    result = pickle.loads(pickle.dumps(mrfkit.load(tmp_path / "m.json").infer(EVIDENCE, **keywords)))
-    assert {key: getattr(result, key) for key in printed} == printed
-
-
 def test_samples_follow_the_distribution_and_the_seed(loop):
     rows = loop.sample(20000, EVIDENCE, seed=1)
     assert brute_force.frequencies(loop, rows) == pytest.approx(brute_force.joint(loop, evidence=SEEN), abs=0.015)
@@ -70,11 +51,28 @@ def test_batches_go_on(loop):
 def test_swaps_backends_and_pickles(loop):
     session = mrfkit.Session(loop, "enumeration")
     loop.add_variable("later", 2)
-    assert session.estimate().exact
+    assert session.estimate().kind == "exact"
     session.use("gibbs", chains=8)
     result = pickle.loads(pickle.dumps(session)).infer()
     assert (result.backend, result.diagnostics["chains"]) == ("gibbs", 8)
     assert result.standard_errors.keys() == set("abcd")
+
+
+def test_settings_are_the_long_form_of_keywords(loop):
+    assert loop.infer(backend="gibbs", settings={"gibbs.chains": 6}).diagnostics["chains"] == 6
+    assert loop.infer(backend="gibbs", chains=8, settings={"chains": 6}).diagnostics["chains"] == 6
+    with pytest.raises(ValueError, match='"seed"'):
+        loop.infer(backend="gibbs", settings={"seed": 1})
+
+
+def test_changing_the_backend_keeps_the_budget_but_not_the_settings():
+    session = mrfkit.Session(brute_force.clique(20), "gibbs", chains=8, memory_limit=1e4)
+    session.use("junction_tree")
+    for same in session, pickle.loads(pickle.dumps(session)):
+        with pytest.raises(mrfkit.TooLargeError, match="memory"):
+            same.log_z()
+    session.use("junction_tree", memory_limit=None)
+    assert session.log_z() > 0
 
 
 def test_isolation(loop):
@@ -103,6 +101,7 @@ def test_threads_share_a_session(loop):
         ({"backend": "oracle"}, '"oracle"'),
         ({"backend": "gibbs", "chians": 2}, '"chians"'),
         ({"seed": -1}, "seed"),
+        ({"time_limit": 0}, "time_limit is 0"),
         ({"log_tables": np.full(21, np.nan)}, "NaN"),
     ],
 )

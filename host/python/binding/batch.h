@@ -7,6 +7,7 @@
 #include <numeric>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "mrfkit/log_partition.hpp"
@@ -54,8 +55,9 @@ class Batch {
 template <class Real>
 class BatchedLogPartition {
  public:
-  // A sampler strays to log-values that are NaN or huge, and must be able to come back. So unless this is `strict`,
-  // such an item gives NaN, or samples that are all unobserved.
+  // A sampler strays to log-values that are NaN or huge, or that make the evidence impossible, and must be able to come
+  // back. So unless this is `strict`, such an item gives NaN, or samples that are all unobserved. Any other fault
+  // throws.
   BatchedLogPartition(mrfkit::LogPartition function, Items<const Real> log_tables, Items<const int32_t> evidence,
                       bool strict, std::function<bool()> cancelled = nullptr)
       : function_(std::move(function)),
@@ -95,10 +97,11 @@ class BatchedLogPartition {
     batch.check(log_tables_, function_.entry_total());
     batch.check(evidence_, function_.variable_count());
     for (size_t index = 0; index < batch.size() && !(cancelled_ && cancelled_()); ++index) {
+      const double* log_tables = as_doubles(batch.item(log_tables_, index));
       try {
-        body(index, as_doubles(batch.item(log_tables_, index)), batch.item(evidence_, index));
+        body(index, log_tables, batch.item(evidence_, index));
       } catch (const Error& error) {
-        if (strict_ || (error.status() != MRF_INVALID && error.status() != MRF_IMPOSSIBLE)) throw;
+        if (strict_ || !function_.has_strayed(error, log_tables)) throw;
       }
     }
   }

@@ -13,6 +13,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <cmath>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -58,6 +60,11 @@ inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(),
 
 inline const char* quality_name(mrf_quality quality) {
   return quality == MRF_EXACT ? "exact" : quality == MRF_CONVERGED ? "converged" : "unconverged";
+}
+
+// The library's NaN for a figure that it does not have is Python's None.
+inline std::optional<double> if_known(double figure) {
+  return std::isnan(figure) ? std::nullopt : std::optional(figure);
 }
 
 void bind_model(nb::module_& module);

@@ -19,12 +19,12 @@ struct OwnedInput : mrf_crf_input {
 };
 
 nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, uint64_t min_count,
-                   const std::string& structure, const CrfData* held_out, const std::optional<Crf>& start,
+                   const std::string& structure, const CrfData* held_out, const std::optional<Crf>& warm_start,
                    const TrainingOptions& training, nb::handle progress, nb::handle on_iteration) {
-  Job job(progress);
+  Call call(progress);
   const CrfOptions options = {
-      watched_by(job, training, on_iteration), all_pairs, min_count, structure, held_out, start};
-  const TrainedCrf trained = job.run([&] { return train_crf(host, data, options); });
+      watched_by(call, training, on_iteration), all_pairs, min_count, structure, held_out, warm_start};
+  const TrainedCrf trained = call.run([&] { return train_crf(host, data, options); });
   return nb::make_tuple(trained.model, describe_report(trained.report));
 }
 
@@ -45,25 +45,26 @@ nb::list list_weights(const Crf& model) {
   return weights;
 }
 
+// The labellings, each with its log-probability; all nodes' marginals, end to end; the backend; and the quality.
 nb::tuple tag_input(CrfTagger& tagger, const mrf_crf_input& input, bool fixes_labels, uint32_t best_count,
                     bool probabilities, bool marginals, uint64_t seed) {
-  Job job;
-  const CrfRequest request = {best_count, probabilities, marginals, fixes_labels, seed, job.monitor()};
-  const CrfTagging tagging = job.run([&] { return tagger.tag(input, request); });
+  Call call;
+  const CrfRequest request = {best_count, probabilities, marginals, fixes_labels, seed, call.monitor()};
+  const CrfTagging tagging = call.run([&] { return tagger.tag(input, request); });
   nb::list labellings;
-  for (uint32_t rank = 0; rank < tagging.best_count; ++rank) labellings.append(tagging.labels(rank));
-  return nb::make_tuple(
-      labellings, probabilities ? to_numpy(tagging.log_probabilities, tagging.best_count) : nb::none(),
-      marginals ? to_numpy(tagging.marginals, tagging.marginal_starts[tagging.node_count]) : nb::none(),
-      quality_name(tagging.quality));
+  for (uint32_t rank = 0; rank < tagging.best_count; ++rank) {
+    labellings.append(
+        nb::make_tuple(tagging.labels(rank), if_known(probabilities ? tagging.log_probabilities[rank] : NAN)));
+  }
+  std::optional<std::vector<double>> by_label;
+  if (marginals) by_label.emplace(tagging.marginals, tagging.marginals + tagging.marginal_starts[tagging.node_count]);
+  return nb::make_tuple(labellings, by_label, tagging.backend, quality_name(tagging.quality));
 }
 
-void evaluate_input(CrfEvaluation& evaluation, CrfTagger& tagger, const mrf_crf_input& input) {
-  Job job;
-  job.run([&] {
-    evaluation.add(tagger, input, {.monitor = job.monitor()});
-    return true;
-  });
+void evaluate_input(CrfEvaluation& evaluation, CrfTagger& tagger, const mrf_crf_input& input, uint64_t seed) {
+  Call call;
+  const CrfRequest request = {.seed = seed, .monitor = call.monitor()};
+  call.run([&] { evaluation.add(tagger, input, request); });
 }
 
 void open_file(CrfFile* file, const std::filesystem::path& path, const std::string& format,
@@ -72,20 +73,41 @@ void open_file(CrfFile* file, const std::filesystem::path& path, const std::stri
   new (file) CrfFile(path, {format, template_path, targets, unknown_label, reading});
 }
 
-nb::tuple describe_scores(CrfEvaluation& evaluation) {
+void add_rates(const mrf_crf_tally& tally, nb::dict& parts) {
+  parts["precision"] = tally.precision;
+  parts["recall"] = tally.recall;
+  parts["f1"] = tally.f1;
+}
+
+nb::dict describe_tallies(std::span<const mrf_crf_tally> tallies) {
+  nb::dict by_name;
+  for (const mrf_crf_tally& tally : tallies) {
+    nb::dict parts;
+    parts["expected"] = tally.expected;
+    parts["predicted"] = tally.predicted;
+    parts["correct"] = tally.correct;
+    add_rates(tally, parts);
+    by_name[to_text(*tally.target != '\0' ? std::string(tally.target) + '=' + tally.name : tally.name)] = parts;
+  }
+  return by_name;
+}
+
+nb::dict describe_scores(CrfEvaluation& evaluation) {
   const mrf_crf_scores scores = evaluation.scores();
-  const auto tallies = [](const mrf_crf_tally* first, uint32_t count) {
-    nb::list all;
-    for (const mrf_crf_tally& tally : std::span(first, count)) {
-      all.append(nb::make_tuple(tally.target != nullptr ? tally.target : "", tally.name, tally.expected,
-                                tally.precision, tally.recall, tally.f1));
-    }
-    return all;
-  };
-  return nb::make_tuple(
-      scores.accuracy, scores.exact_match, scores.chunk_type_count > 0 ? std::optional(scores.chunks.f1) : std::nullopt,
-      scores.log_likelihood, scores.impossible_count, quality_name(scores.quality),
-      tallies(scores.labels, scores.label_count), tallies(scores.chunk_types, scores.chunk_type_count));
+  nb::dict parts;
+  parts["backend"] = scores.backend;
+  parts["quality"] = quality_name(scores.quality);
+  parts["examples"] = scores.input_count;
+  parts["nodes"] = scores.node_count;
+  parts["accuracy"] = scores.accuracy;
+  parts["exact_match"] = scores.exact_match;
+  parts["log_likelihood"] = if_known(scores.log_likelihood);
+  parts["examples_with_unseen_labels"] = scores.impossible_count;
+  parts["labels"] = describe_tallies({scores.labels, scores.label_count});
+  if (scores.chunk_type_count == 0) return parts;
+  add_rates(scores.chunks, parts);
+  parts["chunks"] = describe_tallies({scores.chunk_types, scores.chunk_type_count});
+  return parts;
 }
 
 }  // namespace
@@ -123,7 +145,7 @@ void bind_crf(nb::module_& module) {
       .def("add", evaluate_input)
       .def("scores", describe_scores);
   module.def("train_crf", train_on, "host"_a, "data"_a, "all_pairs"_a, "min_count"_a, "structure"_a,
-             "held_out"_a.none(), "start"_a.none(), "training"_a, "progress"_a.none(), "on_iteration"_a.none());
+             "held_out"_a.none(), "warm_start"_a.none(), "training"_a, "progress"_a.none(), "on_iteration"_a.none());
 }
 
 }  // namespace mrf::python

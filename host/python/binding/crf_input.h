@@ -1,4 +1,4 @@
-// From Python's features to a CRF's input. crf.py describes what is accepted.
+// From Python's features to a CRF's input. _crf_inputs.py describes what is accepted.
 #pragma once
 
 #include "host/python/binding/binding.h"

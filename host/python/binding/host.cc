@@ -1,17 +1,47 @@
-#include "host/python/binding/job.h"
+#include <array>
+
+#include "host/python/binding/call.h"
 
 namespace mrf::python {
 namespace {
 
-nb::tuple describe_plugin(const PluginInfo& info) {
-  nb::list options;
-  for (const mrf_option& option : info.options()) {
-    const nb::object default_value = option.default_value != nullptr ? to_text(option.default_value) : nb::none();
-    options.append(nb::make_tuple(option.name, to_text(option.help != nullptr ? option.help : ""), default_value));
+nb::dict describe_option(const mrf_option& option) {
+  constexpr std::array kTypes = {"flag", "integer", "real", "choice", "text"};
+  nb::dict parts;
+  parts["name"] = to_text(option.name);
+  parts["type"] = static_cast<size_t>(option.type) < kTypes.size() ? kTypes[option.type] : "unknown";
+  parts["help"] = to_text(option.help != nullptr ? option.help : "");
+  if (option.default_value != nullptr) parts["default"] = to_text(option.default_value);
+  if (option.type == MRF_OPTION_CHOICE && option.choices != nullptr) {
+    parts["choices"] = to_text(option.choices).attr("split")("|");
   }
-  const mrf_plugin_description& plugin = *info.plugin;
-  return nb::make_tuple(plugin.name, plugin.version, plugin.summary, info.path, info.provides(MRF_INFERENCE_ID),
-                        info.provides(MRF_TRAINING_ID), options);
+  if (option.type == MRF_OPTION_INTEGER || option.type == MRF_OPTION_REAL) {
+    parts["minimum"] = option.minimum;
+    parts["maximum"] = option.maximum;
+  }
+  return parts;
+}
+
+nb::dict describe_plugin(const PluginInfo& info) {
+  nb::list roles;
+  if (info.provides(MRF_INFERENCE_ID)) roles.append("backend");
+  if (info.provides(MRF_TRAINING_ID)) roles.append("trainer");
+  nb::list options;
+  for (const mrf_option& option : info.options()) options.append(describe_option(option));
+  nb::dict parts;
+  parts["name"] = to_text(info.name());
+  parts["version"] = to_text(info.version());
+  parts["summary"] = to_text(info.summary());
+  parts["path"] = info.path();
+  parts["roles"] = roles;
+  parts["options"] = options;
+  return parts;
+}
+
+void reload_plugin(Host& host, const std::string& name) {
+  Call call;
+  const Monitor monitor = call.monitor();
+  call.run([&] { host.reload_plugin(name, monitor); });
 }
 
 void make_backend_options(BackendOptions* options, const std::string& name,
@@ -29,13 +59,13 @@ void bind_host(nb::module_& module) {
   nb::class_<Host>(module, "Host")
       .def("__init__",
            [](Host* host, uint32_t threads) {
-             new (host) Host(Job().run([&] { return Host({.threads = threads, .log = hold_message}); }));
+             new (host) Host(Call().run([&] { return Host({.threads = threads, .log = hold_message}); }));
            })
       .def("load_plugin",
            [](Host& host, const std::filesystem::path& path) {
-             return describe_plugin(Job().run([&] { return host.load_plugin(path); }));
+             return describe_plugin(Call().run([&] { return host.load_plugin(path); }));
            })
-      .def("reload_plugin", &Host::reload_plugin, nb::call_guard<nb::gil_scoped_release>())
+      .def("reload_plugin", reload_plugin)
       .def("plugins",
            [](const Host& host) {
              nb::list plugins;
@@ -43,7 +73,7 @@ void bind_host(nb::module_& module) {
              return plugins;
            })
       .def("open", [](const Host& host, const Model& model, const BackendOptions& options) {
-        return Job().run([&] { return std::make_shared<SharedSession>(host.open(model, options)); });
+        return Call().run([&] { return std::make_shared<SharedSession>(host.open(model, options)); });
       });
 }
 

@@ -109,6 +109,9 @@ void bind_model(nb::module_& module) {
       .def("observe", [](const Model& model, const Evidence& evidence) { return to_numpy(model.observe(evidence)); });
   bind_parameters(type);
   bind_files(type);
+  module.attr("LOST_NAMES") = int{MRF_LOST_NAMES};
+  module.attr("LOST_TYING") = int{MRF_LOST_TYING};
+  module.attr("LOST_PARAMETERS") = int{MRF_LOST_PARAMETERS};
 }
 
 }  // namespace mrf::python

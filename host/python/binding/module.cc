@@ -7,7 +7,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::object type = nb::module_::import_("mrfkit.errors").attr("exception_for")(error.status());
+    const nb::object type = nb::module_::import_("mrfkit._errors").attr("exception_for")(error.status());
     PyErr_SetObject(type.ptr(), to_text(error.what()).ptr());
   }
 }

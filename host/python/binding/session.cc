@@ -1,5 +1,5 @@
 #include "host/python/binding/batch.h"
-#include "host/python/binding/job.h"
+#include "host/python/binding/call.h"
 #include "host/python/binding/xla.h"
 
 namespace mrf::python {
@@ -8,10 +8,11 @@ namespace {
 using States = Array<const int32_t>;
 
 // A Request that owns its log-tables.
-struct Query {
-  Query(mrf_outputs outputs, const std::optional<States>& evidence, const std::optional<Array<const double>>& tables,
-        const std::vector<uint32_t>& joint, uint32_t best_count, const std::vector<uint32_t>& maximised,
-        uint64_t sample_count, uint64_t seed, const std::optional<States>& start)
+struct OwnedRequest {
+  OwnedRequest(mrf_outputs outputs, const std::optional<States>& evidence,
+               const std::optional<Array<const double>>& tables, const std::vector<uint32_t>& joint,
+               uint32_t best_count, const std::vector<uint32_t>& maximised, uint64_t sample_count, uint64_t seed,
+               const std::optional<States>& start)
       : request{.outputs = outputs, .best_count = best_count, .maximised = maximised} {
     if (evidence) request.evidence = vector_of(*evidence);
     if (tables) request.log_tables = log_tables = vector_of(*tables);
@@ -20,11 +21,11 @@ struct Query {
     request.sample_count = sample_count;
     request.seed = seed;
   }
-  Query(const Query&) = delete;
+  OwnedRequest(const OwnedRequest&) = delete;
 
-  Request watched_by(Job& job) const {
+  Request watched_by(Call& call) const {
     Request watched = request;
-    watched.monitor = job.monitor();
+    watched.monitor = call.monitor();
     return watched;
   }
 
@@ -59,21 +60,33 @@ nb::dict describe_result(const Result& result) {
 }
 
 // Queries into one `stream` go on with the same chains.
-nb::dict run_query(const SharedSession& session, const Query& query, Result* stream, nb::handle progress) {
-  Job job(progress);
-  Request request = query.watched_by(job);
+nb::dict run_query(const SharedSession& session, const OwnedRequest& owned, Result* stream, nb::handle progress) {
+  Call call(progress);
+  Request request = owned.watched_by(call);
   request.continues = stream != nullptr;
-  if (stream == nullptr) return describe_result(job.run([&] { return session.run(request); }));
-  return describe_result(*job.run([&] {
+  if (stream == nullptr) return describe_result(call.run([&] { return session.run(request); }));
+  return describe_result(*call.run([&] {
     session.run(request, *stream);
     return stream;
   }));
 }
 
-nb::tuple estimate_query(const SharedSession& session, const Query& query) {
-  Job job;
-  const mrf_estimate cost = job.run([&] { return session.estimate(query.watched_by(job)); });
-  return nb::make_tuple(cost.kind == MRF_KIND_EXACT, cost.seconds, cost.program_bytes + cost.state_bytes);
+nb::dict estimate_query(const SharedSession& session, const OwnedRequest& owned) {
+  Call call;
+  const mrf_estimate cost = call.run([&] { return session.estimate(owned.watched_by(call)); });
+  nb::dict parts;
+  parts["kind"] = cost.kind == MRF_KIND_EXACT        ? "exact"
+                  : cost.kind == MRF_KIND_STOCHASTIC ? "stochastic"
+                                                     : "approximate";
+  parts["seconds"] = cost.seconds;
+  parts["bytes"] = cost.program_bytes + cost.state_bytes;
+  return parts;
+}
+
+void use_backend(SharedSession& session, const BackendOptions& options) {
+  Call call;
+  const Monitor monitor = call.monitor();
+  call.run([&] { session.use(options, monitor); });
 }
 
 template <class T>
@@ -83,13 +96,10 @@ Items<T> items_of(const Array<T>& array) {
 
 template <class Body>
 void with_log_partition(const SharedSession& session, bool allow_approximate, const Body& body) {
-  Job job;
-  const Monitor monitor = job.monitor();
-  const mrf_monitor c_monitor = monitor.c_monitor();
-  job.run([&] {
-    body(mrfkit::LogPartition(session.get(), allow_approximate, &c_monitor), monitor.cancelled);
-    return true;
-  });
+  Call call;
+  const Monitor monitor = call.monitor();
+  const mrf_monitor watching = c_monitor(monitor);
+  call.run([&] { body(mrfkit::LogPartition(session.get(), allow_approximate, &watching), monitor.cancelled); });
 }
 
 void check_backend(const SharedSession& session, const States& evidence) {
@@ -119,7 +129,7 @@ void bind_session(nb::module_& module) {
   using namespace nb::literals;
   using Numbers = std::vector<uint32_t>;
 
-  nb::class_<Query>(module, "Query")
+  nb::class_<OwnedRequest>(module, "Request")
       .def(nb::init<mrf_outputs, std::optional<States>, std::optional<Array<const double>>, Numbers, uint32_t, Numbers,
                     uint64_t, uint64_t, std::optional<States>>(),
            "outputs"_a, "evidence"_a = nb::none(), "log_tables"_a = nb::none(), "joint"_a = nb::tuple(),
@@ -127,10 +137,8 @@ void bind_session(nb::module_& module) {
   nb::class_<Result>(module, "Stream").def(nb::init<>());
 
   nb::class_<SharedSession>(module, "Session")
-      .def(
-          "use", [](SharedSession& session, const BackendOptions& options) { session.use(options); },
-          nb::call_guard<nb::gil_scoped_release>())
-      .def("run", run_query, "query"_a, "stream"_a.none(), "progress"_a.none())
+      .def("use", use_backend)
+      .def("run", run_query, "request"_a, "stream"_a.none(), "progress"_a.none())
       .def("estimate", estimate_query)
       .def("check_backend", check_backend)
       .def("evaluate", evaluate_batch)

@@ -32,43 +32,66 @@ void make_rows(Rows* rows, const Array<const int32_t>& states, const Array<const
   new (rows) Rows{vector_of(states), vector_of(weights)};
 }
 
-nb::tuple fit_rows(const Host& host, const Model& model, const Rows& rows, const std::optional<Rows>& held_out,
+nb::tuple fit_rows(const Host& host, const Model& model, const Rows& rows, const std::string& structure,
+                   const std::string& method, const std::optional<Rows>& held_out,
                    const std::optional<Model>& warm_start, const TrainingOptions& training, nb::handle progress,
                    nb::handle on_iteration) {
-  Job job(progress);
-  const FitOptions options = {
-      .training = watched_by(job, training, on_iteration), .held_out = held_out, .warm_start = warm_start};
-  Fitted fitted = job.run([&] { return fit(host, model, rows, options); });
+  Call call(progress);
+  const FitOptions options = {.structure = structure,
+                              .training = watched_by(call, training, on_iteration),
+                              .method = method,
+                              .held_out = held_out,
+                              .warm_start = warm_start};
+  Fitted fitted = call.run([&] { return fit(host, model, rows, options); });
   return nb::make_tuple(std::move(fitted.model), describe_report(fitted.report));
 }
 
-nb::tuple score_rows(const Host& host, const Model& model, const Rows& rows, bool pseudo, const BackendOptions& backend,
-                     uint64_t seed) {
-  Job job;
-  const ScoreOptions options = {pseudo, backend, seed, job.monitor(), true};
-  const Scores scores = job.run([&] { return score(host, model, rows, options); });
-  return nb::make_tuple(scores.mean, to_numpy(scores.rows()), quality_name(scores.quality), scores.backend,
-                        scores.all_warnings());
+nb::dict score_rows(const Host& host, const Model& model, const Rows& rows, bool pseudo, bool allow_impossible,
+                    const BackendOptions& backend, uint64_t seed, nb::handle progress) {
+  Call call(progress);
+  const ScoreOptions options = {pseudo, backend, seed, call.monitor(), allow_impossible};
+  const Scores scores = call.run([&] { return score(host, model, rows, options); });
+  nb::dict parts;
+  parts["rows"] = scores.row_count;
+  parts["row_weight"] = scores.row_weight;
+  parts["warnings"] = scores.all_warnings();
+  parts[pseudo ? "mean_pseudo_log_likelihood" : "mean_log_likelihood"] = scores.mean;
+  parts[pseudo ? "pseudo_log_likelihoods" : "log_probabilities"] = to_numpy(scores.by_row());
+  if (pseudo) return parts;
+  parts["backend"] = scores.backend;
+  parts["quality"] = quality_name(scores.quality);
+  parts["log_z"] = scores.log_z;
+  parts["log_z_error"] = if_known(scores.log_z_error);
+  return parts;
+}
+
+nb::dict describe_iteration(const mrf_iteration& iteration) {
+  nb::dict parts;
+  parts["number"] = iteration.number;
+  parts["objective"] = if_known(iteration.objective);
+  parts["gradient"] = if_known(iteration.gradient);
+  parts["held_out"] = if_known(iteration.held_out);
+  return parts;
 }
 
 }  // namespace
 
-TrainingOptions watched_by(Job& job, TrainingOptions options, nb::handle on_iteration) {
-  options.monitor = job.monitor();
+TrainingOptions watched_by(Call& call, TrainingOptions options, nb::handle on_iteration) {
+  options.monitor = call.monitor();
   if (!on_iteration.is_none()) {
-    options.on_iteration = [&job, on_iteration](const mrf_iteration& now) {
-      job.call_back([&] { on_iteration(now.number, now.objective, now.gradient, now.held_out); });
+    options.on_iteration = [&call, on_iteration](const mrf_iteration& now) {
+      call.call_back([&] { on_iteration(describe_iteration(now)); });
     };
   }
   return options;
 }
 
 nb::dict describe_report(const TrainingReport& report) {
-  const auto if_known = [](double figure) { return std::isnan(figure) ? std::nullopt : std::optional(figure); };
+  const bool pseudo = report.held_out_is_pseudo != 0;
   nb::dict parts;
   parts["trainer"] = report.trainer;
   parts["method"] = report.method;
-  parts["backend"] = report.backend;
+  parts["backend"] = *report.backend != '\0' ? to_text(report.backend) : nb::none();
   parts["ending"] = ending_name(report.ending);
   parts["weights"] = report.weight_count;
   parts["iterations"] = report.iterations;
@@ -76,8 +99,9 @@ nb::dict describe_report(const TrainingReport& report) {
   parts["mean_log_likelihood"] = if_known(report.mean_log_likelihood);
   parts["quality"] = std::isnan(report.mean_log_likelihood) ? nb::none() : to_text(quality_name(report.quality));
   parts["moment_gap"] = if_known(report.moment_gap);
-  parts["mean_held_out"] = if_known(report.mean_held_out);
-  parts["held_out_is_pseudo"] = report.held_out_is_pseudo != 0;
+  parts["held_out_mean_log_likelihood"] = if_known(pseudo ? NAN : report.mean_held_out);
+  parts["held_out_mean_pseudo_log_likelihood"] = if_known(pseudo ? report.mean_held_out : NAN);
+  parts["dropped_factors"] = report.dropped_factor_count;
   parts["warnings"] = report.all_warnings();
   return parts;
 }
@@ -86,10 +110,10 @@ void bind_training(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<TrainingOptions>(module, "TrainingOptions").def("__init__", make_training_options);
   nb::class_<Rows>(module, "Rows").def("__init__", make_rows);
-  module.def("with_structure", with_structure, nb::call_guard<nb::gil_scoped_release>());
-  module.def("fit", fit_rows, "host"_a, "model"_a, "rows"_a, "held_out"_a.none(), "warm_start"_a.none(), "training"_a,
-             "progress"_a.none(), "on_iteration"_a.none());
-  module.def("score", score_rows);
+  module.def("fit", fit_rows, "host"_a, "model"_a, "rows"_a, "structure"_a, "method"_a, "held_out"_a.none(),
+             "warm_start"_a.none(), "training"_a, "progress"_a.none(), "on_iteration"_a.none());
+  module.def("score", score_rows, "host"_a, "model"_a, "rows"_a, "pseudo"_a, "allow_impossible"_a, "backend"_a,
+             "seed"_a, "progress"_a.none());
 }
 
 }  // namespace mrf::python

@@ -7,36 +7,48 @@ import importlib
 from types import ModuleType
 
 from mrfkit import _core
-from mrfkit.crf import Crf, Evaluation, Tagging, load_crf, train_crf
-from mrfkit.crf_inputs import CrfFile, Graph
-from mrfkit.errors import ImpossibleEvidenceError, MrfWarning, TooLargeError, UnsupportedError
-from mrfkit.fitting import Fitted, Scores, fit, score
-from mrfkit.host import Host, Plugin, default_host, load_plugin, plugins
-from mrfkit.log_partition import LogPartition
-from mrfkit.model import Model, load
-from mrfkit.result import Result
-from mrfkit.session import Session
-from mrfkit.training import Report
+from mrfkit._crf import Crf, TrainedCrf, load_crf, train_crf
+from mrfkit._crf_inputs import CrfFile, Graph
+from mrfkit._crf_results import Evaluation, RankedLabelling, Tagging, Tally, WeightKey
+from mrfkit._errors import ImpossibleEvidenceError, MrfWarning, TooLargeError, UnsupportedError
+from mrfkit._fitting import Fitted, Scores, fit, score
+from mrfkit._host import Host, Option, Plugin, default_host, load_plugin, plugins
+from mrfkit._layout import Factor
+from mrfkit._log_partition import LogPartition
+from mrfkit._model import Model, load
+from mrfkit._result import Joint, RankedAssignment, Result
+from mrfkit._session import Estimate, Session
+from mrfkit._training import Iteration, Report
 
 __all__ = [
     "Crf",
     "CrfFile",
+    "Estimate",
     "Evaluation",
+    "Factor",
     "Fitted",
     "Graph",
     "Host",
     "ImpossibleEvidenceError",
+    "Iteration",
+    "Joint",
     "LogPartition",
     "Model",
     "MrfWarning",
+    "Option",
     "Plugin",
+    "RankedAssignment",
+    "RankedLabelling",
     "Report",
     "Result",
     "Scores",
     "Session",
     "Tagging",
+    "Tally",
     "TooLargeError",
+    "TrainedCrf",
     "UnsupportedError",
+    "WeightKey",
     "default_host",
     "fit",
     "load",
@@ -47,6 +59,10 @@ __all__ = [
     "train_crf",
 ]
 __version__: str = _core.version
+
+# Pickles and tracebacks then say mrfkit.Model, which will last, and not the private module that has it today.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
 
 
 def __getattr__(name: str) -> ModuleType:

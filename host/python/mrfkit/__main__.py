@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from mrfkit.host import offered_plugins
+from mrfkit._host import offered_plugins
 
 
 def main() -> NoReturn:

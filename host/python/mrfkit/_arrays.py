@@ -14,6 +14,8 @@ States = NDArray[np.int32]
 Shape = tuple[int, ...]
 
 UNOBSERVED = -1
+NOT_A_STATE = -2
+"""What compiled code makes of a number such as 0.5, so that the library refuses it."""
 
 
 def name_of(value: object) -> str:
@@ -32,6 +34,13 @@ def whole(value: int, what: str, least: int = 0, bits: int = 64) -> int:
     return number
 
 
+def positive_or_unset(value: float | None, what: str) -> float:
+    """The library takes 0 for what is not set, so a 0 from the user must not reach it."""
+    if value is not None and not value > 0:
+        raise ValueError(f"{what} is {value}; it must be above 0, or None")
+    return 0 if value is None else float(value)
+
+
 def floats(values: ArrayLike, what: str) -> Floats:
     try:
         array = np.asarray(values)
@@ -40,6 +49,13 @@ def floats(values: ArrayLike, what: str) -> Floats:
         return np.asarray(array, np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{what} is not an array of real numbers: {error}") from None
+
+
+def sample_weights(given: ArrayLike | None, count: int, things: str) -> Floats:
+    weights = np.ones(count) if given is None else floats(given, "sample_weight")
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, and there are {count} {things}")
+    return weights
 
 
 def check_log_values(log_values: Floats, what: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrfkit._arrays import Floats, States
-from mrfkit.host import FilePath
+from mrfkit._host import FilePath
 
 _Callback = Callable[..., object] | None
 
@@ -18,6 +18,9 @@ MARGINALS: int
 COUNTS: int
 BEST: int
 SAMPLES: int
+LOST_NAMES: int
+LOST_TYING: int
+LOST_PARAMETERS: int
 MAX_LOG_VALUE: int
 MAX_TABLE_SIZE: int
 
@@ -61,12 +64,12 @@ class TrainingOptions:
 
 class Host:
     def __init__(self, threads: int, /) -> None: ...
-    def load_plugin(self, path: Path, /) -> tuple[Any, ...]: ...
+    def load_plugin(self, path: Path, /) -> dict[str, Any]: ...
     def reload_plugin(self, name: str, /) -> None: ...
-    def plugins(self) -> list[tuple[Any, ...]]: ...
+    def plugins(self) -> list[dict[str, Any]]: ...
     def open(self, model: Model, options: BackendOptions, /) -> Session: ...
 
-class Query:
+class Request:
     def __init__(
         self,
         outputs: int,
@@ -84,8 +87,8 @@ class Stream: ...
 
 class Session:
     def use(self, options: BackendOptions, /) -> None: ...
-    def run(self, query: Query, stream: Stream | None, progress: _Callback) -> dict[str, Any]: ...
-    def estimate(self, query: Query, /) -> tuple[bool, float, float]: ...
+    def run(self, request: Request, stream: Stream | None, progress: _Callback) -> dict[str, Any]: ...
+    def estimate(self, request: Request, /) -> dict[str, Any]: ...
     def check_backend(self, evidence: States, /) -> None: ...
     def evaluate(self, approximate: bool, tables: Floats, states: States, log_z: Floats, counts: Floats, /) -> None: ...
     def draw(
@@ -96,18 +99,28 @@ class Session:
 class Rows:
     def __init__(self, states: States, weights: Floats, /) -> None: ...
 
-def with_structure(variables: Model, structure: str, rows: Rows, /) -> Model: ...
 def fit(
     host: Host,
     model: Model,
     rows: Rows,
+    structure: str,
+    method: str,
     held_out: Rows | None,
     warm_start: Model | None,
     training: TrainingOptions,
     progress: _Callback,
     on_iteration: _Callback,
 ) -> tuple[Model, dict[str, Any]]: ...
-def score(host: Host, model: Model, rows: Rows, pseudo: bool, backend: BackendOptions, seed: int, /) -> Any: ...
+def score(
+    host: Host,
+    model: Model,
+    rows: Rows,
+    pseudo: bool,
+    allow_impossible: bool,
+    backend: BackendOptions,
+    seed: int,
+    progress: _Callback,
+) -> dict[str, Any]: ...
 
 class CrfInput: ...
 
@@ -146,8 +159,8 @@ class CrfTagger:
     def warnings(self) -> list[str]: ...
 
 class CrfEvaluation:
-    def add(self, tagger: CrfTagger, item: CrfInput, /) -> None: ...
-    def scores(self) -> tuple[Any, ...]: ...
+    def add(self, tagger: CrfTagger, item: CrfInput, seed: int, /) -> None: ...
+    def scores(self) -> dict[str, Any]: ...
 
 def train_crf(
     host: Host,
@@ -156,7 +169,7 @@ def train_crf(
     min_count: int,
     structure: str,
     held_out: CrfData | None,
-    start: Crf | None,
+    warm_start: Crf | None,
     training: TrainingOptions,
     progress: _Callback,
     on_iteration: _Callback,

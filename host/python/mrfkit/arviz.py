@@ -5,8 +5,9 @@ from typing import Any
 import arviz
 
 from mrfkit._arrays import whole
-from mrfkit.layout import Evidence
-from mrfkit.model import Model
+from mrfkit._host import Settings
+from mrfkit._layout import Evidence
+from mrfkit._model import Model
 
 __all__ = ["sample_chains"]
 
@@ -18,16 +19,17 @@ def sample_chains(
     *,
     chains: int = 4,
     backend: str = "gibbs",
+    settings: Settings = None,
     **options: Any,
 ) -> Any:
     """Runs a sampler, and returns a posterior with the state numbers of each variable by chain and draw.
 
-    `options` are those of `Model.sample`, such as `seed`, `burn_in` and `thin`. The backend must have the option
-    `chains`, and let its chains take turns. Observed variables are left out, and each of the others has the names of
-    its states in its attribute "states".
+    `settings` and `options` are those of `Model.sample`. The backend must have the option `chains`, and let its chains
+    take turns. Observed variables are left out, and each of the others has the names of its states in its attribute
+    "states".
     """
     count = whole(draws, "draws", 1) * whole(chains, "chains", 1)
-    rows = model.sample(count, evidence, backend=backend, chains=chains, **options)
+    rows = model.sample(count, evidence, backend=backend, settings={**(settings or {}), "chains": chains}, **options)
     columns = rows.reshape(draws, chains, len(model.variables)).T
     seen = model.encode(evidence) >= 0
     posterior = {name: columns[number] for number, name in enumerate(model.variables) if not seen[number]}

@@ -9,11 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from mrfkit import _core
-from mrfkit._arrays import UNOBSERVED, check_last_axes, with_rank
-from mrfkit.layout import Layout, checked_table
-from mrfkit.log_partition import LogPartition
-from mrfkit.model import Model
-from mrfkit.session import Session
+from mrfkit._arrays import NOT_A_STATE, UNOBSERVED, check_last_axes, with_rank
+from mrfkit._layout import Layout, checked_table
+from mrfkit._log_partition import LogPartition
+from mrfkit._model import Model
+from mrfkit._session import Session
 
 __all__ = ["draw", "log_partition"]
 
@@ -26,11 +26,11 @@ def log_partition(
 ) -> jax.Array:
     """Log Z given the evidence, differentiable once in `log_tables`.
 
-    The arguments are those of `mrfkit.LogPartition`, and arrays among them may be traced. A traced value that is
-    invalid cannot raise, and gives NaN.
+    The arguments are those of `mrfkit.LogPartition`, and arrays among them may be traced. A traced log-value that
+    is invalid gives NaN, from which a sampler recovers.
     """
-    function = LogPartition(model, allow_approximate)
-    return log_z(function, join_tables(function._layout, log_tables), encode(function, evidence))
+    function = LogPartition(model, allow_approximate=allow_approximate)
+    return _log_z(function, _join_tables(function._layout, log_tables), _encode(function, evidence))
 
 
 def draw(
@@ -40,11 +40,11 @@ def draw(
 
     A row is all -1 where the evidence is impossible.
     """
-    function = LogPartition(model, allow_approximate)
-    return draws(function, key, join_tables(function._layout, log_tables), encode(function, evidence), 1)[..., 0, :]
+    function = LogPartition(model, allow_approximate=allow_approximate)
+    return _draws(function, key, _join_tables(function._layout, log_tables), _encode(function, evidence), 1)[..., 0, :]
 
 
-def join_tables(layout: Layout, log_tables: Any) -> jax.Array:
+def _join_tables(layout: Layout, log_tables: Any) -> jax.Array:
     parts = []
     for values, shape, what in layout.table_parts(log_tables):
         table = jnp.asarray(values if _is_traced(values) else checked_table(values, shape, what))
@@ -59,29 +59,30 @@ def join_tables(layout: Layout, log_tables: Any) -> jax.Array:
     return jnp.concatenate(spread, axis=-1, dtype=float)
 
 
-def encode(function: LogPartition, evidence: Any) -> jax.Array:
+def _encode(function: LogPartition, evidence: Any) -> jax.Array:
     if not _is_traced(evidence):
         return jnp.asarray(function._encode(evidence))
     if hasattr(evidence, "items"):
         raise TypeError("evidence that is traced must be an array of state numbers, not a mapping")
     numbers = jnp.asarray(evidence)
     check_last_axes(numbers.shape, (len(function._layout.variables),), "the array of states")
-    return jnp.where(jnp.isnan(numbers), UNOBSERVED, numbers.astype(jnp.int32))
+    states = numbers.astype(jnp.int32)
+    return jnp.where(jnp.isnan(numbers), UNOBSERVED, jnp.where(states == numbers, states, NOT_A_STATE))
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0,))
-def log_z(function: LogPartition, tables: jax.Array, states: jax.Array) -> jax.Array:
+def _log_z(function: LogPartition, tables: jax.Array, states: jax.Array) -> jax.Array:
     return _evaluate(function, tables, states, 0)[0]
 
 
-@log_z.defjvp
+@_log_z.defjvp
 def _log_z_jvp(function: LogPartition, primals: Any, tangents: Any) -> tuple[jax.Array, jax.Array]:
     tables, states = primals
     value, counts = _evaluate(function, tables, states, tables.shape[-1])
     return value, jnp.einsum("...i,...i->...", counts, tangents[0])
 
 
-def draws(function: LogPartition, key: jax.Array, tables: jax.Array, states: jax.Array, count: int) -> jax.Array:
+def _draws(function: LogPartition, key: jax.Array, tables: jax.Array, states: jax.Array, count: int) -> jax.Array:
     """Its shape is the batch's, then `count`, then the variables."""
     batch = jnp.broadcast_shapes(tables.shape[:-1], states.shape[:-1])
     seeds = jax.random.bits(key, (*batch, 2), jnp.uint32)

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 from numpyro.distributions import Distribution, constraints
 
 from mrfkit._arrays import UNOBSERVED
-from mrfkit.jax import draws, encode, join_tables, log_z
-from mrfkit.log_partition import LogPartition
-from mrfkit.model import Model
-from mrfkit.session import Session
+from mrfkit._log_partition import LogPartition
+from mrfkit._model import Model
+from mrfkit._session import Session
+from mrfkit.jax import _draws, _encode, _join_tables, _log_z
 
 __all__ = ["MarkovNetwork"]
 
@@ -25,7 +25,7 @@ class MarkovNetwork(Distribution):
 
     arg_constraints: dict[str, Any] = {}
     pytree_data_fields = ("log_tables", "evidence")
-    pytree_aux_fields = ("function",)
+    pytree_aux_fields = ("_function",)
 
     def __init__(
         self,
@@ -36,27 +36,27 @@ class MarkovNetwork(Distribution):
         allow_approximate: bool = False,
         validate_args: bool | None = None,
     ) -> None:
-        self.function = LogPartition(model, allow_approximate)
-        self.log_tables = join_tables(self.function._layout, log_tables)
-        self.evidence = encode(self.function, evidence)
+        self._function = LogPartition(model, allow_approximate=allow_approximate)
+        self.log_tables = _join_tables(self._function._layout, log_tables)
+        self.evidence = _encode(self._function, evidence)
         batch = jnp.broadcast_shapes(self.log_tables.shape[:-1], self.evidence.shape[:-1])
         super().__init__(batch, self.evidence.shape[-1:], validate_args=validate_args)
 
     @constraints.dependent_property(is_discrete=True, event_dim=1)
     def support(self) -> Any:
         return constraints.independent(
-            constraints.integer_interval(UNOBSERVED, self.function._layout.cardinalities - 1), 1
+            constraints.integer_interval(UNOBSERVED, self._function._layout.cardinalities - 1), 1
         )
 
     def sample(self, key: jax.Array, sample_shape: tuple[int, ...] = ()) -> jax.Array:
-        samples = draws(self.function, key, self.log_tables, self.evidence, math.prod(sample_shape))
+        samples = _draws(self._function, key, self.log_tables, self.evidence, math.prod(sample_shape))
         return jnp.moveaxis(samples, -2, 0).reshape(self.shape(sample_shape))
 
     def log_prob(self, value: Any) -> jax.Array:
         # log P(value | evidence) = log Z(value and evidence) - log Z(evidence)
-        states = encode(self.function, value)
+        states = _encode(self._function, value)
         together = jnp.where(states == UNOBSERVED, self.evidence, states)
-        log_measure = log_z(self.function, self.log_tables, together)
+        log_measure = _log_z(self._function, self.log_tables, together)
         contradicts = ((self.evidence != UNOBSERVED) & (self.evidence != together)).any(axis=-1)
-        normaliser = log_z(self.function, self.log_tables, self.evidence)
+        normaliser = _log_z(self._function, self.log_tables, self.evidence)
         return jnp.where(contradicts | (log_measure == -jnp.inf), -jnp.inf, log_measure - normaliser)

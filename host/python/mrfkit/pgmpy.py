@@ -7,8 +7,8 @@ import numpy as np
 from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy.models import DiscreteMarkovNetwork
 
-from mrfkit.errors import UnsupportedError
-from mrfkit.model import Model
+from mrfkit._errors import UnsupportedError
+from mrfkit._model import Model
 
 __all__ = ["from_pgmpy", "to_pgmpy"]
 
@@ -48,8 +48,9 @@ def to_pgmpy(model: Model) -> DiscreteMarkovNetwork:
     """
     states, log_tables = model.states, model.log_tables
     merged: dict[frozenset[str], tuple[tuple[str, ...], Any]] = {}
-    for scope, table in model.factors:
-        names, log_values = (scope, log_tables[table]) if scope else (model.variables[:1], log_tables[table][None])
+    for factor in model.factors:
+        table = log_tables[factor.table]
+        names, log_values = (factor.scope, table) if factor.scope else (model.variables[:1], table[None])
         order, total = merged.get(frozenset(names), (names, np.zeros([len(states[name]) for name in names])))
         merged[frozenset(names)] = order, total + log_values.transpose([names.index(name) for name in order])
     for name in states.keys() - set().union(*merged):

@@ -13,11 +13,11 @@ from pytensor.graph.op import Op
 from pytensor.graph.replace import _vectorize_node
 from pytensor.tensor.random.op import RandomVariable
 
-from mrfkit._arrays import UNOBSERVED, Floats, States, check_last_axes, floats
-from mrfkit.layout import Layout, checked_table
-from mrfkit.log_partition import LogPartition
-from mrfkit.model import Model
-from mrfkit.session import Session
+from mrfkit._arrays import NOT_A_STATE, UNOBSERVED, Floats, States, check_last_axes, floats
+from mrfkit._layout import Layout, checked_table
+from mrfkit._log_partition import LogPartition
+from mrfkit._model import Model
+from mrfkit._session import Session
 
 __all__ = ["MarkovNetwork", "log_partition"]
 
@@ -27,14 +27,14 @@ def log_partition(
 ) -> pt.TensorVariable:
     """Log Z given the evidence, differentiable once in `log_tables`.
 
-    The arguments are those of `mrfkit.LogPartition`, and arrays among them may be symbolic. A symbolic value that
-    turns out to be invalid gives NaN, from which a sampler recovers.
+    The arguments are those of `mrfkit.LogPartition`, and arrays among them may be symbolic. A symbolic log-value
+    that turns out to be invalid gives NaN, from which a sampler recovers.
     """
-    function = LogPartition(model, allow_approximate)
-    return LogPartitionOp(function)(_join_tables(function._layout, log_tables), _encode(function, evidence))[0]
+    function = LogPartition(model, allow_approximate=allow_approximate)
+    return _LogPartitionOp(function)(_join_tables(function._layout, log_tables), _encode(function, evidence))[0]
 
 
-class LogPartitionOp(Op):
+class _LogPartitionOp(Op):
     """From joined log-tables and rows of states to log Z and the counts, so that one run gives the gradient too."""
 
     __props__ = ("function",)
@@ -76,8 +76,8 @@ class LogPartitionOp(Op):
         return [[True, True], [False, False]]
 
 
-@_vectorize_node.register(LogPartitionOp)
-def _vectorize(op: LogPartitionOp, node: Apply, *batched: Any) -> Apply:
+@_vectorize_node.register(_LogPartitionOp)
+def _vectorize(op: _LogPartitionOp, node: Apply, *batched: Any) -> Apply:
     # The new axes must line up, ahead of the batch that the node already had.
     def aligned(new: Any, old: Any) -> Any:
         added = new.ndim - old.ndim
@@ -86,7 +86,7 @@ def _vectorize(op: LogPartitionOp, node: Apply, *batched: Any) -> Apply:
     return op.make_node(*map(aligned, batched, node.inputs))
 
 
-class MarkovNetworkRV(RandomVariable):
+class _MarkovNetworkRV(RandomVariable):
     __props__ = (*RandomVariable.__props__, "function", "sums_missing")
     name = "markov_network"
     signature = "(entries),(variables)->(variables)"
@@ -110,13 +110,13 @@ class MarkovNetwork(Discrete):
     so that predictive sampling draws whatever was summed out.
     """
 
-    rv_type = MarkovNetworkRV
+    rv_type = _MarkovNetworkRV
 
     def __new__(cls, name: str, model: Model | Session, *args: Any, observed: Any = None, **kwargs: Any) -> Any:
         if observed is not None and not isinstance(observed, Variable):
             observed = LogPartition(model)._layout.encode(observed)  # PyMC would impute what is NaN or masked.
         # A sampler that moves a free variable must not be let into -1.
-        return super().__new__(cls, name, model, *args, observed=observed, sums_missing=observed is not None, **kwargs)
+        return super().__new__(cls, name, model, *args, observed=observed, _sums_missing=observed is not None, **kwargs)
 
     @classmethod
     def dist(
@@ -126,30 +126,30 @@ class MarkovNetwork(Discrete):
         evidence: Any = None,
         *,
         allow_approximate: bool = False,
-        sums_missing: bool = True,
+        _sums_missing: bool = True,
         **kwargs: Any,
     ) -> pt.TensorVariable:
-        function = LogPartition(model, allow_approximate)
+        function = LogPartition(model, allow_approximate=allow_approximate)
         parameters = [_join_tables(function._layout, log_tables), _encode(function, evidence)]
-        return super().dist(parameters, function=function, sums_missing=sums_missing, **kwargs)
+        return super().dist(parameters, function=function, sums_missing=_sums_missing, **kwargs)
 
     @classmethod
     def rv_op(cls, *parameters: Any, function: LogPartition, sums_missing: bool, **kwargs: Any) -> pt.TensorVariable:
-        return MarkovNetworkRV(function, sums_missing)(*parameters, **kwargs)
+        return _MarkovNetworkRV(function, sums_missing)(*parameters, **kwargs)
 
     def support_point(rv: Any, size: Any, tables: Any, evidence: Any) -> pt.TensorVariable:
         return pt.zeros_like(rv) + pt.maximum(evidence, 0)
 
 
-@_logprob.register(MarkovNetworkRV)
+@_logprob.register(_MarkovNetworkRV)
 def _log_probability(
-    op: MarkovNetworkRV, values: Any, rng: Any, size: Any, tables: Any, evidence: Any, **_: Any
+    op: _MarkovNetworkRV, values: Any, rng: Any, size: Any, tables: Any, evidence: Any, **_: Any
 ) -> Any:
     # log P(value | evidence) = log Z(value and evidence) - log Z(evidence)
     [value] = values
-    log_z = LogPartitionOp(op.function)
-    together = pt.where(pt.eq(value, UNOBSERVED), evidence, value)
+    log_z = _LogPartitionOp(op.function)
     outside = (value < (UNOBSERVED if op.sums_missing else 0)) | (value >= op.function._layout.cardinalities)
+    together = pt.where(outside | pt.eq(value, UNOBSERVED), evidence, value)
     contradicts = pt.neq(evidence, UNOBSERVED) & pt.neq(evidence, together)
     log_measure = log_z(tables, together)[0]
     impossible = (outside | contradicts).any(axis=-1) | pt.eq(log_measure, -np.inf)
@@ -176,7 +176,10 @@ def _encode(function: LogPartition, evidence: Any) -> pt.TensorVariable:
         return pt.as_tensor(function._encode(evidence))
     numbers = pt.as_tensor(evidence)
     check_last_axes(numbers.type.shape, (len(function._layout.variables),), "the array of states")
-    return pt.where(pt.isnan(numbers), UNOBSERVED, numbers.astype("int32")).astype("int32")
+    states = numbers.astype("int32")
+    return pt.where(pt.isnan(numbers), UNOBSERVED, pt.where(pt.eq(states, numbers), states, NOT_A_STATE)).astype(
+        "int32"
+    )
 
 
 def _is_symbolic(values: Any) -> bool:

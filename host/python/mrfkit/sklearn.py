@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from mrfkit._arrays import name_of
-from mrfkit.crf import Crf, train_crf
-from mrfkit.crf_inputs import Features, Labels
-from mrfkit.host import Host
+from mrfkit._crf import Crf, train_crf
+from mrfkit._crf_inputs import Features, Labels
+from mrfkit._host import Host
 
 __all__ = ["CRF"]
 
@@ -58,6 +58,7 @@ class CRF(BaseEstimator):
         y: Iterable[Labels],
         X_dev: Iterable[Sentence] | None = None,
         y_dev: Iterable[Labels] | None = None,
+        *,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """With `X_dev`, `y_dev` and `patience`, it stops once the fit to those no longer improves."""
@@ -71,22 +72,22 @@ class CRF(BaseEstimator):
             l2=self.c2,
             min_count=self.min_freq,
             all_pairs=self.all_possible_states,
-            weights=sample_weight,
+            sample_weight=sample_weight,
             held_out=None if X_dev is None or y_dev is None else (X_dev, y_dev),
             warm_start=getattr(self, "model_", None) if self.warm_start else None,
-            host=None if self.n_jobs is None or self.n_jobs < 0 else Host(self.n_jobs),
+            host=None if self.n_jobs is None or self.n_jobs < 0 else Host(threads=self.n_jobs),
             max_iterations=self.max_iterations,
             tolerance=self.tolerance,
             patience=self.patience,
         )
         given = {name_of(label): label for labels in labellings for label in labels if label is not None}
-        self._classes = {name: given[name] for name in self.model_.labels()}
-        self.classes_ = list(self._classes.values())
+        self.classes_ = [given[name] for name in self.model_.labels()]
         return self
 
     def predict(self, X: Iterable[Sentence]) -> list[list[Any]]:
         """The best labelling of each sequence."""
-        return [[self._classes[name] for name in tagging.labels] for tagging in self._fitted().tag(X)]
+        classes = dict(zip(self._fitted().labels(), self.classes_, strict=True))
+        return [[classes[name] for name in tagging.labels] for tagging in self.model_.tag(X)]
 
     def predict_single(self, xseq: Sentence) -> list[Any]:
         return self.predict([xseq])[0]
@@ -106,12 +107,12 @@ class CRF(BaseEstimator):
     @property
     def state_features_(self) -> dict[tuple[str, ...], float]:
         """The weight of each attribute and label."""
-        return {(w.attribute, *w.labels): w.value for w in self._fitted().weights() if len(w.labels) == 1}
+        return {(key.attribute, *key.labels): w for key, w in self._fitted().weights.items() if len(key.labels) == 1}
 
     @property
     def transition_features_(self) -> dict[tuple[str, ...], float]:
         """The weight of each label and the next."""
-        return {w.labels: w.value for w in self._fitted().weights() if len(w.labels) == 2}
+        return {key.labels: w for key, w in self._fitted().weights.items() if len(key.labels) == 2}
 
     def _fitted(self) -> Crf:
         check_is_fitted(self)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from mrfkit._arrays import States
-from mrfkit.model import Model
+from mrfkit._model import Model
 
 __all__ = ["compile_options", "network", "states"]
 
 _PACKAGE = Path(__file__).absolute().parent
+_NETWORK_VERSION = 1
 
 
 def compile_options() -> dict[str, Any]:
@@ -23,10 +24,11 @@ def network(model: Model, backend: str = "auto", *, allow_approximate: bool = Fa
     """The structure of a model as the array of integers that the Stan functions take."""
     layout = model._layout
     factors = layout.native.factors()
-    description = [len(layout.variables), *layout.cardinalities.tolist(), len(factors)]
+    description = [_NETWORK_VERSION, len(layout.variables), *layout.cardinalities.tolist(), len(factors)]
     for scope, table in factors:
         description += [table + 1, len(scope), *(variable + 1 for variable in scope)]
-    return [*description, int(allow_approximate), *(b"" if backend == "auto" else backend.encode())]
+    name = backend.encode()
+    return [*description, int(allow_approximate), len(name), *name]
 
 
 def states(model: Model, data: Any) -> States:

@@ -52,7 +52,9 @@ def test_bad_input(loop):
         log_partition(loop, loop.log_tables, {"e": "0"})
     compiled = jax.jit(lambda tables, row: log_partition(loop, tables, row))
     assert np.isnan(compiled(jnp.full(21, jnp.nan), ROWS[0]))
-    assert np.isnan(compiled(jnp.zeros(21), ROWS[2] + 7))
+    for row in ROWS[2] + 7, ROWS[2] / 2:
+        with pytest.raises((ValueError, jax.errors.JaxRuntimeError), match='"a" the state'):
+            compiled(jnp.zeros(21), row).block_until_ready()
 
 
 def test_impossible_evidence():

@@ -51,6 +51,10 @@ def test_bad_input(loop, uncompiled, guess_host):
         MarkovNetwork.dist(mrfkit.Session(loop, "guess", host=guess_host), loop.log_tables)
     tables = pt.vector()
     assert np.isnan(log_partition(loop, tables).eval({tables: np.full(21, np.nan)}))
+    row = pt.vector()
+    for states in ROWS[2] + 7.0, ROWS[2] / 2:
+        with pytest.raises(ValueError, match='"a" the state'):
+            log_partition(loop, loop.log_tables, row).eval({row: states})
 
 
 def test_log_probability(loop, uncompiled):

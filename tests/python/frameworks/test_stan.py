@@ -7,6 +7,7 @@ import brute_force
 import numpy as np
 import posterior
 import pytest
+import stored
 
 import mrfkit.stan
 
@@ -56,10 +57,19 @@ def test_gradient_matches_finite_differences(example):
     )
 
 
+@pytest.mark.parametrize("release", stored.RELEASES)
+def test_reads_the_network_of_an_earlier_release(example, release):
+    network = json.loads((stored.FIXTURES / release / "stan_network.json").read_text())
+    found = log_density(example, 0.3, network=network, network_length=len(network))
+    assert found == pytest.approx(log_density(example, 0.3))
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda grid: mrfkit.stan.network(grid)[:-5], "ends too soon"),
+        (lambda grid: [*mrfkit.stan.network(grid), 0], "past its end"),
+        (lambda grid: [2, *mrfkit.stan.network(grid)[1:]], "version 2"),
         (lambda grid: mrfkit.stan.network(grid, "oracle"), "oracle"),
         (lambda grid: mrfkit.stan.network(grid, "gibbs"), "approximate"),
         (lambda grid: mrfkit.stan.network(brute_force.loop()), "log_tables"),

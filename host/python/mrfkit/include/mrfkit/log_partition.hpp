@@ -1,5 +1,5 @@
 // The one function that carries every framework: from log-tables and evidence to log Z and its gradient.
-// It keeps to C++17 and the C API, since Stan programs compile it too.
+// It keeps to C++17 and the C API, since Stan programs compile it too. It is no part of the promised API.
 #pragma once
 
 #include <algorithm>
@@ -55,6 +55,15 @@ class LogPartition {
     request.seed = seed;
     mrf::check(mrf_session_run(session_, &request, result_.get()));
     std::copy_n(accepted_answer().samples, count * variable_count(), samples);
+  }
+
+  // Whether a failure is owed to the log-tables, so that a sampler can go on from another point.
+  bool has_strayed(const mrf::Error& error, const double* log_tables) const {
+    const auto is_valid = [](double value) {
+      return std::abs(value) <= double{MRF_MAX_LOG_VALUE} || value == -HUGE_VAL;
+    };
+    return error.status() == MRF_IMPOSSIBLE ||
+           (error.status() == MRF_INVALID && !std::all_of(log_tables, log_tables + entry_total(), is_valid));
   }
 
  private:

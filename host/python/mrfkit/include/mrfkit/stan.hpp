@@ -7,12 +7,14 @@
 // `log_tables` has all tables end to end. States count from 1, and 0 marks a variable to be summed out.
 // `network` is the structure, as data; mrfkit.stan.network writes it:
 //
+//   the version of this layout, which is 1
 //   the number of variables, and each one's number of states
 //   the number of factors, and for each: its table, the size of its scope, and its variables
 //   1 to allow an approximate backend, or else 0
-//   the characters of the backend's name, or none for auto
+//   the length of the backend's name, such as auto, and its bytes
 //
 // Variables and tables count from 1, tables in the order of their first factors.
+// Only the three functions and this layout are promised; the namespace mrfkit may change in any release.
 #pragma once
 
 #include <map>
@@ -46,12 +48,18 @@ class Network {
       if (position == description.size()) throw mrf::Error(MRF_INVALID, "the network array ends too soon");
       return static_cast<uint32_t>(description[position++]);
     };
+    if (const uint32_t version = next(); version != kVersion) {
+      throw mrf::Error(MRF_UNSUPPORTED, "the network array is of version " + std::to_string(version) +
+                                            ", which this mrfkit cannot read; write it with mrfkit.stan.network");
+    }
     const ModelHandle model = read_model(next);
     allow_approximate_ = next() != 0;
-    const std::string backend(description.begin() + position, description.end());
+    std::string backend;
+    for (uint32_t left = next(); left > 0; --left) backend += static_cast<char>(next());
+    if (position != description.size()) throw mrf::Error(MRF_INVALID, "the network array goes on past its end");
 
     auto options = mrf::sized<mrf_backend_options>();
-    options.name = backend.empty() ? nullptr : backend.c_str();
+    options.name = backend.c_str();
     const mrf::Handle<mrf_host, mrf_host_free> host(mrf::made<mrf_host*>(mrf_host_new, nullptr));
     session_.reset(mrf::made<mrf_session*>(mrf_session_open, host.get(), model.get(), &options));
   }
@@ -59,6 +67,8 @@ class Network {
   LogPartition log_partition() const { return {session_.get(), allow_approximate_}; }
 
  private:
+  static constexpr uint32_t kVersion = 1;
+
   using ModelHandle = mrf::Handle<mrf_model, mrf_model_free>;
 
   template <class Next>
@@ -150,11 +160,11 @@ class Call {
   }
 
   template <class Body>
-  static auto rejecting(const Body& body) {
+  auto rejecting(const Body& body) const {
     try {
       return body();
     } catch (const mrf::Error& error) {
-      if (error.status() != MRF_INVALID && error.status() != MRF_IMPOSSIBLE) throw;
+      if (!log_partition_.has_strayed(error, values_.data())) throw;
       throw std::domain_error(error.what());
     }
   }

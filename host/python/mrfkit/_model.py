@@ -13,17 +13,21 @@ from numpy.typing import ArrayLike
 
 from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_log_values, floats, name_of, whole
-from mrfkit.errors import TooLargeError, warn_of
-from mrfkit.host import FilePath
-from mrfkit.layout import Evidence, Factor, Layout, LogTables, names_of
-from mrfkit.picture import network_svg
-from mrfkit.result import Result
-from mrfkit.session import Session
+from mrfkit._errors import TooLargeError, warn_of
+from mrfkit._host import FilePath
+from mrfkit._layout import Evidence, Factor, Layout, LogTables, names_of
+from mrfkit._picture import network_svg
+from mrfkit._result import Result
+from mrfkit._session import Session
 
 if TYPE_CHECKING:
     import pandas
 
-_LOSSES = {1: "the names of variables or states", 2: "the tying of tables"}
+_LOSSES = {
+    _core.LOST_NAMES: "names, so it numbers the variables and states from 0",
+    _core.LOST_TYING: "shared tables, so each factor has a copy",
+    _core.LOST_PARAMETERS: "weights or frozen tables, so all are plain values",
+}
 
 
 class Model:
@@ -78,7 +82,7 @@ class Model:
         _check_shape(values, tuple(self._native.table_shape(whole(table, "the table's number", 0, 32))), "the feature")
         self._edit().add_feature(table, name_of(weight), values.ravel().tolist(), [])
 
-    def freeze(self, table: int, frozen: bool = True) -> None:
+    def freeze(self, table: int, *, frozen: bool = True) -> None:
         """Keeps a table as it is during fitting."""
         self._edit().freeze(whole(table, "the table's number", 0, 32), frozen)
 
@@ -114,6 +118,7 @@ class Model:
 
     @property
     def factors(self) -> tuple[Factor, ...]:
+        """In the order in which they were added."""
         return self._layout.factors
 
     @property
@@ -134,12 +139,18 @@ class Model:
         return Session(self, **{"run_count": 1, **options}).infer(evidence, **query)
 
     def sample(self, count: int, evidence: Evidence = None, **options: Any) -> States:
-        """Draws rows of state numbers. It takes the keywords of `Session` and of `Session.sample`."""
+        """Draws rows of state numbers. It takes the keywords of `Session` and of `Session.sample`.
+
+        Without a `seed` it takes a random one.
+        """
         query = _taken_by(Session.sample, options)
         return Session(self, **{"run_count": 1, **options}).sample(count, evidence, **query)
 
     def encode(self, data: "Evidence | pandas.DataFrame") -> States:
-        """State numbers, with -1 for what is missing, from a mapping or a DataFrame whose columns match by name."""
+        """State numbers, with -1 for what is missing, from a mapping or a DataFrame.
+
+        Columns match by name. One that is no variable is left out, with a warning.
+        """
         return self._layout.encode(data)
 
     def decode(self, rows: ArrayLike) -> "pandas.DataFrame":
@@ -156,7 +167,11 @@ class Model:
         """Writes .json, .mrf, .uai or .fg, and .gz may follow. It warns of whatever the format cannot hold."""
         os.stat(os.path.dirname(path) or ".")
         losses = self._layout.native.write(path)
-        warn_of(f"{os.fspath(path)} cannot hold {lost}" for flag, lost in _LOSSES.items() if losses & flag)
+        warn_of(
+            f"{os.fspath(path)} cannot hold {lost}; .json and .mrf can"
+            for flag, lost in _LOSSES.items()
+            if losses & flag
+        )
 
     def load_evidence(self, path: FilePath) -> dict[str, str]:
         """Reads a .json object of names, or a UAI evidence file."""

@@ -4,35 +4,43 @@ import functools
 import importlib.metadata
 import logging
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mrfkit import _core
-from mrfkit._arrays import whole
+from mrfkit._arrays import positive_or_unset, whole
 
 FilePath = str | os.PathLike[str]
 
+Settings = Mapping[str, object] | None
+"""Plugins' options, by "PLUGIN.OPTION", or by just "OPTION" where only one plugin in use has it."""
 
-class Option(NamedTuple):
-    """A keyword that a plugin takes. With no default, `help` says how the plugin chooses."""
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    """A setting that a plugin takes: a flag, integer, real, choice or text. With no default, the plugin chooses."""
 
     name: str
+    type: str
     help: str
-    default: str | None
+    default: str | None = None
+    choices: list[str] | None = None
+    minimum: float | None = None
+    maximum: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plugin:
-    """A loaded shared library."""
+    """A loaded shared library, as `mrf plugin list` describes it. Its roles are among "backend" and "trainer"."""
 
     name: str
     version: str
     summary: str
     path: Path
-    is_backend: bool
-    is_trainer: bool
-    options: tuple[Option, ...]
+    roles: list[str]
+    options: list[Option]
 
 
 class Host:
@@ -41,7 +49,7 @@ class Host:
     Most programs need only `default_host()`; make another to limit the threads. Messages go to the "mrfkit" logger.
     """
 
-    def __init__(self, threads: int | None = None) -> None:
+    def __init__(self, *, threads: int | None = None) -> None:
         self._threads = threads
         self._loaded: list[Path] = []
         self._native = _core.Host(0 if threads is None else whole(threads, "threads", 1, 32))
@@ -68,7 +76,12 @@ class Host:
         return {plugin.name: plugin for plugin in map(_plugin, self._native.plugins())}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored_host, (self is default_host(), self._threads, self._loaded)
+        make = default_host if self is default_host() else functools.partial(Host, threads=self._threads)
+        return make, (), {"plugins": [str(path) for path in self._loaded]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for path in state["plugins"]:
+            self.load_plugin(path)
 
 
 @functools.cache
@@ -105,21 +118,20 @@ def backend_options(
     time_limit: float | None = None,
     run_count: float | None = None,
     isolate: bool = False,
-    **settings: object,
+    settings: Settings = None,
+    **shorthand: object,
 ) -> _core.BackendOptions:
     """The keywords that every kind of job shares. The library checks the settings against what plugins declare."""
-    texts = [(key, str(value)) for key, value in settings.items() if value is not None]
-    memory = 0 if memory_limit is None else whole(int(memory_limit), "memory_limit", 1)
-    return _core.BackendOptions(backend, texts, memory, time_limit or 0, run_count or 0, bool(isolate))
+    return _core.BackendOptions(
+        backend,
+        [(key, str(value)) for key, value in {**shorthand, **(settings or {})}.items() if value is not None],
+        0 if memory_limit is None else whole(int(memory_limit), "memory_limit", 1),
+        positive_or_unset(time_limit, "time_limit"),
+        positive_or_unset(run_count, "run_count"),
+        bool(isolate),
+    )
 
 
-def _plugin(parts: tuple[Any, ...]) -> Plugin:
-    name, version, summary, path, is_backend, is_trainer, options = parts
-    return Plugin(name, version, summary, path, is_backend, is_trainer, tuple(Option(*option) for option in options))
-
-
-def _restored_host(is_default: bool, threads: int | None, loaded: list[Path]) -> Host:
-    host = default_host() if is_default else Host(threads)
-    for path in loaded:
-        host.load_plugin(path)
-    return host
+def _plugin(parts: dict[str, Any]) -> Plugin:
+    parts["options"] = [Option(**option) for option in parts["options"]]
+    return Plugin(**parts)

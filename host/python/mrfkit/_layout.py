@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_last_axes, check_log_values, floats, name_of
+from mrfkit._errors import warn_of
 
 if TYPE_CHECKING:
     import pandas
@@ -25,7 +27,8 @@ MISSING_CELLS = frozenset(["", "?", "NA"])
 """The texts that mark a gap in a DataFrame, as they do in a file, unless the variable has such a state."""
 
 
-class Factor(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Factor:
     """The names of a factor's variables, and the number of its table."""
 
     scope: tuple[str, ...]
@@ -37,9 +40,6 @@ class Layout:
 
     def __init__(self, native: _core.Model) -> None:
         self.native = native
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _layout_from_bytes, (self.native.to_bytes(),)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
@@ -59,11 +59,13 @@ class Layout:
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
-        return tuple(Factor(tuple(self.variables[v] for v in scope), table) for scope, table in self.native.factors())
+        return tuple(
+            Factor(scope=tuple(self.variables[v] for v in scope), table=table) for scope, table in self.native.factors()
+        )
 
     @cached_property
     def table_shapes(self) -> tuple[Shape, ...]:
-        shapes = {table: tuple(len(self.states[name]) for name in scope) for scope, table in self.factors}
+        shapes = {factor.table: tuple(len(self.states[name]) for name in factor.scope) for factor in self.factors}
         return tuple(shapes[table] for table in range(len(shapes)))
 
     @cached_property
@@ -112,11 +114,17 @@ class Layout:
 
     def _encode_frame(self, frame: Any) -> States:
         rows = np.full((len(frame), len(self.variables)), UNOBSERVED, np.int32)
-        for variable, (_, column) in zip(self.numbers(column_names(frame)), frame.items(), strict=True):
-            codes, seen = column.factorize()
-            missing = MISSING_CELLS.difference(self.states[self.variables[variable]])
-            numbers = [UNOBSERVED if name in missing else self.native.state(variable, name) for name in names_of(seen)]
-            rows[:, variable] = np.array([*numbers, UNOBSERVED])[codes]
+        columns = columns_of(frame)
+        for variable, (name, states) in enumerate(self.states.items()):
+            if name in columns:
+                codes, seen = columns.pop(name).factorize()
+                gaps = MISSING_CELLS.difference(states)
+                numbers = [UNOBSERVED if cell in gaps else self.native.state(variable, cell) for cell in names_of(seen)]
+                rows[:, variable] = np.array([*numbers, UNOBSERVED])[codes]
+        if columns:
+            first, *others = columns
+            more = f" (nor for {len(others)} more)" if others else ""
+            warn_of([f'The model has no variable for the column "{first}"{more}, which is left out.'])
         return rows
 
     def _checked_numbers(self, data: Any) -> States:
@@ -150,12 +158,8 @@ def names_of(values: Iterable[object]) -> list[str]:
     return [name_of(value) for value in ([values] if isinstance(values, str) else values)]
 
 
-def column_names(frame: Any) -> list[str]:
+def columns_of(frame: Any) -> dict[str, Any]:
     names = names_of(frame.columns)
     if len(set(names)) < len(names):
         raise ValueError(f'two columns are named "{next(name for name in names if names.count(name) > 1)}"')
-    return names
-
-
-def _layout_from_bytes(data: bytes) -> Layout:
-    return Layout(_core.Model.from_bytes(data))
+    return {name: column for name, (_, column) in zip(names, frame.items(), strict=True)}

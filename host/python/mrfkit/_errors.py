@@ -41,5 +41,5 @@ def warn_of(sentences: Iterable[str]) -> None:
     """Each warning points at the line that called into the package."""
     for sentence in sentences:
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-        inside = itertools.takewhile(lambda frame: frame.f_globals.get("__package__") == __package__, frames)
+        inside = itertools.takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("mrfkit."), frames)
         warnings.warn(sentence, MrfWarning, stacklevel=1 + sum(1 for _ in inside))

@@ -1,38 +1,43 @@
-// Work in the library, done without the GIL.
+// A call into the library, made without the GIL.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <exception>
 #include <thread>
+#include <type_traits>
 
 #include "host/python/binding/binding.h"
 
 namespace mrf::python {
 
-// A host's log. Its messages wait until a job ends, so that no thread of the library or of XLA waits for the GIL.
+// A host's log. Its messages wait until a call ends, so that no thread of the library or of XLA waits for the GIL.
 void hold_message(mrf_log_level level, std::string_view message);
 
-// The first exception from a signal handler or a callback cancels the job, and `run` raises it.
-class Job {
+// The first exception from a signal handler or a callback cancels the work, and `run` raises it.
+class Call {
  public:
-  explicit Job(nb::handle progress = nb::none()) : progress_(progress) {}
+  explicit Call(nb::handle progress = nb::none()) : progress_(progress) {}
 
   Monitor monitor();
   bool cancelled();
 
   template <class Body>
-  auto run(const Body& body) {
-    try {
-      auto value = [&] {
-        const nb::gil_scoped_release release;
-        return body();
-      }();
-      finish();
-      return value;
-    } catch (const Error&) {
-      finish();
-      throw;
+  std::invoke_result_t<Body> run(const Body& body) {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      run([&] {
+        body();
+        return true;
+      });
+    } else {
+      try {
+        auto value = without_gil(body);
+        finish();
+        return value;
+      } catch (const Error&) {
+        finish();
+        throw;
+      }
     }
   }
 
@@ -50,6 +55,12 @@ class Job {
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  template <class Body>
+  static auto without_gil(const Body& body) {
+    const nb::gil_scoped_release release;
+    return body();
+  }
 
   void finish() const;
 

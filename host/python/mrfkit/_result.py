@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from mrfkit._arrays import UNOBSERVED, Floats
-from mrfkit.layout import Layout
+
+if TYPE_CHECKING:
+    from mrfkit._model import Model
 
 Quality = Literal["exact", "converged", "unconverged"]
 
@@ -18,6 +20,8 @@ class Joint(TypedDict):
 
 
 class RankedAssignment(TypedDict):
+    """One of the assignments after the best."""
+
     assignment: dict[str, str]
     log_measure: float
 
@@ -25,8 +29,9 @@ class RankedAssignment(TypedDict):
 class Result:
     """Its attributes are the JSON keys of `mrf infer`. What was not asked for, or the backend lacks, is None."""
 
-    def __init__(self, layout: Layout, parts: dict[str, Any], joint: Sequence[str] = ()) -> None:
-        self._layout = layout
+    def __init__(self, model: "Model", parts: dict[str, Any], joint: Sequence[str]) -> None:
+        self._model = model
+        self._layout = model._layout
         self._parts = parts
         self.backend: str = parts["backend"]
         self.quality: Quality = parts["quality"]
@@ -79,6 +84,12 @@ class Result:
     def _named(self, row: list[int]) -> dict[str, str]:
         pairs = zip(self._layout.states.items(), row, strict=True)
         return {name: states[state] for (name, states), state in pairs if state != UNOBSERVED}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"model": self._model, "parts": self._parts, "joint": self.joint["variables"] if self.joint else []}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Result.__init__(self, **state)
 
     def __repr__(self) -> str:
         figures = {"log_z": self.log_z, "log_measure": self.log_measure}

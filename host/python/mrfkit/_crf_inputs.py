@@ -1,16 +1,16 @@
 """The inputs of a conditional random field, from memory or from a file."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from numpy.typing import ArrayLike
 
 from mrfkit import _core
-from mrfkit._arrays import floats, name_of
-from mrfkit.host import FilePath
-from mrfkit.layout import names_of
+from mrfkit._arrays import name_of, sample_weights
+from mrfkit._host import FilePath
+from mrfkit._layout import names_of
 
 Features = Mapping[str, Any] | Iterable[str]
 """A list of names, or a dict. There a number is the attribute's value, and a text makes the attribute "key:text"."""
@@ -36,44 +36,45 @@ Input = Sequence[Features] | Graph | Features
 
 @dataclass(frozen=True)
 class CrfFile:
-    """A file of inputs with their labels, in any format that `mrf crf train` reads, and with its flags."""
+    """A file of inputs with their labels, in any format that `mrf crf train` reads, and with its flags.
+
+    `format` is "columns", "crfsuite", "table" or "graphs". A template, targets or the extension .jsonl imply it.
+    """
 
     path: FilePath
-    format: str = ""
-    template: FilePath = ""
+    _: KW_ONLY
+    format: str | None = None
+    template: FilePath | None = None
     targets: Sequence[str] = ()
-    unknown_label: str = ""
+    unknown_label: str | None = None
 
     def _open(self, reading: str = "") -> _core.CrfFile:
         os.stat(self.path)
-        return _core.CrfFile(self.path, self.format, self.template, names_of(self.targets), self.unknown_label, reading)
+        return _core.CrfFile(
+            self.path, self.format or "", self.template or "", names_of(self.targets), self.unknown_label or "", reading
+        )
 
 
 def apply_to_inputs(
     action: Callable[[_core.CrfInput], T],
     shape: int,
     targets: Sequence[str],
-    inputs: Iterable[Any],
+    inputs: Sequence[Any],
     labels: Iterable[Labels] | None,
-    weights: ArrayLike | None = None,
-) -> list[T | None]:
+    sample_weight: ArrayLike | None = None,
+) -> Iterator[T | None]:
     """An input with no nodes, or a weight of zero, gives None. An error says which input it is about."""
-    items = list(inputs)
-    labellings: list[Labels | None] = [None] * len(items) if labels is None else list(labels)
-    counts = floats([1] * len(items) if weights is None else weights, "weights")
-    if len(labellings) != len(items):
-        raise ValueError(f"there are {len(items)} inputs and {len(labellings)} lists of labels")
-    if counts.shape != (len(items),):
-        raise ValueError(f"weights has the shape {counts.shape}, and there are {len(items)} inputs")
-    results: list[T | None] = []
-    for item, given, weight in zip(items, labellings, counts.tolist(), strict=True):
+    labellings: list[Labels | None] = [None] * len(inputs) if labels is None else list(labels)
+    weights = sample_weights(sample_weight, len(inputs), "inputs").tolist()
+    if len(labellings) != len(inputs):
+        raise ValueError(f"there are {len(inputs)} inputs and {len(labellings)} lists of labels")
+    for number, (item, given, weight) in enumerate(zip(inputs, labellings, weights, strict=True)):
         try:
             native = _native_input(shape, targets, item, given, weight)
-            results.append(None if native is None else action(native))
+            yield None if native is None else action(native)
         except (TypeError, ValueError) as error:
-            error.args = (f"input {len(results)}: {error}", *error.args[1:])
+            error.args = (f"input {number}: {error}", *error.args[1:])
             raise
-    return results
 
 
 def _native_input(

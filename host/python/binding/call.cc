@@ -1,4 +1,4 @@
-#include "host/python/binding/job.h"
+#include "host/python/binding/call.h"
 
 #include <mutex>
 #include <utility>
@@ -35,7 +35,7 @@ void hold_message(mrf_log_level level, std::string_view message) {
   if (held.list.size() < kMostHeldMessages) held.list.emplace_back(level, message);
 }
 
-Monitor Job::monitor() {
+Monitor Call::monitor() {
   Monitor monitor = {.cancelled = [this] { return cancelled(); }};
   if (!progress_.is_none()) {
     monitor.progress = [this](std::string_view stage, double fraction) {
@@ -46,7 +46,7 @@ Monitor Job::monitor() {
 }
 
 // Python runs signal handlers on its main thread only, so the library's own threads have nothing to look for.
-bool Job::cancelled() {
+bool Call::cancelled() {
   if (std::this_thread::get_id() == caller_ && Clock::now() - last_poll_ > kPollPeriod) {
     call_back([] {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -56,7 +56,7 @@ bool Job::cancelled() {
   return failed_;
 }
 
-void Job::finish() const {
+void Call::finish() const {
   log_held_messages();
   if (failed_) std::rethrow_exception(failure_);
 }

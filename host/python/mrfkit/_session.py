@@ -2,29 +2,32 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 from mrfkit import _core
 from mrfkit._arrays import Floats, States, whole
-from mrfkit.errors import warn_of
-from mrfkit.host import Host, backend_options, default_host
-from mrfkit.layout import Evidence, LogTables, names_of
-from mrfkit.result import Result
+from mrfkit._errors import warn_of
+from mrfkit._host import Host, Settings, backend_options, default_host
+from mrfkit._layout import Evidence, LogTables, names_of
+from mrfkit._result import Result
 
 if TYPE_CHECKING:
-    from mrfkit.model import Model
+    from mrfkit._model import Model
 
 Task = Literal["mar", "pr", "map", "mmap"]
 Progress = Callable[[str, float], object]
 """Gets the name of a stage and how far it has come, from 0 to 1. If it raises, so does the job."""
 
 _OUTPUTS = {"mar": _core.MARGINALS, "pr": _core.LOG_Z, "map": _core.BEST, "mmap": _core.BEST}
+_BUDGET = ("memory_limit", "time_limit", "run_count", "isolate")
 
 
-class Estimate(NamedTuple):
-    """What one query would cost on one thread."""
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """What one query would cost on one thread, as `mrf describe` gives it."""
 
-    exact: bool
+    kind: Literal["exact", "approximate", "stochastic"]
     seconds: float
     bytes: float
 
@@ -32,31 +35,44 @@ class Estimate(NamedTuple):
 class Session:
     """Answers many queries on one model, and compiles it only once. Any number of threads may use it at once.
 
-    `options` are those of `use`. Later changes to the model do not reach the session.
+    `settings` and `options` are those of `use`. Later changes to the model do not reach the session.
     """
 
-    def __init__(self, model: "Model", backend: str = "auto", *, host: Host | None = None, **options: Any) -> None:
+    def __init__(
+        self,
+        model: "Model",
+        backend: str = "auto",
+        *,
+        host: Host | None = None,
+        settings: Settings = None,
+        **options: Any,
+    ) -> None:
         self._model = model.copy()
         self._layout = self._model._layout
         self._host = host or default_host()
-        self._choice = backend, options
+        self._options = {"backend": backend, "settings": dict(settings or {}), **options}
         self._seen_exact = False
-        self._native = self._host._native.open(self._layout.native, backend_options(backend, **options))
+        self._native = self._host._native.open(self._layout.native, backend_options(**self._options))
 
     @property
     def model(self) -> "Model":
         """A copy of the session's model."""
         return self._model.copy()
 
-    def use(self, backend: str = "auto", **options: Any) -> None:
-        """Changes the backend. Queries that are running finish on the old one.
+    def use(self, backend: str = "auto", *, settings: Settings = None, **options: Any) -> None:
+        """Changes the backend. Queries that are running finish on the old one. If it fails, nothing changes.
 
         `options` are `memory_limit` in bytes, `time_limit` in seconds for each query, `run_count` for the number of
-        queries to plan for, `isolate` to run in worker processes, and whatever the backend declares, such as
-        `chains=8`.
+        queries to plan for, and `isolate` to run in worker processes. Each stays as it was unless it is given, and None
+        restores its default.
+
+        `settings` are the new backend's own, such as {"chains": 8}. A keyword that mrfkit does not have is short for a
+        setting, but a later release may take that keyword for itself.
         """
-        self._native.use(backend_options(backend, **options))
-        self._choice = backend, options
+        kept = {name: value for name, value in self._options.items() if name in _BUDGET}
+        options = {"backend": backend, "settings": dict(settings or {}), **kept, **options}
+        self._native.use(backend_options(**options))
+        self._options = options
         self._seen_exact = False
 
     def infer(
@@ -81,7 +97,7 @@ class Session:
         sampler or a search begins at `start`.
         """
         joint, query = names_of(joint), names_of(query)
-        native_query = _core.Query(
+        request = _core.Request(
             _outputs(task, query) | (_core.COUNTS if counts else 0),
             self._assignment(evidence),
             self._tables(log_tables),
@@ -92,11 +108,11 @@ class Session:
             whole(seed, "seed"),
             self._assignment(start),
         )
-        return Result(self._layout, self._run(native_query, None, progress), joint)
+        return Result(self._model, self._run(request, None, progress), joint)
 
     def log_z(self, evidence: Evidence = None) -> float:
         """The log of the measure, summed over all assignments that agree with the evidence."""
-        return float(self._run(_core.Query(_core.LOG_Z, self._assignment(evidence)), None, None)["log_z"])
+        return float(self._run(_core.Request(_core.LOG_Z, self._assignment(evidence)), None, None)["log_z"])
 
     def sample(
         self,
@@ -108,7 +124,10 @@ class Session:
         seed: int | None = None,
         progress: Progress | None = None,
     ) -> States:
-        """Draws `count` rows of state numbers, with a column for each variable. `Model.decode` names them."""
+        """Draws `count` rows of state numbers, with a column for each variable. `Model.decode` names them.
+
+        Without a `seed` it takes a random one. The other keywords are those of `infer`.
+        """
         return next(self.batches(count, evidence, log_tables=log_tables, start=start, seed=seed, progress=progress))
 
     def batches(
@@ -122,7 +141,7 @@ class Session:
         progress: Progress | None = None,
     ) -> Iterator[States]:
         """An endless stream of samples, `size` rows at a time. A sampler's chains go on from batch to batch."""
-        query = _core.Query(
+        request = _core.Request(
             _core.SAMPLES,
             self._assignment(evidence),
             self._tables(log_tables),
@@ -132,16 +151,16 @@ class Session:
         )
         stream = _core.Stream()
         while True:
-            yield self._run(query, stream, progress)["samples"].reshape(size, len(self._layout.variables))
+            yield self._run(request, stream, progress)["samples"].reshape(size, len(self._layout.variables))
 
     def estimate(self, evidence: Evidence = None, *, task: Task = "mar", query: Iterable[object] = ()) -> Estimate:
         """What `infer` would cost, without doing it."""
         maximised = self._layout.numbers(query)
-        native_query = _core.Query(_outputs(task, maximised), self._assignment(evidence), maximised=maximised)
-        return Estimate(*self._native.estimate(native_query))
+        request = _core.Request(_outputs(task, maximised), self._assignment(evidence), maximised=maximised)
+        return Estimate(**self._native.estimate(request))
 
-    def _run(self, query: _core.Query, stream: _core.Stream | None, progress: Progress | None) -> dict[str, Any]:
-        parts = self._native.run(query, stream, progress)
+    def _run(self, request: _core.Request, stream: _core.Stream | None, progress: Progress | None) -> dict[str, Any]:
+        parts = self._native.run(request, stream, progress)
         warn_of(parts["warnings"])
         return parts
 
@@ -162,8 +181,11 @@ class Session:
     def _tables(self, log_tables: LogTables | None) -> Floats | None:
         return None if log_tables is None else self._model._one_set_of(log_tables)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restored_session, (self._model, self._host, *self._choice)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"model": self._model, "host": self._host, **self._options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Session.__init__(self, **state)
 
 
 def _outputs(task: str, query: list[Any]) -> int:
@@ -172,7 +194,3 @@ def _outputs(task: str, query: list[Any]) -> int:
     if (task == "mmap") != bool(query):
         raise ValueError('task="mmap" needs the variables to maximise in `query`, and no other task takes them')
     return _OUTPUTS[task]
-
-
-def _restored_session(model: "Model", host: Host, backend: str, options: dict[str, Any]) -> Session:
-    return Session(model, backend, host=host, **options)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mrfkit._arrays import Floats, Shape, States, with_rank
-from mrfkit.layout import Evidence, Layout, LogTables
-from mrfkit.model import Model
-from mrfkit.session import Session
+from mrfkit._layout import Evidence, Layout, LogTables
+from mrfkit._model import Model
+from mrfkit._session import Session
 
 
 @dataclass(frozen=True, init=False)
@@ -22,7 +22,7 @@ class LogPartition:
     session: Session
     allow_approximate: bool
 
-    def __init__(self, model: Model | Session, allow_approximate: bool = False) -> None:
+    def __init__(self, model: Model | Session, *, allow_approximate: bool = False) -> None:
         object.__setattr__(self, "session", model if isinstance(model, Session) else model._default_session())
         object.__setattr__(self, "allow_approximate", bool(allow_approximate))
 

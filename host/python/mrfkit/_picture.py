@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from mrfkit._arrays import Floats
-from mrfkit.layout import Layout
+from mrfkit._layout import Layout
 
 _MOST_VARIABLES = 400
 _LONGEST_LABEL = 18

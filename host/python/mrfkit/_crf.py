@@ -1,0 +1,233 @@
+"""Conditional random fields, on sequences, graphs and tables."""
+
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from mrfkit import _core
+from mrfkit._arrays import whole
+from mrfkit._crf_inputs import GRAPH, SEQUENCE, TABLE, CrfFile, Graph, Input, Labels, T, apply_to_inputs
+from mrfkit._crf_results import Evaluation, RankedLabelling, Tagging, Tally, WeightKey
+from mrfkit._errors import warn_of
+from mrfkit._host import FilePath, Host, backend_options, default_host
+from mrfkit._layout import names_of
+from mrfkit._model import Model, model_of
+from mrfkit._result import Quality
+from mrfkit._session import Progress
+from mrfkit._training import Report, report_of, training_arguments
+
+
+class Crf:
+    """A trained model, from `train_crf` or `load_crf`. It never changes, and many threads may use it at once."""
+
+    def __init__(self, native: _core.Crf) -> None:
+        self._native = native
+
+    @cached_property
+    def targets(self) -> tuple[str, ...]:
+        """A table's targets. Sequences and graphs have none."""
+        return tuple(self._native.targets()) if self._native.shape() == TABLE else ()
+
+    def labels(self, target: str | None = None) -> tuple[str, ...]:
+        """The labels of every node or, in a table, of one target."""
+        if target not in self._labels:
+            raise ValueError(f"unknown target {target!r}; the model has {', '.join(self.targets) or 'none'}")
+        return self._labels[target]
+
+    @cached_property
+    def weights(self) -> Mapping[WeightKey, float]:
+        """Those that are not zero."""
+        return MappingProxyType(
+            {
+                WeightKey(attribute=attribute, labels=labels, targets=targets if self.targets else ()): value
+                for attribute, targets, labels, value in self._native.weights()
+            }
+        )
+
+    def tag(
+        self,
+        inputs: Iterable[Input] | FilePath,
+        *,
+        best_count: int = 1,
+        probabilities: bool = False,
+        marginals: bool = False,
+        fixed: Iterable[Labels] | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> list[Tagging]:
+        """Labels each input. A file is read as the one that the model was trained on was.
+
+        `fixed` gives labels to keep, and all probabilities are then given those. `options` are the keywords of
+        `Session`. Attributes that training never saw are ignored.
+        """
+        count = whole(best_count, "best_count", 1, 32)
+        request = fixed is not None, count, bool(probabilities), bool(marginals), whole(seed, "seed")
+        tagger = self._tagger(**options)
+        answers = self._apply(lambda item: tagger.tag(item, *request), inputs, fixed, progress)
+        warn_of(tagger.warnings())
+        of_no_nodes: tuple[Any, ...] = [([], 0.0 if probabilities else None)], [] if marginals else None, None, "exact"
+        return [self._tagging(*(answer or of_no_nodes)) for answer in answers]
+
+    def evaluate(
+        self,
+        inputs: Iterable[Input] | FilePath,
+        labels: Iterable[Labels] | None = None,
+        *,
+        seed: int = 0,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> Evaluation:
+        """Tags the inputs as `tag` does, and compares the result with the labels. A file has its own."""
+        if labels is None and not isinstance(inputs, str | os.PathLike):
+            raise TypeError("inputs in memory need their labels")
+        evaluation, tagger, seed = _core.CrfEvaluation(), self._tagger(**options), whole(seed, "seed")
+        self._apply(lambda item: evaluation.add(tagger, item, seed), inputs, labels, progress)
+        parts = evaluation.scores()
+        if parts["examples"] == 0:
+            raise ValueError("there are no labelled examples")
+        for kind in parts.keys() & {"labels", "chunks"}:
+            parts[kind] = {name: Tally(**tally) for name, tally in parts[kind].items()}
+        warn_of(tagger.warnings())
+        return Evaluation(**parts, warnings=tagger.warnings())
+
+    def network(self, item: Input) -> Model:
+        """The distribution of one input's labels, as an ordinary model."""
+        [network] = self._apply(self._native.network, [item], None, None)
+        return Model() if network is None else model_of(network)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the file that `load_crf` and `mrf crf tag` read."""
+        os.stat(os.path.dirname(path) or ".")
+        self._native.write(path)
+
+    def __getstate__(self) -> bytes:
+        return self._native.to_bytes()
+
+    def __setstate__(self, state: bytes) -> None:
+        self._native = _core.Crf.from_bytes(state)
+
+    @cached_property
+    def _labels(self) -> dict[str | None, tuple[str, ...]]:
+        return {target: tuple(self._native.labels(number)) for number, target in enumerate(self.targets or [None])}
+
+    def _tagger(self, host: Host | None = None, **options: Any) -> _core.CrfTagger:
+        return _core.CrfTagger((host or default_host())._native, self._native, backend_options(**options))
+
+    def _apply(
+        self,
+        action: Callable[[_core.CrfInput], T],
+        inputs: Iterable[Input] | FilePath,
+        labels: Iterable[Labels] | None,
+        progress: Progress | None,
+    ) -> list[T | None]:
+        if not isinstance(inputs, str | os.PathLike):
+            items = list(inputs)
+            results = apply_to_inputs(action, self._native.shape(), self.targets, items, labels)
+            return _collected(results, len(items), progress)
+        if labels is not None:
+            raise TypeError("a file takes no labels besides its own")
+        # Counting takes a reading of its own, which a pipe would not allow.
+        count = sum(1 for _ in self._read(inputs)) if progress is not None and os.path.isfile(inputs) else 0
+        return _collected(map(action, self._read(inputs)), count, progress)
+
+    def _read(self, path: FilePath) -> Iterable[_core.CrfInput]:
+        return iter(CrfFile(path)._open(self._native.reading()).next, None)
+
+    def _tagging(
+        self, labellings: list[tuple[list[str], float | None]], marginals: Any, backend: str | None, quality: Quality
+    ) -> Tagging:
+        best, *runners_up = (
+            RankedLabelling(labels=labels, probability=None if log is None else math.exp(log), log_probability=log)
+            for labels, log in labellings
+        )
+        if marginals is not None:
+            stream = iter(marginals)
+            names = itertools.islice(itertools.cycle(self._labels.values()), len(best["labels"]))
+            marginals = [dict(zip(labels, stream, strict=False)) for labels in names]
+        return Tagging(**best, runners_up=runners_up, marginals=marginals, backend=backend, quality=quality)
+
+
+class TrainedCrf(NamedTuple):
+    """What `train_crf` returns. It will always be a pair."""
+
+    model: Crf
+    report: Report
+
+
+def train_crf(
+    inputs: Iterable[Input] | CrfFile,
+    labels: Iterable[Labels] | None = None,
+    *,
+    l1: float = 0,
+    l2: float = 1,
+    all_pairs: bool = False,
+    min_count: int = 0,
+    targets: Iterable[str] = (),
+    structure: str = "pairs",
+    sample_weight: ArrayLike | None = None,
+    held_out: tuple[Iterable[Input], Iterable[Labels]] | FilePath | None = None,
+    warm_start: Crf | None = None,
+    host: Host | None = None,
+    **options: Any,
+) -> TrainedCrf:
+    """Trains on sequences, on Graphs or, with `targets`, on the rows of a table. Unknown labels are summed out.
+
+    A sequence has a weight for each attribute and label that were seen together `min_count` times; `all_pairs` gives
+    every label one. `structure` joins a table's targets. The penalties and `options` are those of `fit`.
+    """
+    if isinstance(inputs, CrfFile):
+        if labels is not None or sample_weight is not None or targets or isinstance(held_out, tuple):
+            raise TypeError("a CrfFile takes no labels, targets or sample_weight, and is held out by a path")
+        file = inputs._open()
+        data = file.read_all()
+        watched = None if held_out is None else CrfFile(held_out)._open(file.reading()).read_all()
+    elif labels is None or isinstance(held_out, str | os.PathLike):
+        raise TypeError("inputs in memory need their labels, and so do those held out; for a file, give a CrfFile")
+    else:
+        items, names = list(inputs), names_of(targets)
+        shape = TABLE if names else GRAPH if items and isinstance(items[0], Graph) else SEQUENCE
+        data = _data(shape, names, items, labels, sample_weight)
+        watched = None if held_out is None else _data(shape, names, held_out[0], held_out[1], None)
+    model, report = _core.train_crf(
+        (host or default_host())._native,
+        data,
+        bool(all_pairs),
+        whole(min_count, "min_count"),
+        structure,
+        watched,
+        None if warm_start is None else warm_start._native,
+        *training_arguments(l1=l1, l2=l2, **options),
+    )
+    return TrainedCrf(Crf(model), report_of(report, l1, l2))
+
+
+def load_crf(path: FilePath) -> Crf:
+    """Reads a file from `Crf.save` or `mrf crf train`."""
+    os.stat(path)
+    return Crf(_core.Crf.read(path))
+
+
+def _data(
+    shape: int, targets: list[str], inputs: Iterable[Input], labels: Iterable[Labels], sample_weight: ArrayLike | None
+) -> _core.CrfData:
+    data = _core.CrfData(shape, targets)
+    for _ in apply_to_inputs(data.add, shape, targets, list(inputs), labels, sample_weight):
+        pass
+    return data
+
+
+def _collected(results: Iterable[T], count: int, progress: Progress | None) -> list[T]:
+    """Reports each hundredth of `count`."""
+    done = []
+    for result in results:
+        done.append(result)
+        if progress is not None and count > 0 and 100 * len(done) % count < 100:
+            progress("tagging", len(done) / count)
+    return done

@@ -1,0 +1,145 @@
+"""Fitting a model to rows of data, and scoring rows under a model."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from mrfkit import _core
+from mrfkit._arrays import Floats, sample_weights, whole
+from mrfkit._errors import warn_of
+from mrfkit._host import Host, backend_options, default_host
+from mrfkit._layout import MISSING_CELLS, columns_of, names_of, state_numbers
+from mrfkit._model import Model, model_of
+from mrfkit._result import Quality
+from mrfkit._session import Progress
+from mrfkit._training import Report, report_of, training_arguments
+
+
+class Fitted(NamedTuple):
+    """What `fit` returns. It will always be a pair."""
+
+    model: Model
+    report: Report
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scores:
+    """Its attributes are the JSON keys of `mrf score --each`. With `pseudo`, those that need Z are None."""
+
+    rows: int
+    row_weight: float
+    warnings: list[str]
+    mean_log_likelihood: float | None = None
+    log_probabilities: Floats | None = None
+    log_measures: Floats | None = None
+    log_z: float | None = None
+    log_z_error: float | None = None
+    backend: str | None = None
+    quality: Quality | None = None
+    mean_pseudo_log_likelihood: float | None = None
+    pseudo_log_likelihoods: Floats | None = None
+
+
+def fit(
+    data: Any,
+    structure: str | Model = "tree",
+    *,
+    method: str = "auto",
+    l1: float = 0,
+    l2: float = 0.01,
+    sample_weight: ArrayLike | None = None,
+    held_out: Any = None,
+    warm_start: Model | None = None,
+    host: Host | None = None,
+    **options: Any,
+) -> Fitted:
+    """Minimises  -sum of sample_weight * log P(row) + l1 * sum |w| + l2 * sum w^2.  Missing cells are summed out.
+
+    `data` is a DataFrame, or rows of state numbers. The structure is "independent", "chain", "tree" (Chow-Liu) or
+    "pairs"; or a Model, which gives the variables, scopes, tying and zeros, and is left as it was. The method is
+    "lbfgs", "ipf", "pseudo" or "stochastic".
+
+    `options` are `trainer`, `tolerance`, `max_iterations`, `patience`, `seed`, `checkpoint`, `checkpoint_seconds`,
+    `resume`, `progress`, `on_iteration`, and the keywords of `Session`. The time limit is for the whole job.
+    """
+    model, name = (structure, "") if isinstance(structure, Model) else (_variables_of(data), structure)
+    fitted, report = _core.fit(
+        (host or default_host())._native,
+        model._layout.native,
+        _rows(model, data, sample_weight),
+        name,
+        "" if method == "auto" else method,
+        None if held_out is None else _rows(model, held_out, None),
+        None if warm_start is None else warm_start._layout.native,
+        *training_arguments(l1=l1, l2=l2, **options),
+    )
+    return Fitted(model_of(fitted), report_of(report, l1, l2))
+
+
+def score(
+    model: Model,
+    data: Any,
+    *,
+    pseudo: bool = False,
+    sample_weight: ArrayLike | None = None,
+    allow_impossible: bool = False,
+    seed: int = 0,
+    progress: Progress | None = None,
+    host: Host | None = None,
+    **options: Any,
+) -> Scores:
+    """Each row's log-probability or, with `pseudo`, its pseudo-log-likelihood; and their weighted mean.
+
+    A row that the model's zeros forbid is an ImpossibleEvidenceError, or with `allow_impossible` scores -inf. `options`
+    are the keywords of `Session`.
+    """
+    parts = _core.score(
+        (host or default_host())._native,
+        model._layout.native,
+        _rows(model, data, sample_weight),
+        bool(pseudo),
+        bool(allow_impossible),
+        backend_options(**options),
+        whole(seed, "seed"),
+        progress,
+    )
+    warn_of(parts["warnings"])
+    return Scores(**parts, log_measures=None if pseudo else parts["log_probabilities"] + parts["log_z"])
+
+
+def _rows(model: Model, data: Any, sample_weight: ArrayLike | None) -> _core.Rows:
+    if hasattr(data, "columns"):
+        columns = columns_of(data)
+        if absent := [name for name in model.variables if name not in columns]:
+            raise ValueError(
+                f'there is no column for the variable "{absent[0]}"; if it is hidden, add a column of None'
+            )
+    states = model.encode(data)
+    _check_is_table(states)
+    return _core.Rows(states, sample_weights(sample_weight, len(states), "rows"))
+
+
+def _variables_of(data: Any) -> Model:
+    model = Model()
+    if hasattr(data, "columns"):
+        for name, column in columns_of(data).items():
+            model.add_variable(name, _states_of(column))
+    else:
+        numbers = state_numbers(data)
+        _check_is_table(numbers)
+        for variable, greatest in enumerate(numbers.max(axis=0, initial=0).clip(max=2**31)):
+            model.add_variable(variable, int(greatest) + 1)
+    return model
+
+
+def _states_of(column: Any) -> list[str]:
+    """A categorical column's categories, or else the values that are seen, sorted."""
+    if hasattr(column, "cat"):
+        return names_of(column.cat.categories)
+    return [name for name in dict.fromkeys(names_of(column.factorize(sort=True)[1])) if name not in MISSING_CELLS]
+
+
+def _check_is_table(rows: Any) -> None:
+    if rows.ndim != 2:
+        raise ValueError(f"the data need rows and columns, and have the shape {rows.shape}")

@@ -1,0 +1,90 @@
+"""What fitting a model and training a CRF share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from mrfkit import _core
+from mrfkit._arrays import positive_or_unset, whole
+from mrfkit._errors import warn_of
+from mrfkit._host import FilePath, backend_options
+from mrfkit._result import Quality
+from mrfkit._session import Progress
+
+
+@dataclass(frozen=True, kw_only=True)
+class Iteration:
+    """Where a run stands. A figure that the trainer does not have is None.
+
+    `gradient` is the objective's largest slope along one weight, for each row. `held_out` is the trainer's measure of
+    fit, summed over the held-out rows.
+    """
+
+    number: int
+    objective: float | None
+    gradient: float | None
+    held_out: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """How a run went, by the JSON keys of `mrf fit`. `weights` is their count. What the trainer lacked is None."""
+
+    trainer: str
+    method: str
+    backend: str | None
+    weights: int
+    l1: float
+    l2: float
+    iterations: int
+    ending: Literal["converged", "early", "at_limit", "interrupted", "stalled"]
+    objective: float | None
+    mean_log_likelihood: float | None
+    quality: Quality | None
+    moment_gap: float | None
+    held_out_mean_log_likelihood: float | None
+    held_out_mean_pseudo_log_likelihood: float | None
+    dropped_factors: int
+    warnings: list[str]
+
+    @property
+    def converged(self) -> bool:
+        return self.ending == "converged"
+
+
+def training_arguments(
+    *,
+    l1: float,
+    l2: float,
+    trainer: str = "auto",
+    tolerance: float | None = None,
+    max_iterations: int | None = None,
+    patience: int | None = None,
+    seed: int = 0,
+    checkpoint: FilePath | None = None,
+    checkpoint_seconds: float | None = None,
+    resume: bool = False,
+    progress: Progress | None = None,
+    on_iteration: Callable[[Iteration], object] | None = None,
+    **backend: Any,
+) -> tuple[_core.TrainingOptions, Progress | None, Callable[..., object] | None]:
+    """The last three arguments of every native trainer."""
+    options = _core.TrainingOptions(
+        trainer,
+        backend_options(**backend),
+        l1,
+        l2,
+        positive_or_unset(tolerance, "tolerance"),
+        0 if max_iterations is None else whole(max_iterations, "max_iterations", 1),
+        0 if patience is None else whole(patience, "patience", 1),
+        whole(seed, "seed"),
+        checkpoint or "",
+        positive_or_unset(checkpoint_seconds, "checkpoint_seconds"),
+        bool(resume),
+    )
+    return options, progress, on_iteration and (lambda parts: on_iteration(Iteration(**parts)))
+
+
+def report_of(parts: dict[str, Any], l1: float, l2: float) -> Report:
+    warn_of(parts["warnings"])
+    return Report(l1=float(l1), l2=float(l2), **parts)

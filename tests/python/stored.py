@@ -1,0 +1,40 @@
+"""What users store and later releases must open. Run this once for each release that changes a stored form."""
+
+import json
+import pickle
+import runpy
+from pathlib import Path
+
+import brute_force
+
+import mrfkit
+import mrfkit.stan
+
+FIXTURES = Path(__file__).parent / "fixtures"
+RELEASES = sorted(folder.name for folder in FIXTURES.glob("*"))
+
+SENTENCES = [[{"word": "a"}, {"word": "cat"}], [{"word": "the"}, {"word": "dog"}, {"word": "sleeps"}]]
+LABELS = [[1, 2], [1, 2, 3]]
+
+
+def things():
+    model = brute_force.loop()
+    model.add_weight("field", 0.5)
+    model.add_feature(model.add_factor(["a"]), "field", [-1, 1])
+    estimator = mrfkit.sklearn.CRF(c2=0.01).fit(SENTENCES, LABELS)
+    return {
+        "model": model,
+        "session": mrfkit.Session(model, "gibbs", host=mrfkit.Host(threads=1), settings={"chains": 6}, time_limit=60),
+        "result": model.infer({"d": "d1"}, joint=["a", "b"]),
+        "log_partition": mrfkit.LogPartition(model),
+        "crf": estimator.model_,
+        "estimator": estimator,
+    }
+
+
+if __name__ == "__main__":
+    (folder := FIXTURES / mrfkit.__version__).mkdir(parents=True, exist_ok=True)
+    for name, thing in things().items():
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(thing, protocol=4))
+    grid = runpy.run_path(str(Path(__file__).parents[2] / "docs/examples/frameworks/grid.py"))["make_grid"]()
+    (folder / "stan_network.json").write_text(json.dumps(mrfkit.stan.network(grid, "junction_tree")) + "\n")
