@@ -100,12 +100,14 @@ class Tree::Builder {
     double least = HUGE_VAL;
     for (size_t j = 1; j < tables_.size() && tables_.size() > 2; ++j) {
       for (size_t i = 0; i < j; ++i) {
+        // A table that fits inside another is nearly free.
+        const double larger = std::max(tables_[i].entries, tables_[j].entries);
         double product = tables_[i].entries;
-        for (uint64_t rest = tables_[j].members & ~tables_[i].members; rest != 0 && product < least; rest &= rest - 1) {
+        for (uint64_t rest = tables_[j].members & ~tables_[i].members; rest != 0 && 2 * product - larger < least;
+             rest &= rest - 1) {
           product *= tree_.cardinality(clique_[std::countr_zero(rest)]);
         }
-        // A table that fits inside another is nearly free.
-        const double cost = 2 * product - std::max(tables_[i].entries, tables_[j].entries);
+        const double cost = 2 * product - larger;
         if (cost < least) std::tie(least, best) = std::tuple(cost, std::pair(i, j));
       }
     }

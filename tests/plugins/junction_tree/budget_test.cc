@@ -110,6 +110,20 @@ TEST(JunctionTreeBudget, ANarrowModelIsPlannedAtOnceHoweverOftenItWillRun) {
   }
 }
 
+TEST(JunctionTreeBudget, ATreeNeedsNoTableOverAnEdgeButItsFactors) {
+  constexpr uint32_t kVariables = 60;
+  constexpr uint32_t kStates = 40;
+  for (const uint32_t branches : {1U, 2U, kVariables}) {
+    Case model(std::vector<uint32_t>(kVariables, kStates));
+    for (uint32_t v = 0; v < kVariables; ++v) {
+      model.add_factor({v}, std::vector<double>(kStates, 1));
+      if (v > 0) model.add_factor({(v - 1) / branches, v}, std::vector<double>(size_t{kStates} * kStates, 1));
+    }
+    const Driver driver("junction_tree", model, {.outputs = MRF_MARGINALS});
+    EXPECT_LT(driver.estimate.state_bytes, 1.25 * sizeof(double) * static_cast<double>(model.log_tables.size()));
+  }
+}
+
 TEST(JunctionTreeBudget, RecomputesOnALongModel) {
   const Case model = grid_case(3, 60, 7, 4, 1);
   for (const mrf_outputs outputs :
