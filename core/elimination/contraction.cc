@@ -9,9 +9,19 @@ namespace mrf::core {
 namespace {
 
 constexpr size_t kMostListedTerms = 256;
-constexpr size_t kTilesPerTask = 2;
-constexpr size_t kMostTilesPerTask = 256;  // A few milliseconds, after which a task asks whether to stop.
+
+// Work is measured in full tiles, each of some tens of microseconds. Long prime axes make for smaller ones.
+constexpr size_t kFullTile = 8192;
+constexpr size_t kMostWorkAlone = 2;  // More is shared among the threads.
+constexpr size_t kLeastWorkPerPart = 4;
+constexpr size_t kMostWorkPerTask = 256;  // After that, a task asks whether to stop.
 constexpr size_t kEnoughTasks = 16;
+constexpr size_t kEntriesPerJoin = 2048;
+
+void raise_to(std::atomic<double>& peak, double found) {
+  for (double seen = peak; seen < found && !peak.compare_exchange_weak(seen, found);) {
+  }
+}
 
 }  // namespace
 
@@ -37,15 +47,18 @@ Contraction::Contraction(std::span<const Axis> axes) {
   tiling_ = std::make_unique<Tiling>(axes);
   kept_tiles_ = volume(tiling_->kept);
   summed_tiles_ = volume(tiling_->summed);
-  parts_ = std::max(divide_up(summed_tiles_, kMostTilesPerTask),
-                    std::min(kEnoughTasks / kept_tiles_, summed_tiles_ / (2 * kTilesPerTask)));
+  const size_t full = std::max<size_t>(kFullTile / *std::max_element(tiling_->sizes.begin(), tiling_->sizes.end()), 1);
+  shared_ = kept_tiles_ * summed_tiles_ > kMostWorkAlone * full;
+  grain_ = divide_up(full, summed_tiles_);
+  parts_ = std::max(divide_up(summed_tiles_, kMostWorkPerTask * full),
+                    std::min(kEnoughTasks / kept_tiles_, summed_tiles_ / (kLeastWorkPerPart * full)));
 }
 
 ScratchSize Contraction::scratch_size() const {
   if (tiling_ == nullptr) return {};
   return {.shared = parts_ > 1 ? divide_up(parts_ * result_size_, 8) * 8 : 0,
           .per_worker = tiling_->scratch_size(),
-          .parallel = kept_tiles_ * summed_tiles_ > kTilesPerTask};
+          .parallel = shared_};
 }
 
 size_t Contraction::bytes() const {
@@ -55,32 +68,38 @@ size_t Contraction::bytes() const {
 
 double Contraction::run_tiled(Algebra algebra, const double* left, const double* right, double* result,
                               Workspace& workspace) const {
-  if (kept_tiles_ * summed_tiles_ <= kTilesPerTask) {
+  if (!shared_) {
+    Tiling::empty(workspace.scratch_of(0));
     return contract_tiles(*tiling_, algebra, left, right, result, {0, kept_tiles_}, {0, summed_tiles_},
                           workspace.scratch_of(0));
   }
 
-  const size_t grain = std::max(divide_up(kTilesPerTask, summed_tiles_),
-                                std::min(kept_tiles_ / (4 * kEnoughTasks), 4 * kTilesPerTask / summed_tiles_));
+  for (uint32_t worker = 0; worker < workspace.workers(); ++worker) Tiling::empty(workspace.scratch_of(worker));
   std::atomic<double> peak = kLogZero;
-  workspace.for_each_task(divide_up(kept_tiles_, grain) * parts_, [&](size_t task, uint32_t worker) {
-    const size_t part = task % parts_;
-    const size_t first = task / parts_ * grain;
-    const double found = contract_tiles(
-        *tiling_, algebra, left, right, parts_ > 1 ? workspace.scratch + part * result_size_ : result,
-        {first, std::min(first + grain, kept_tiles_)},
-        {part * summed_tiles_ / parts_, (part + 1) * summed_tiles_ / parts_}, workspace.scratch_of(worker));
-    for (double seen = peak; seen < found && !peak.compare_exchange_weak(seen, found);) {
-    }
+  const size_t ranges = divide_up(kept_tiles_, grain_);
+  workspace.for_each_task(ranges * parts_, [&](size_t task, uint32_t worker) {
+    const size_t part = task / ranges;
+    const TileRange kept = {task % ranges * grain_, std::min((task % ranges + 1) * grain_, kept_tiles_)};
+    double* const target = parts_ > 1 ? workspace.scratch + part * result_size_ : result;
+    const TileRange summed = {part * summed_tiles_ / parts_, (part + 1) * summed_tiles_ / parts_};
+    raise_to(peak, contract_tiles(*tiling_, algebra, left, right, target, kept, summed, workspace.scratch_of(worker)));
   });
-  if (parts_ == 1) return peak;
+  return parts_ == 1 ? peak.load() : join_parts(algebra, result, workspace);
+}
 
-  with_algebra(algebra, [&]<Algebra kAlgebra>() {
-    for (size_t i = 0; i < result_size_; ++i) {
-      result[i] = fold<kAlgebra>(parts_, [&](size_t part) { return workspace.scratch[part * result_size_ + i]; });
-    }
+double Contraction::join_parts(Algebra algebra, double* result, Workspace& workspace) const {
+  std::atomic<double> peak = kLogZero;
+  workspace.for_each_task(divide_up(result_size_, kEntriesPerJoin), [&](size_t task, uint32_t /*worker*/) {
+    const size_t begin = task * kEntriesPerJoin;
+    const size_t end = std::min(begin + kEntriesPerJoin, result_size_);
+    with_algebra(algebra, [&]<Algebra kAlgebra>() {
+      for (size_t i = begin; i < end; ++i) {
+        result[i] = fold<kAlgebra>(parts_, [&](size_t part) { return workspace.scratch[part * result_size_ + i]; });
+      }
+    });
+    raise_to(peak, core::peak({result + begin, result + end}));
   });
-  return core::peak({result, result_size_});
+  return peak;
 }
 
 }  // namespace mrf::core

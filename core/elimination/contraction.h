@@ -56,6 +56,7 @@ class Contraction {
 
   double run_tiled(Algebra algebra, const double* left, const double* right, double* result,
                    Workspace& workspace) const;
+  double join_parts(Algebra algebra, double* result, Workspace& workspace) const;
 
   size_t result_size_ = 1;
   double seconds_ = 0;
@@ -68,6 +69,8 @@ class Contraction {
   std::unique_ptr<const Tiling> tiling_;
   size_t kept_tiles_ = 0;
   size_t summed_tiles_ = 0;
+  bool shared_ = false;  // Among the threads.
+  size_t grain_ = 1;     // The tiles of the result in one task.
   size_t parts_ = 1;
 };
 

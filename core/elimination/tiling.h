@@ -33,9 +33,17 @@ struct TileCopy {
 };
 
 struct Tiling {
+  // Scratch begins with the offsets of the left and right tiles that it holds, so that a later call need not copy them
+  // again. The three tiles follow.
+  static constexpr size_t kHeader = 8;
+  static constexpr double kNoTile = -1;
+
   explicit Tiling(std::span<const Axis> axes);
 
-  size_t scratch_size() const { return sizes[kLeft] + sizes[kRight] + sizes[kResult]; }
+  // Must precede the first use of some scratch on any tables.
+  static void empty(double* scratch) { scratch[kLeft] = scratch[kRight] = kNoTile; }
+
+  size_t scratch_size() const { return kHeader + sizes[kLeft] + sizes[kRight] + sizes[kResult]; }
   size_t bytes() const;
 
   bool swapped = false;  // Left and right have changed places, so that `lanes` is never kColumn.

@@ -248,15 +248,16 @@ HWY_INLINE void fill(double* begin, size_t count, double value) {
 template <Algebra kAlgebra>
 double contract_tiles_in(const Tiling& tiling, std::array<const double*, 2> tables, double* result, TileRange kept,
                          TileRange summed, double* scratch) {
-  const std::array<double*, 2> tiles = {scratch, scratch + tiling.sizes[kLeft]};
+  const std::array<double*, 2> tiles = {scratch + Tiling::kHeader, scratch + Tiling::kHeader + tiling.sizes[kLeft]};
   Product product = {tiles[kLeft], tiles[kRight], tiles[kRight] + tiling.sizes[kRight], tiling.extents, tiling.strides};
   product.counts[tiling.lanes] /= kLanes;
   for (auto& by_role : product.strides) by_role[tiling.lanes] *= kLanes;
-  if (tiling.padded) fill(scratch, tiling.sizes[kLeft] + tiling.sizes[kRight], zero_of(kAlgebra));
-  fill(product.result, tiling.sizes[kResult], zero_of(kAlgebra));  // For the gaps between its rows.
+  if (scratch[kLeft] == Tiling::kNoTile) {
+    if (tiling.padded) fill(tiles[kLeft], tiling.sizes[kLeft] + tiling.sizes[kRight], zero_of(kAlgebra));
+    fill(product.result, tiling.sizes[kResult], zero_of(kAlgebra));  // For the gaps between its rows.
+  }
 
   double peak = kLogZero;
-  std::array<size_t, 2> held = {SIZE_MAX, SIZE_MAX};
   const size_t kept_total = volume(tiling.kept);
   Offsets next_corner = offsets_at(tiling.kept, kept.begin);
   Offsets next = offsets_at(tiling.summed, summed.begin, next_corner);
@@ -266,7 +267,8 @@ double contract_tiles_in(const Tiling& tiling, std::array<const double*, 2> tabl
       const Offsets at = std::exchange(next, j + 1 < summed.end ? offsets_at(tiling.summed, j + 1, corner)
                                                                 : offsets_at(tiling.summed, summed.begin, next_corner));
       for (const size_t operand : {kLeft, kRight}) {
-        if (std::exchange(held[operand], at[operand]) == at[operand]) continue;
+        const auto offset = static_cast<double>(at[operand]);
+        if (std::exchange(scratch[operand], offset) == offset) continue;
         copy_tile<TileCopy::kSource>(tiling.copies[operand], tables[operand], tiles[operand], at[operand],
                                      next[operand]);
       }

@@ -31,6 +31,7 @@ struct Workspace {
   bool interruptible = true;  // Whether a loop throws when the context says to stop, leaving its table half written.
   UnderflowWatch underflow = {};  // Hears from the other threads; the caller begins and checks on its own.
 
+  uint32_t workers() const { return size.parallel ? context.threads() : 1; }
   double* scratch_of(uint32_t worker) const { return scratch + size.shared + worker * size.per_worker; }
 
   // Calls task(index, worker) for each index below `count`.

@@ -84,9 +84,10 @@ TEST(Contraction, AgreesWithTheDefinitionOnAnyShapeAndThreadCount) {
   }
 }
 
-TEST(Contraction, TakesAPrimeAxisLongerThanATile) {
+TEST(Contraction, TakesPrimeAxesThatDoNotFitATile) {
   Random random;
   expect_the_definition<Algebra::kSumProduct>({{{10007, {1, 1, 0}}, {3, {10007, 0, 1}}}, {30021, 10007, 3}}, random);
+  expect_the_definition<Algebra::kSumProduct>({{{251, {1, 1, 0}}, {257, {251, 0, 1}}}, {64507, 251, 257}}, random);
 }
 
 TEST(Contraction, ReportsAnUnderflowOnAnyThread) {
