@@ -8,7 +8,7 @@
 
 #include "core/log_space.h"
 #include "core/units.h"
-#include "host/conformance/check/child_process.h"
+#include "host/conformance/check/trial_process.h"
 #include "host/conformance/check/trials.h"
 #include "host/conformance/driver.h"
 #include "host/conformance/judge.h"

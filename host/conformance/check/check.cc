@@ -4,9 +4,9 @@
 #include <set>
 
 #include "host/conformance/breach.h"
-#include "host/conformance/check/child_process.h"
 #include "host/conformance/check/rule.h"
 #include "host/conformance/check/shrinking.h"
+#include "host/conformance/check/trial_process.h"
 #include "host/conformance/loading.h"
 #include "mrf/plugin/error.hpp"
 
@@ -24,12 +24,12 @@ class Check {
 
   void run() {
     apply(description_rules());
-    if (!kept_.contains("options")) return;
+    if (!kept_.contains("options") || (!options_.only.empty() && kept_.contains(options_.only))) return;
     Rules rules = provides(MRF_INFERENCE_ID) ? backend_rules(options_.seed) : Rules();
     if (provides(MRF_TRAINING_ID)) {
       for (Rule& rule : trainer_rules(options_.seed)) rules.push_back(std::move(rule));
     }
-    apply(options_.only.empty() ? rules : Rules{chosen(rules)});
+    apply(options_.only.empty() || options_.only == silence_.rule ? rules : Rules{chosen(rules)});
     report_(silence_);
   }
 

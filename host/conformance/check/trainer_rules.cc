@@ -7,7 +7,7 @@
 
 #include "core/training/objective.h"
 #include "core/units.h"
-#include "host/conformance/check/child_process.h"
+#include "host/conformance/check/trial_process.h"
 #include "host/conformance/check/trials.h"
 #include "host/conformance/driver.h"
 #include "host/conformance/training_case.h"

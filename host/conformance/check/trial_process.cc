@@ -1,4 +1,4 @@
-#include "host/conformance/check/child_process.h"
+#include "host/conformance/check/trial_process.h"
 
 #include <fmt/core.h>
 #include <sys/mman.h>

@@ -1,4 +1,5 @@
-// Runs a plugin's code where its crash or its hang harms nothing.
+// Runs one trial in a fork of this process, where a crash or a hang harms nothing. A worker of libmrf would not do: it
+// stands behind the host, which hides or mends much of what the rules look for.
 #pragma once
 
 #include <functional>
