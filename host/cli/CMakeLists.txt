@@ -2,15 +2,13 @@ file(GLOB output_sources CONFIGURE_DEPENDS output/*.cc)
 add_library(mrf_cli_output STATIC ${output_sources})
 target_link_libraries(mrf_cli_output PUBLIC mrf_files fmt::fmt)
 
-file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS *)
-list(FILTER folders EXCLUDE REGEX "(\\.[a-z]+|/output)$")
-mrf_sources(sources ${folders})
+mrf_sources(sources answer commands crf drawing flags training)
 add_executable(mrf_cli ${sources})
-target_link_libraries(mrf_cli PRIVATE mrf_cli_output mrf_formats_parts CLI11::CLI11 Eigen3::Eigen ${CMAKE_DL_LIBS})
+target_link_libraries(mrf_cli PRIVATE mrf_check mrf_cli_output mrf_formats_parts mrf_templates CLI11::CLI11)
 set_target_properties(mrf_cli PROPERTIES OUTPUT_NAME mrf UNITY_BUILD_BATCH_SIZE 6)
 
 # CLI11 is slow to compile, and runs for microseconds.
-set_source_files_properties(arguments.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(flags/arguments.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_custom_target(mrf_program)
 add_dependencies(mrf_program mrf_cli mrf_plugins)

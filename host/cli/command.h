@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/cli/flag.h"
+#include "host/cli/flags/flag.h"
 #include "host/cli/output/output.h"
 
 namespace mrf::cli {

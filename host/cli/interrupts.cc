@@ -7,6 +7,8 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <forward_list>
+#include <system_error>
 
 #include "host/cli/output/output.h"
 #include "host/cli/output/text.h"
@@ -18,6 +20,8 @@ const auto kProgramStart = std::chrono::steady_clock::now();
 
 std::atomic<int> watched_jobs = 0;
 std::atomic<double> interrupted_at = -1;
+
+double deadline_seconds = 0;
 std::atomic<const char*> deadline_message = nullptr;
 
 // Safe in a signal handler.
@@ -39,18 +43,23 @@ void on_deadline(int) {
   if (const char* message = deadline_message) exit_with(message);
 }
 
-void set_alarm(double seconds) {
-  const auto microseconds = static_cast<int64_t>(std::min(seconds, 1e8) * 1e6);
-  const itimerval timer{.it_interval = {}, .it_value = {microseconds / 1'000'000, microseconds % 1'000'000}};
-  ::setitimer(ITIMER_REAL, &timer, nullptr);
+// The handler may run on any thread, so no message is freed while it could.
+void word_deadline(const std::string& during) {
+  static std::forward_list<std::string> messages;
+  if (deadline_seconds == 0) return;
+  messages.push_front(
+      fmt::format("mrf: the time limit of {:g} s ran out{}; raise --time-limit\n", deadline_seconds, during));
+  deadline_message = messages.front().c_str();
 }
 
 }  // namespace
 
 void handle_signals() {
   for (const int ignored : {SIGPIPE, SIGXFSZ}) std::signal(ignored, SIG_IGN);  // The write fails instead.
-  for (const int request : {SIGINT, SIGTERM}) std::signal(request, on_interrupt);
+  for (const int request : {SIGINT, SIGTERM, SIGXCPU}) std::signal(request, on_interrupt);
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) std::signal(SIGHUP, on_interrupt);  // Unless under `nohup`.
   std::signal(SIGALRM, on_deadline);
+  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, a child's status would be lost.
 }
 
 bool interrupted() { return interrupted_at >= 0; }
@@ -59,7 +68,23 @@ double seconds_since_start() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - kProgramStart).count();
 }
 
-Progress::Progress() { ++watched_jobs; }
+void set_deadline(double seconds) {
+  deadline_seconds = seconds;
+  word_deadline("");
+  const auto microseconds = static_cast<int64_t>(std::clamp(seconds - seconds_since_start(), 1e-5, 1e8) * 1e6);
+  const itimerval timer{.it_interval = {}, .it_value = {microseconds / 1'000'000, microseconds % 1'000'000}};
+  ::setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+void lift_deadline() {
+  deadline_seconds = 0;
+  deadline_message = nullptr;
+}
+
+Progress::Progress() {
+  lift_deadline();
+  ++watched_jobs;
+}
 
 Progress::~Progress() {
   --watched_jobs;
@@ -82,33 +107,25 @@ void Progress::show(std::string_view stage, double fraction) {
   show_status(fmt::format("{:3.0f}% │{:<20}│ {:.0f} s  {}", 100 * fraction, bar(fraction), now, stage));
 }
 
-Activity::Activity(std::string what) {
+Activity::Activity(const std::string& what) {
+  word_deadline(" while " + printable(what));
   if (::isatty(STDERR_FILENO) == 0) return;
-  ticker_ = std::thread([what = std::move(what), finished = finished_.get_future()] {
-    while (finished.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) {
-      show_status(fmt::format("{:.0f} s  {}", seconds_since_start(), what));
-    }
-    show_status("");
-  });
+  try {
+    ticker_ = std::thread([what, finished = finished_.get_future()] {
+      while (finished.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) {
+        show_status(fmt::format("{:.0f} s  {}", seconds_since_start(), what));
+      }
+      show_status("");
+    });
+  } catch (const std::system_error&) {  // With no thread to be had, the work goes on unseen.
+  }
 }
 
 Activity::~Activity() {
+  word_deadline("");
   if (!ticker_.joinable()) return;
   finished_.set_value();
   ticker_.join();
-}
-
-ReadingDeadline::ReadingDeadline(double time_limit, const std::string& file) : activity_("reading " + file) {
-  if (time_limit == 0) return;
-  message_ = fmt::format("mrf: the time limit of {:g} s ran out while reading {}; raise --time-limit\n", time_limit,
-                         printable(file));
-  deadline_message = message_.c_str();
-  set_alarm(std::max(time_limit - seconds_since_start(), 1e-5));
-}
-
-ReadingDeadline::~ReadingDeadline() {
-  set_alarm(0);
-  deadline_message = nullptr;
 }
 
 }  // namespace mrf::cli

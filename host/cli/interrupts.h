@@ -1,4 +1,4 @@
-// How work is cut short. The program never dies of a signal that a user or a closed pipe sends.
+// How work is cut short, by a signal or by the time limit, and what a person sees while it goes on.
 #pragma once
 
 #include <future>
@@ -9,14 +9,19 @@
 
 namespace mrf::cli {
 
-// From now on Ctrl-C and SIGTERM end the program at once, with status 1, unless a Progress exists.
+// From now on Ctrl-C, SIGTERM and their like end the program at once, with status 1, unless a Progress exists.
 void handle_signals();
 
 bool interrupted();
 double seconds_since_start();
 
-// Watches a job. On a terminal it shows progress after a second. While it exists, the first Ctrl-C only asks the job to
-// stop, which may then give what it has; so make it after reading the input, just for work that polls the monitor.
+// Ends the program, with status 1, that many seconds after its start. It covers all work that polls nothing, and holds
+// until a job that keeps its own time lifts it; the result of that job is then never thrown away.
+void set_deadline(double seconds);
+void lift_deadline();
+
+// Watches a job, and lifts the deadline. On a terminal it shows progress after a second. While it exists, the first
+// Ctrl-C only asks the job to stop, which may then give what it has; so make it just for work that polls the monitor.
 class Progress {
  public:
   Progress();
@@ -36,10 +41,11 @@ class Progress {
   double next_shown_ = 1;
 };
 
-// For work that cannot say how far it has come: on a terminal, shows what it is and for how long it has run.
+// Names work that cannot say how far it has come, such as "reading grid.uai": on a terminal, and if the deadline
+// passes.
 class Activity {
  public:
-  explicit Activity(std::string what);
+  explicit Activity(const std::string& what);
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
   ~Activity();
@@ -50,23 +56,9 @@ class Activity {
 };
 
 template <class Work>
-auto with_activity(std::string what, const Work& work) {
-  const Activity activity(std::move(what));
+auto with_activity(const std::string& what, const Work& work) {
+  const Activity activity(what);
   return work();
 }
-
-// Ends the program, with status 1, if it still exists that many seconds after the start; 0 means never. It is for
-// reading, which polls nothing and leaves nothing to tidy.
-class ReadingDeadline {
- public:
-  ReadingDeadline(double time_limit, const std::string& file);
-  ReadingDeadline(const ReadingDeadline&) = delete;
-  ReadingDeadline& operator=(const ReadingDeadline&) = delete;
-  ~ReadingDeadline();
-
- private:
-  Activity activity_;
-  std::string message_;
-};
 
 }  // namespace mrf::cli

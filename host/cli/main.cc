@@ -1,7 +1,11 @@
 // Finds the command that the first words name, runs it, and turns the way it ends into an exit status.
-#include <algorithm>
+#include <fcntl.h>
+#include <unistd.h>
 
-#include "host/cli/arguments.h"
+#include <algorithm>
+#include <exception>
+
+#include "host/cli/flags/arguments.h"
 #include "host/cli/interrupts.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
@@ -29,13 +33,13 @@ std::vector<CommandInfo> listed_commands(const std::string& group) {
 
 void print_overview(const std::string& group, Output& out) {
   if (group.empty()) out.write("Inference, sampling and training for discrete Markov networks.\n\n");
-  out.write("Usage: mrf COMMAND [OPTIONS]\n\nCommands:\n");
+  out.write("Usage: mrf COMMAND [FLAGS]\n\nCommands:\n");
   Table table;
   for (const CommandInfo& command : listed_commands(group)) {
     table.add({std::string(command.name), std::string(command.summary)});
   }
   table.print(out, "  ");
-  out.write("\n`mrf COMMAND --help` has a command's options and examples, and `mrf --version` the version.\n");
+  out.write("\n`mrf COMMAND --help` has a command's flags and examples, and `mrf --version` the version.\n");
 }
 
 void run_command(const CommandInfo& info, Words words, Output& out) {
@@ -68,16 +72,10 @@ void dispatch(Words words, Output& out) {
                                asked.empty() ? "a command is needed" : "unknown command \"" + asked + '"', known));
 }
 
-ExitStatus run_program(std::vector<std::string> words) {
-  if (!words.empty() && words.front() == "help") {
-    words.erase(words.begin());
-    words.emplace_back("--help");
-  }
+// Says what the exception in flight means.
+ExitStatus report_failure() {
   try {
-    Output out(write_standard_output);
-    dispatch(words, out);
-    out.flush();
-    return kAnswered;
+    throw;
   } catch (const UsageError& error) {
     tell(error.what());
     return kMisused;
@@ -89,14 +87,47 @@ ExitStatus run_program(std::vector<std::string> words) {
     tell("out of memory");
   } catch (const std::exception& error) {
     tell(error.what());
+  } catch (...) {
+    tell("a plugin threw an exception");
   }
   return kFailed;
+}
+
+// For an exception where none can be caught, as when one of TBB's threads cannot start another.
+[[noreturn]] void end_on_exception() noexcept {
+  std::set_terminate([] { ::_exit(kFailed); });                    // Even the message may need memory.
+  if (std::current_exception() == nullptr) tell("out of memory");  // There was none for the exception itself.
+  ::_exit(std::current_exception() != nullptr ? report_failure() : kFailed);
+}
+
+// A closed standard stream would give its number to the next file that is opened, and a warning would land in that.
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
+}
+
+ExitStatus run_program(std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  try {
+    Output out(write_standard_output);
+    dispatch(words, out);
+    out.flush();
+    return kAnswered;
+  } catch (...) {
+    return report_failure();
+  }
 }
 
 }  // namespace
 }  // namespace mrf::cli
 
 int main(int count, char** words) {
+  mrf::cli::occupy_standard_streams();
   mrf::cli::handle_signals();
+  std::set_terminate(mrf::cli::end_on_exception);
   return mrf::cli::run_program({words + std::min(count, 1), words + count});
 }

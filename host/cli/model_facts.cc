@@ -13,16 +13,6 @@ constexpr uint64_t kCliqueEffort = 50'000'000;
 
 }  // namespace
 
-std::vector<Setting> settings_for(const PluginInfo& plugin, std::vector<Setting> settings) {
-  const std::vector<mrf_option> options = plugin.options();
-  std::erase_if(settings, [&](const Setting& setting) {
-    return std::none_of(options.begin(), options.end(), [&](const mrf_option& option) {
-      return setting.key == option.name || setting.key == std::string(plugin.name()) + '.' + option.name;
-    });
-  });
-  return settings;
-}
-
 ModelFacts::ModelFacts(const Model& model, const core::Network& network) {
   const Graph graph = model.graph();
   for (const uint32_t states : std::span(graph.cardinalities, graph.variable_count)) {
@@ -50,28 +40,6 @@ ModelFacts::ModelFacts(const Model& model, const core::Network& network) {
   const core::Order order = core::find_order(graph);
   width = order.width;
   largest_table = order.largest;
-}
-
-std::vector<BackendCost> backend_costs(const Host& host, const Model& model, const BackendOptions& options,
-                                       const Request& request) {
-  Session session = host.open(model, options);
-  std::vector<BackendCost> costs;
-  for (const PluginInfo& plugin : host.plugins()) {
-    if (!plugin.provides(MRF_INFERENCE_ID) || (options.name != "auto" && options.name != plugin.name())) continue;
-    BackendCost& cost = costs.emplace_back(BackendCost{.backend = std::string(plugin.name())});
-    BackendOptions own = options;
-    own.name = cost.backend;
-    own.settings = settings_for(plugin, options.settings);
-    try {
-      session.use(own);
-      cost.estimate = session.estimate(request);
-    } catch (const Error& error) {
-      if (error.status() == MRF_STOPPED) throw;
-      cost.refusal = error.what();
-      if (cost.refusal.starts_with(cost.backend + ": ")) cost.refusal.erase(0, cost.backend.size() + 2);
-    }
-  }
-  return costs;
 }
 
 }  // namespace mrf::cli

@@ -3,11 +3,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "core/network.h"
-#include "mrf/mrf.hpp"
+#include "mrf/model.hpp"
 
 namespace mrf::cli {
 
@@ -29,18 +28,5 @@ struct ModelFacts {
   uint32_t width = 0;
   double largest_table = 0;
 };
-
-// Those that the plugin has, since a session refuses any other.
-std::vector<Setting> settings_for(const PluginInfo& plugin, std::vector<Setting> settings);
-
-struct BackendCost {
-  std::string backend;
-  std::optional<mrf_estimate> estimate;
-  std::string refusal;  // Why there is none.
-};
-
-// What the request would cost on the backend that the options name or, with `auto`, on each.
-std::vector<BackendCost> backend_costs(const Host& host, const Model& model, const BackendOptions& options,
-                                       const Request& request);
 
 }  // namespace mrf::cli

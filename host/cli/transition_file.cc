@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "host/cli/output/csv.h"
 #include "host/cli/output/text.h"
 #include "host/records/record_reader.h"
 

@@ -6,4 +6,3 @@ target_link_libraries(mrf_conformance PUBLIC mrf::core fmt::fmt ${CMAKE_DL_LIBS}
 file(GLOB rule_sources CONFIGURE_DEPENDS check/*.cc)
 add_library(mrf_check STATIC ${rule_sources})
 target_link_libraries(mrf_check PUBLIC mrf_conformance PRIVATE mrf_files)
-target_link_libraries(mrf_cli PRIVATE mrf_check mrf_templates)

@@ -5,10 +5,12 @@
 
 #include "core/markov_chain.h"
 #include "host/cli/command.h"
+#include "host/cli/flags/shared_flags.h"
+#include "host/cli/interrupts.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
-#include "host/cli/shared_flags.h"
 #include "host/cli/transition_file.h"
 #include "host/files/input.h"
 
@@ -82,10 +84,11 @@ void print_chain_report(const ChainReport& report, Output& out) {
     for (const uint32_t state : closed.states) shares.push_back(closed.stationary[state]);
     Table table("lr");
     for (const uint32_t i : likeliest(shares, kListedStates)) {
-      table.add({printable(report.chain.names[closed.states[i]]), probability_text(shares[i]), bar(shares[i])});
+      table.add({report.chain.names[closed.states[i]], probability_text(shares[i]), bar(shares[i])});
     }
-    if (shares.size() > kListedStates)
-      table.add({fmt::format("and {} less likely", grouped(shares.size() - kShownStates))});
+    if (shares.size() > kListedStates) {
+      table.add({fmt::format("and {} less likely", grouped(shares.size() - kListedStates))});
+    }
     table.print(out, "  ");
   }
   if (report.classes.size() > kListedClasses) out.write("\n--format json gives the other closed classes.\n");
@@ -109,8 +112,8 @@ void write_chain_report(const ChainReport& report, bool with_matrix, JsonWriter&
     }
   });
   json.member("distance", report.distance);
-  report.steps ? json.member("steps", *report.steps) : json.member("steps", nullptr);
-  json.key("warnings").values(chain.warnings);
+  json.member("steps", report.steps);
+  json.key("warnings").values(warnings_given());
   if (!with_matrix) return;
   json.key("matrix").array([&] {
     for (size_t from = 0; from < chain.matrix.states; ++from) json.values(chain.matrix.row(from));
@@ -122,33 +125,36 @@ class Chain : public Command {
   Flags flags() override {
     return Flags{positional("FILE", "A transition matrix (.csv, .tsv, .txt), or a small model for its Gibbs sweep",
                             path_),
-                 flag("--distance", "X", "Count the steps to this total variation distance (default: 0.01)", distance_),
+                 flag("--distance", "X", "Count the steps to this total variation distance (default: 0.01)", distance_)
+                     .needing({"no --matrix, or else --format json", [this] { return !prints_matrix(); }}),
                  switch_flag("--matrix", "Give the matrix: alone as CSV, or within the JSON", with_matrix_),
                  format_flag(format_)} +
-           evidence_.flags();
+           all_needing({"a model", [this] { return !is_matrix_file(); }}, evidence_.flags()) + job_.shared_flags();
   }
 
   void run(Output& out) override {
     constexpr double kLeastDistance = 1e-12;  // Rounding hides a smaller one.
     if (distance_ < kLeastDistance || distance_ > 1) throw UsageError("--distance must be from 1e-12 to 1");
     NamedChain chain = read();
-    for (const std::string& warning : chain.warnings) warn(warning);
-    if (with_matrix_ && format_ == "text") return write_transitions(chain, out);
-    const ChainReport report(std::move(chain), distance_);
+    warn(chain.warnings);
+    if (prints_matrix()) return write_transitions(chain, out);
+    const auto report = with_activity("studying the chain", [&] { return ChainReport(std::move(chain), distance_); });
     if (format_ == "text") return print_chain_report(report, out);
     JsonWriter json(out);
     json.object([&] { write_chain_report(report, with_matrix_, json); });
   }
 
  private:
-  NamedChain read() const {
+  bool prints_matrix() const { return with_matrix_ && format_ == "text"; }
+
+  bool is_matrix_file() const {
     const std::string extension = files::format_extension(path_);
-    if (extension == ".csv" || extension == ".tsv" || extension == ".txt") {
-      if (!evidence_.file.empty() || !evidence_.observed.empty())
-        throw UsageError("evidence is for a model, not a matrix");
-      return read_transitions(path_);
-    }
-    const Model model = JobFlags().read_model(path_);
+    return extension == ".csv" || extension == ".tsv" || extension == ".txt";
+  }
+
+  NamedChain read() const {
+    if (is_matrix_file()) return with_activity("reading " + path_.string(), [&] { return read_transitions(path_); });
+    const Model model = load_model(path_);
     const Assignment evidence = evidence_.read(model);
     try {
       return sweep_of(model, evidence);
@@ -162,6 +168,7 @@ class Chain : public Command {
   bool with_matrix_ = false;
   std::string format_ = "text";
   EvidenceFlags evidence_;
+  JobFlags job_;
 };
 
 const Registration<Chain> kChain({"chain",

@@ -5,12 +5,13 @@
 #include <tuple>
 
 #include "core/units.h"
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
+#include "host/cli/each_backend.h"
+#include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
-#include "host/cli/model_facts.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/table.h"
-#include "host/cli/shared_flags.h"
 
 namespace mrf::cli {
 namespace {
@@ -37,8 +38,7 @@ Trial try_backend(const Host& host, const Model& model, BackendOptions options, 
     trial.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     trial.bytes = session.worker_bytes();
   } catch (const Error& error) {
-    trial.refusal = error.what();
-    if (trial.refusal.starts_with(trial.backend + ": ")) trial.refusal.erase(0, trial.backend.size() + 2);
+    trial.refusal = refusal_of(trial.backend, error);
   }
   return trial;
 }
@@ -72,13 +72,12 @@ double marginal_gap(const Result& ours, const Result& best) {
   return largest;
 }
 
-constexpr Gap kGaps[] = {
-    {"marginal_error", "marginal error", MRF_MARGINALS, marginal_gap},
-    {"log_z_error", "log Z error", MRF_LOG_Z,
-     [](const Result& ours, const Result& best) { return std::abs(ours.log_z() - best.log_z()); }},
-    {"log_measure_error", "log measure error", MRF_BEST, [](const Result& ours, const Result& best) {
-       return std::abs(ours.best_log_measure() - best.best_log_measure());
-     }}};
+constexpr Gap kGaps[] = {{"marginal_gap", "marginal gap", MRF_MARGINALS, marginal_gap},
+                         {"log_z_gap", "log Z gap", MRF_LOG_Z,
+                          [](const Result& ours, const Result& best) { return std::abs(ours.log_z() - best.log_z()); }},
+                         {"log_measure_gap", "log measure gap", MRF_BEST, [](const Result& ours, const Result& best) {
+                            return std::abs(ours.best_log_measure() - best.best_log_measure());
+                          }}};
 
 // The first trial is the reference.
 void write_trials(const std::vector<Trial>& trials, JsonWriter& json) {
@@ -120,13 +119,13 @@ void print_trials(const std::vector<Trial>& trials, Output& out) {
                                     core::say_seconds(trial.seconds),
                                     core::say_bytes(static_cast<double>(trial.bytes))};
     for (const Gap& gap : kGaps) {
-      const double error = gap.of(*trial.result, best);
-      if (best.has(gap.output)) row.push_back(std::isnan(error) ? "-" : fmt::format("{:.2g}", error));
+      const double size = gap.of(*trial.result, best);
+      if (best.has(gap.output)) row.push_back(std::isnan(size) ? "-" : fmt::format("{:.2g}", size));
     }
     answers.add(row);
   }
   answers.print(out);
-  out.print("\nErrors are against {}{}.\n", trials.front().backend,
+  out.print("\nThe gaps are from {}{}.\n", trials.front().backend,
             best.quality() == MRF_EXACT ? "" : ", which is not exact either");
   if (refusals.empty()) return;
   out.write("\nNo answer:\n");
@@ -137,20 +136,19 @@ class Compare : public Command {
  public:
   Flags flags() override {
     Flags shared = job_.flags();
-    for (Flag& flag : shared) {
-      if (flag.names == "--backend") flag.help = "The one to measure errors against (default: the best)";
-      if (flag.names == "--time-limit") flag.help = "For each backend (default: 10)";
-      if (flag.names == "--isolate") flag.help = "Always on here";
-    }
-    return Flags{model_argument(path_),
-                 choice_flag("--task", {"mar", "pr", "map"}, "Marginals, log Z or the best assignment", task_),
-                 format_flag(format_)} +
+    std::erase_if(shared, [](const Flag& each) { return each.names == "--backend" || each.names == "--isolate"; });
+    return Flags{
+               model_argument(path_),
+               choice_flag("--task", {"mar", "pr", "map"}, "Marginals, log Z or the best assignment", task_),
+               flag("--backend", "NAME", "One to run; may be repeated (default: all)", backends_),
+               flag("--reference", "NAME", "The backend to measure the others against (default: the best)", reference_),
+               format_flag(format_)} +
            evidence_.flags() + shared;
   }
 
   void run(Output& out) override {
     const Host host = job_.host();
-    const Model model = job_.read_model(path_);
+    const Model model = load_model(path_);
     const std::vector<Trial> trials = ranked(try_all(host, model));
     if (format_ == "json") {
       JsonWriter json(out);
@@ -161,9 +159,20 @@ class Compare : public Command {
   }
 
  private:
+  // They have equal shares of the time limit.
+  std::vector<BackendOptions> entrants(const Host& host, const Model& model) const {
+    constexpr double kUsualSeconds = 10;
+    Names names = backends_;
+    if (names.empty()) names.emplace_back("auto");
+    if (!reference_.empty()) names.push_back(reference_);
+    std::vector<BackendOptions> each = options_by_backend(host, model, job_.backend_options(), names);
+    for (BackendOptions& own : each) {
+      own.time_limit = own.time_limit > 0 ? own.time_limit / static_cast<double>(each.size()) : kUsualSeconds;
+    }
+    return each;
+  }
+
   std::vector<Trial> try_all(const Host& host, const Model& model) const {
-    host.open(model, job_.backend.name);                    // An unknown name or setting is an error,
-    host.open(model, {.settings = job_.backend.settings});  // and not a row of the table.
     Request request{.outputs = mrf_outputs{task_ == "mar"  ? MRF_MARGINALS
                                            : task_ == "pr" ? MRF_LOG_Z
                                                            : MRF_BEST},
@@ -172,12 +181,7 @@ class Compare : public Command {
     Progress progress;
     request.monitor = progress.monitor();
     std::vector<Trial> trials;
-    for (const PluginInfo& plugin : host.plugins()) {
-      if (!plugin.provides(MRF_INFERENCE_ID)) continue;
-      BackendOptions options = job_.backend;
-      options.name = plugin.name();
-      options.settings = settings_for(plugin, options.settings);
-      if (options.time_limit == 0) options.time_limit = 10;
+    for (const BackendOptions& options : entrants(host, model)) {
       trials.push_back(try_backend(host, model, options, request));
       if (interrupted()) throw Error(MRF_STOPPED, "interrupted");
     }
@@ -186,9 +190,7 @@ class Compare : public Command {
 
   // The reference first.
   std::vector<Trial> ranked(std::vector<Trial> trials) const {
-    const auto rank = [&](const Trial& trial) {
-      return std::pair(trial.backend != job_.backend.name, standing(trial));
-    };
+    const auto rank = [&](const Trial& trial) { return std::pair(trial.backend != reference_, standing(trial)); };
     std::stable_sort(trials.begin(), trials.end(), [&](const Trial& a, const Trial& b) { return rank(a) < rank(b); });
     if (trials.front().result) return trials;
     std::string reasons;
@@ -200,14 +202,17 @@ class Compare : public Command {
 
   std::filesystem::path path_;
   std::string task_ = "mar";
+  Names backends_;
+  std::string reference_;
   std::string format_ = "text";
   EvidenceFlags evidence_;
   JobFlags job_;
 };
 
-const Registration<Compare> kCompare({"compare", "Run every backend, and tabulate time, memory and error",
-                                      "mrf compare students.json --observe A=0\n"
-                                      "mrf compare grid.uai --task map --time-limit 2 --plugin mine.so"});
+const Registration<Compare> kCompare(
+    {"compare", "Run every backend, and tabulate time, memory and accuracy",
+     "mrf compare students.json --observe A=0\n"
+     "mrf compare ring.json --task map --backend gibbs --reference junction_tree --time-limit 2"});
 
 }  // namespace
 }  // namespace mrf::cli

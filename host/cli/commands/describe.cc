@@ -4,17 +4,34 @@
 
 #include "core/units.h"
 #include "host/cli/command.h"
-#include "host/cli/describers.h"
+#include "host/cli/crf/crf_arguments.h"
+#include "host/cli/crf/crf_description.h"
+#include "host/cli/each_backend.h"
+#include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
 #include "host/cli/model_facts.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
-#include "host/cli/shared_flags.h"
 #include "host/files/input.h"
 
 namespace mrf::cli {
 namespace {
+
+struct BackendCost {
+  std::string backend;
+  std::optional<mrf_estimate> estimate = {};
+  std::string refusal = {};  // Why there is none.
+};
+
+BackendCost cost_on(const Host& host, const Model& model, const BackendOptions& options, const Request& request) {
+  try {
+    return {options.name, host.open(model, options).estimate(request)};
+  } catch (const Error& error) {
+    return {.backend = options.name, .refusal = refusal_of(options.name, error)};
+  }
+}
 
 std::vector<std::string_view> names_of(const Model& model, Scope variables) {
   std::vector<std::string_view> names;
@@ -119,7 +136,7 @@ void write_facts(const Model& model, const ModelFacts& facts, JsonWriter& json) 
 }
 
 void write_cost(const BackendCost& cost, JsonWriter& json) {
-  json.member("name", cost.backend);
+  json.member("backend", cost.backend);
   if (!cost.estimate) return json.member("refusal", cost.refusal);
   json.member("kind", kind_name(cost.estimate->kind));
   json.member("seconds", cost.estimate->seconds);
@@ -129,35 +146,48 @@ void write_cost(const BackendCost& cost, JsonWriter& json) {
 class Describe : public Command {
  public:
   Flags flags() override {
-    return Flags{model_argument(path_),
-                 flag("--blanket", "VARIABLE", "Give just this variable's Markov blanket", blanket_),
-                 list_flag("--separate", "Say just whether these variables are separated ...", first_),
-                 list_flag("--from", "... from these ...", second_),
-                 list_flag("--given", "... by these, and by any that are observed", given_),
+    const Need network = {"a network, not a CRF", [this] { return !is_crf(); }};
+    const Need summary = {"a network's summary", [this] { return !is_crf() && !has_question(); }};
+    const Need separate = {"--separate", [this] { return !first_.empty(); }};
+    const Need uses_evidence = {"--separate or a network's summary",
+                                [this] { return !is_crf() && (blanket_.empty() || !first_.empty()); }};
+    return Flags{positional("MODEL", "A .json, .mrf, .uai, .bif, .fg or .crf file; .gz may follow", path_),
+                 flag("--blanket", "VARIABLE", "Give just this variable's Markov blanket", blanket_).needing(network),
+                 list_flag("--separate", "Say just whether these are separated from others", first_)
+                     .needing({"--from", [this] { return !second_.empty(); }})
+                     .needing(network),
+                 list_flag("--from", "Those others", second_).needing(separate),
+                 list_flag("--given", "What separates them, with all that is observed", given_).needing(separate),
                  format_flag(format_)} +
-           evidence_.flags() + job_.flags();
+           all_needing(uses_evidence, evidence_.flags()) + job_.shared_flags() +
+           all_needing(summary, job_.running_flags());
   }
 
   void run(Output& out) override {
-    if (first_.empty() != second_.empty() || (first_.empty() && !given_.empty())) {
-      throw UsageError("a question of separation takes --separate A --from B, and perhaps --given C");
-    }
-    const bool has_question = !blanket_.empty() || !first_.empty();
-    if (const auto other = describers().find(files::format_extension(path_)); other != describers().end()) {
-      if (has_question) throw UsageError(fmt::format("a {} file has no fixed network to ask about", other->first));
-      return other->second(path_, format_, out);
-    }
-    const Model model = job_.read_model(path_);
+    if (is_crf()) return (format_ == "json" ? write_crf : print_crf)(read_crf(path_), out);
+    const Model model = load_model(path_);
     const Assignment evidence = evidence_.read(model);
     const core::Network network(model.graph());
-    return has_question ? answer_questions(model, network, evidence, out) : summarise(model, network, evidence, out);
+    return has_question() ? answer_questions(model, network, evidence, out) : summarise(model, network, evidence, out);
   }
 
  private:
+  bool is_crf() const { return files::format_extension(path_) == ".crf"; }
+  bool has_question() const { return !blanket_.empty() || !first_.empty(); }
+
+  std::vector<BackendCost> backend_costs(const Model& model, const Assignment& evidence) const {
+    const Host host = job_.host();
+    std::vector<BackendCost> costs;
+    for (const BackendOptions& options : options_by_backend(host, model, job_.backend_options(), {job_.backend.name})) {
+      const Activity activity("planning for " + options.name);
+      costs.push_back(cost_on(host, model, options, {.evidence = evidence}));
+    }
+    return costs;
+  }
+
   void summarise(const Model& model, const core::Network& network, const Assignment& evidence, Output& out) const {
     const ModelFacts facts = with_activity("studying the network", [&] { return ModelFacts(model, network); });
-    const std::vector<BackendCost> costs = with_activity(
-        "planning", [&] { return backend_costs(job_.host(), model, job_.backend_options(), {.evidence = evidence}); });
+    const std::vector<BackendCost> costs = backend_costs(model, evidence);
     if (format_ == "text") {
       print_facts(model, facts, out);
       return print_costs(costs, out);

@@ -1,12 +1,12 @@
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
-#include "host/cli/drawing.h"
-#include "host/cli/graphviz.h"
+#include "host/cli/drawing/dot.h"
+#include "host/cli/drawing/graphviz.h"
+#include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/text.h"
-#include "host/cli/shared_flags.h"
 #include "host/files/input.h"
-#include "host/files/output.h"
 
 namespace mrf::cli {
 namespace {
@@ -20,23 +20,24 @@ class Draw : public Command {
                choice_flag("--format", {"dot", "svg", "png"}, "By default from the file's name, or else dot", format_),
                choice_flag("--graph", {"network", "factors"}, "The induced network, or the factor graph", graph_),
                switch_flag("--marginals", "Show each variable's marginal", marginals_)} +
-           evidence_.flags() + job_.flags();
+           evidence_.flags() + job_.shared_flags() +
+           all_needing({"--marginals", [this] { return marginals_; }}, job_.running_flags());
   }
 
   void run(Output& out) override {
     const std::string format = format_.empty() ? format_by_name() : format_;
-    if (!output_.empty()) files::check_writable(output_);
-    const Model model = job_.read_model(path_);
-    if (format != "dot") require_drawable(model.graph());
-    const std::string dot = dot_of(model);
-    const std::string bytes = format == "dot" ? dot : render(dot, format);
-    return output_.empty() ? out.write(bytes) : files::write_file(output_, bytes);
+    write_to(output_, out, [&](Output& file) {
+      const Model model = load_model(path_);
+      if (format == "dot") return file.write(dot_of(model, 1));
+      require_drawable(model.graph());
+      file.write(render(dot_of(model, 0.5), format));
+    });
   }
 
  private:
   std::string format_by_name() const {
     const std::string extension = files::format_extension(output_);
-    if (output_.empty() || extension == ".gv") return "dot";
+    if (output_.empty() || output_ == "-" || extension == ".gv") return "dot";
     if (extension == ".dot" || extension == ".svg" || extension == ".png") return extension.substr(1);
     throw UsageError(fmt::format("{} must end in .dot, .svg or .png, unless --format is given", output_.string()));
   }
@@ -51,11 +52,14 @@ class Draw : public Command {
                                            grouped(nodes), grouped(kMaxNodes)));
   }
 
-  std::string dot_of(const Model& model) const {
+  // An approximate backend may use all the time that it is given, so it gets only a share if more work follows.
+  std::string dot_of(const Model& model, double time_share) const {
     const Assignment evidence = evidence_.read(model);
     Drawing drawing{.factors = graph_ == "factors", .evidence = evidence};
     if (!marginals_) return dot_text(model, drawing);
-    const Result result = run_watched(job_.open(model), {.evidence = evidence, .seed = job_.seed});
+    BackendOptions options = job_.backend_options();
+    options.time_limit *= time_share;
+    const Result result = run_watched(job_.host().open(model, options), {.evidence = evidence, .seed = job_.seed});
     drawing.marginals = result.answer().marginals;
     if (result.quality() != MRF_EXACT) {
       drawing.caption = fmt::format("approximate marginals: {}, {}", result.backend(), quality_name(result.quality()));

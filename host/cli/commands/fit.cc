@@ -1,7 +1,7 @@
 #include "core/training/structure.h"
 #include "host/cli/command.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/text.h"
-#include "host/cli/save_model.h"
 #include "host/cli/training/data_flags.h"
 #include "host/cli/training/training_flags.h"
 #include "host/cli/training/training_report.h"
@@ -25,18 +25,17 @@ class Fit : public Command {
   void run(Output& out) override {
     check_usage();
     const Host host = training_.host();
-    if (!core::is_structure_name(structure_)) data_.model = training_.read_model(structure_);
-    const DataTable data = data_.read(path_, training_);
-    const Model model = data.model;
+    if (!core::is_structure_name(structure_)) data_.model = load_model(structure_);
+    const DataTable data = data_.read(path_);
 
     FitOptions options{.structure = data_.model ? "" : structure_, .method = method_ != "auto" ? method_ : ""};
-    data_.model = model;
-    if (!training_.held_out.empty()) options.held_out = data_.read(training_.held_out, training_).rows;
-    if (!training_.warm_start.empty()) options.warm_start = training_.read_model(training_.warm_start);
-    const Fitted fitted = fit_and_save(host, model, data.rows, options);
+    data_.model = data.model;
+    if (!training_.held_out.empty()) options.held_out = data_.read(training_.held_out).rows;
+    if (!training_.warm_start.empty()) options.warm_start = load_model(training_.warm_start);
+    const Fitted fitted = fit_and_save(host, data.model, data.rows, options);
     training_.finish(fitted.report);
-    if (format_ == "json") return write_json(data, model, fitted, out);
-    print(data, model, fitted, out);
+    if (format_ == "json") return write_json(data, fitted, out);
+    print(data, fitted, out);
   }
 
  private:
@@ -47,7 +46,7 @@ class Fit : public Command {
       throw UsageError(
           fmt::format("--structure: \"{}\" is not independent, chain, tree, pairs or a model file", structure_));
     }
-    training_.check();
+    training_.check(path_, output_);
     formats::check_model_writable(output_);
   }
 
@@ -60,37 +59,38 @@ class Fit : public Command {
     return fitted;
   }
 
-  void write_json(const DataTable& data, const Model& model, const Fitted& fitted, Output& out) const {
+  void write_json(const DataTable& data, const Fitted& fitted, Output& out) const {
     JsonWriter json(out);
     json.object([&] {
       json.member("rows", data.file_rows);
       json.member("distinct_rows", data.rows.weights.size());
-      json.member("variables", model.graph().variable_count);
+      json.member("variables", data.model.graph().variable_count);
       json.member("factors", fitted.model.graph().factor_count);
       json.member("dropped_factors", fitted.report.dropped_factor_count);
       write_training_report(fitted.report, training_.training, json);
       const auto weights = fitted.model.weights();
       if (weights.empty()) return;
       json.key("named_weights").object([&] {
-        for (uint32_t weight = 0; weight < weights.size(); ++weight)
+        for (uint32_t weight = 0; weight < weights.size(); ++weight) {
           json.member(fitted.model.weight_name(weight), weights[weight]);
+        }
       });
     });
   }
 
-  void print(const DataTable& data, const Model& model, const Fitted& fitted, Output& out) const {
+  void print(const DataTable& data, const Fitted& fitted, Output& out) const {
     const uint32_t factors = fitted.model.graph().factor_count;
     const uint32_t dropped = fitted.report.dropped_factor_count;
     Table table;
     table.add(
-        {"Data", fmt::format("{}, {} distinct", counted(data.file_rows, "row"), grouped(data.rows.weights.size()))});
-    table.add(
-        {"Model", fmt::format("{}, {}{}", counted(model.graph().variable_count, "variable"), counted(factors, "factor"),
-                              dropped > 0 ? fmt::format(" ({} dropped)", grouped(dropped)) : "")});
+        {"data", fmt::format("{}, {} distinct", counted(data.file_rows, "row"), grouped(data.rows.weights.size()))});
+    table.add({"model", fmt::format("{}, {}{}", counted(data.model.graph().variable_count, "variable"),
+                                    counted(factors, "factor"),
+                                    dropped > 0 ? fmt::format(" ({} dropped)", grouped(dropped)) : "")});
     add_training_report(fitted.report, training_.training, table);
     const auto weights = fitted.model.weights();
     for (uint32_t weight = 0; weights.size() <= kMostWeightsShown && weight < weights.size(); ++weight) {
-      table.add({fmt::format("Weight {}", fitted.model.weight_name(weight)), fmt::format("{:.6g}", weights[weight])});
+      table.add({fmt::format("weight {}", fitted.model.weight_name(weight)), fmt::format("{:.6g}", weights[weight])});
     }
     table.print(out);
   }

@@ -1,6 +1,7 @@
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
-#include "host/cli/shared_flags.h"
+#include "host/cli/flags/shared_flags.h"
+#include "host/cli/model_files.h"
 #include "host/formats/uai.h"
 
 namespace mrf::cli {
@@ -9,24 +10,32 @@ namespace {
 class Infer : public Command {
  public:
   Flags flags() override {
-    const auto count_best = [this](const std::string& text) { best_count_ = parse_count(text, 1, 1 << 20); };
+    const Need best = {"--task map or mmap", [this] { return outputs() == MRF_BEST; }};
+    const Need not_uai = {"--format text or json", [this] { return format_ != "uai"; }};
+    const Need text = {"--format text", [this] { return format_ == "text"; }};
+    const Need by_variable = {"a task other than pr", [this] { return task() != MRF_TASK_PR; }};
     return Flags{model_argument(path_),
                  choice_flag("--task", {"mar", "pr", "map", "mmap"},
                              "Marginals, log Z, best assignment or marginal MAP", task_),
-                 list_flag("--query", "The variables that mmap maximises; the rest are summed", query_),
-                 list_flag("--joint", "Also give the joint distribution of these variables", joint_),
-                 {"--best", "N", "With map or mmap, how many assignments to give (default: 1)", count_best},
+                 list_flag("--query", "The variables to maximise, with the rest summed out", query_)
+                     .needing({"--task mmap", [this] { return task() == MRF_TASK_MMAP; }}),
+                 list_flag("--joint", "Also give the joint distribution of these variables", joint_).needing(not_uai),
+                 count_flag("--best", "Give the N best assignments", best_count_, kMostBest)
+                     .needing(best)
+                     .needing(not_uai),
                  start_.flag(),
                  format_flag(format_, {"text", "json", "uai"}),
-                 list_flag("--show", "In text, show these variables rather than the first few", shown_),
-                 switch_flag("--all", "In text, leave nothing out", all_)} +
+                 list_flag("--show", "Show these variables, not the first few", shown_)
+                     .needing(text)
+                     .needing(by_variable),
+                 switch_flag("--all", "Leave nothing out", all_).needing(text)} +
            evidence_.flags() + job_.flags();
   }
 
   void run(Output& out) override {
-    check_usage();
+    if (task() == MRF_TASK_MMAP && query_.empty()) throw UsageError("--task mmap needs --query A,B");
     const Host host = job_.host();
-    const Model model = job_.read_model(path_);
+    const Model model = load_model(path_);
     const Selection selection{model.variables(shown_), all_};
     const Request request = request_for(model);
     const Result result = run_watched(host.open(model, job_.backend_options()), request);
@@ -48,17 +57,6 @@ class Infer : public Command {
 
   mrf_outputs outputs() const {
     return task() == MRF_TASK_MAR ? MRF_MARGINALS : task() == MRF_TASK_PR ? MRF_LOG_Z : MRF_BEST;
-  }
-
-  void check_usage() const {
-    if (task() == MRF_TASK_MMAP && query_.empty()) throw UsageError("--task mmap needs --query A,B");
-    if (task() != MRF_TASK_MMAP && !query_.empty()) {
-      throw UsageError("--query is for --task mmap; to see some variables' marginals use --show or --joint");
-    }
-    if (best_count_ > 1 && outputs() != MRF_BEST) throw UsageError("--best is for --task map or mmap");
-    if (format_ == "uai" && (best_count_ > 1 || !joint_.empty())) {
-      throw UsageError("--format uai cannot hold the result of --joint or --best");
-    }
   }
 
   Request request_for(const Model& model) const {
@@ -87,7 +85,7 @@ class Infer : public Command {
 
 const Registration<Infer> kInfer({"infer", "Compute marginals, log Z or the best assignment, given evidence",
                                   "mrf infer students.json --observe A=0 --joint B,C\n"
-                                  "mrf infer grid.uai --evidence grid.evid --task map --format json"});
+                                  "mrf infer rain.json --observe Wet=yes --task map --format json"});
 
 }  // namespace
 }  // namespace mrf::cli

@@ -1,8 +1,9 @@
-// `plugin check`.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
+#include <cmath>
 
 #include "host/cli/command.h"
 #include "host/cli/output/json_writer.h"
@@ -18,7 +19,7 @@ using conformance::Case;
 using conformance::Verdict;
 
 const char* result_name(const Verdict& verdict) {
-  constexpr std::array kNames = {"passed", "failed", "not applicable", "not tried"};
+  constexpr std::array kNames = {"passed", "failed", "not_applicable", "not_tried"};
   return kNames[static_cast<size_t>(verdict.result)];
 }
 
@@ -70,10 +71,10 @@ class PluginCheck : public Command {
  public:
   Flags flags() override {
     return {positional("FILE", "The plugin's library", file_),
-            flag("--rule", "NAME", "Tries only this rule", options_.only),
-            flag("--seed", "N", "Generates other models", options_.seed),
-            flag("--time-limit", "SECONDS", "For each model, before it counts as a hang; by default 20, and 0 for none",
-                 options_.trial_seconds),
+            flag("--rule", "NAME", "Try only this rule", options_.only),
+            flag("--seed", "N", "For the models that it generates (default: 0)", options_.seed),
+            flag("--model-seconds", "SECONDS",
+                 "For one model, before it counts as a hang; 0 for no limit (default: 20)", options_.trial_seconds),
             format_flag(format_)};
   }
 
@@ -102,7 +103,7 @@ class PluginCheck : public Command {
  private:
   static void print_line(const Verdict& verdict, Output& out) {
     const bool had_models = verdict.result == Verdict::Result::kPassed && verdict.models > 0;
-    out.print("{:<22}{}{}\n", verdict.rule, result_name(verdict),
+    out.print("{:<22}{}{}\n", verdict.rule, boost::replace_all_copy(std::string(result_name(verdict)), "_", " "),
               had_models ? " on " + counted(verdict.models, "model") : "");
     out.flush();
   }
@@ -124,8 +125,8 @@ class PluginCheck : public Command {
 };
 
 const Registration<PluginCheck> kPluginCheck({"plugin check", "Test a plugin against the rules of the ABI",
-                                              "mrf plugin check build/mine.so\n"
-                                              "mrf plugin check build/mine.so --seed 7 --format json"});
+                                              "mrf plugin check mine.so\n"
+                                              "mrf plugin check mine.so --seed 7 --format json"});
 
 }  // namespace
 }  // namespace mrf::cli

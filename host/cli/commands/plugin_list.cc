@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "host/cli/command.h"
+#include "host/cli/flags/shared_flags.h"
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
-#include "host/cli/shared_flags.h"
 
 namespace mrf::cli {
 namespace {
@@ -53,8 +53,8 @@ void write_option(const mrf_option& option, JsonWriter& json) {
 void write_plugin(const PluginInfo& info, JsonWriter& json) {
   json.object([&] {
     json.member("name", info.name());
-    json.member("version", std::string(info.version()));
-    json.member("summary", std::string(info.summary()));
+    json.member("version", info.version());
+    json.member("summary", info.summary());
     json.member("path", info.path().string());
     json.key("roles").values(roles_of(info));
     json.key("options").array([&] {
@@ -65,7 +65,7 @@ void write_plugin(const PluginInfo& info, JsonWriter& json) {
 
 class PluginList : public Command {
  public:
-  Flags flags() override { return Flags{format_flag(format_)} + host_.flags(); }
+  Flags flags() override { return {format_flag(format_), host_.plugin_flag()}; }
 
   void run(Output& out) override {
     const Host host = host_.host();
@@ -94,7 +94,7 @@ class PluginList : public Command {
 class PluginDescribe : public Command {
  public:
   Flags flags() override {
-    return Flags{positional("PLUGIN", "A plugin's name, or its file", name_), format_flag(format_)} + host_.flags();
+    return {positional("PLUGIN", "A plugin's name, or its file", name_), format_flag(format_), host_.plugin_flag()};
   }
 
   void run(Output& out) override {
@@ -106,7 +106,7 @@ class PluginDescribe : public Command {
       return write_plugin(info, json);
     }
     Table facts;
-    facts.add({"plugin", fmt::format("{} {}", info.name(), std::string(info.version()))});
+    facts.add({"plugin", fmt::format("{} {}", info.name(), info.version())});
     facts.add({"summary", std::string(info.summary())});
     facts.add({"role", fmt::to_string(fmt::join(roles_of(info), ", "))});
     facts.add({"file", info.path()});
@@ -131,9 +131,10 @@ class PluginDescribe : public Command {
 };
 
 const Registration<PluginList> kPluginList({"plugin list", "List the backends and trainers",
-                                            "mrf plugin list\nmrf plugin list --plugin ./mine.so --format json"});
-const Registration<PluginDescribe> kPluginDescribe({"plugin describe", "Show a plugin and its options",
-                                                    "mrf plugin describe junction_tree"});
+                                            "mrf plugin list\nmrf plugin list --format json"});
+const Registration<PluginDescribe> kPluginDescribe(
+    {"plugin describe", "Show a plugin and its options",
+     "mrf plugin describe junction_tree\nmrf plugin describe gibbs --format json"});
 
 }  // namespace
 }  // namespace mrf::cli

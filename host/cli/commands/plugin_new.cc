@@ -1,4 +1,3 @@
-// `plugin new`.
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -44,8 +43,13 @@ class PluginNew : public Command {
       boost::replace_all(text, "@source@", source);
       files::write_file(folder_ / file, text);
     };
-    write(source, in_c ? templates::kC : templates::kCxx);
     write("CMakeLists.txt", templates::kProject);
+    try {
+      write(source, in_c ? templates::kC : templates::kCxx);
+    } catch (...) {
+      remove(folder_ / "CMakeLists.txt");  // Or a second try would find the folder taken.
+      throw;
+    }
 
     const auto word = [](const std::filesystem::path& path) { return printable(shell_word(path)); };
     out.print("Wrote the backend \"{}\" to {}. To build, test and use it:\n\n", name, word(folder_ / source));

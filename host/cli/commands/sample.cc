@@ -1,48 +1,56 @@
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
+#include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
+#include "host/cli/model_files.h"
+#include "host/cli/output/csv.h"
 #include "host/cli/output/text.h"
-#include "host/cli/shared_flags.h"
-#include "host/files/output.h"
 
 namespace mrf::cli {
 namespace {
 
-void write_csv_header(const Model& model, Output& out) {
-  const uint32_t count = model.graph().variable_count;
-  for (uint32_t variable = 0; variable < count; ++variable) {
-    out.print("{}{}", variable > 0 ? "," : "", csv_cell(model.variable_name(variable)));
+class CsvRows {
+ public:
+  explicit CsvRows(const Model& model) : model_(model), plain_(model.graph().variable_count, 1) {
+    const Graph graph = model.graph();
+    for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+      for (uint32_t state = 0; state < graph.cardinalities[variable]; ++state) {
+        if (!is_plain_cell(model.state_name(variable, state))) plain_[variable] = 0;
+      }
+    }
   }
-  out.write('\n');
-}
 
-// Most names need no quotes, and are written without a copy.
-void write_csv_row(const Model& model, std::span<const int32_t> assignment, Output& out) {
-  for (uint32_t variable = 0; variable < assignment.size(); ++variable) {
-    const std::string_view state = model.state_name(variable, assignment[variable]);
-    if (variable > 0) out.write(',');
-    needs_quotes(state) ? out.write(csv_cell(state)) : out.write(state);
+  void write_header(Output& out) const {
+    for (uint32_t variable = 0; variable < plain_.size(); ++variable) {
+      out.print("{}{}", variable > 0 ? "," : "", csv_cell(model_.variable_name(variable)));
+    }
+    out.write('\n');
   }
-  out.write('\n');
-}
+
+  void write(std::span<const int32_t> assignment, Output& out) const {
+    for (uint32_t variable = 0; variable < assignment.size(); ++variable) {
+      const std::string_view state = model_.state_name(variable, assignment[variable]);
+      if (variable > 0) out.write(',');
+      plain_[variable] != 0 ? out.write(state) : out.write(csv_cell(state));
+    }
+    out.write('\n');
+  }
+
+ private:
+  const Model& model_;
+  std::vector<uint8_t> plain_;  // By variable: whether all its states are written as they stand.
+};
 
 class Sample : public Command {
  public:
   Flags flags() override {
-    const auto count_rows = [this](const std::string& text) { row_count_ = parse_count(text, 1, UINT64_MAX); };
-    return Flags{model_argument(path_),
-                 {"-n,--rows", "ROWS", "How many to draw (default: 10)", count_rows},
-                 flag("-o,--output", "FILE", "Write this file rather than standard output", output_),
-                 start_.flag()} +
+    return Flags{model_argument(path_), count_flag("-n,--rows", "How many to draw (default: 10)", row_count_),
+                 output_flag(output_), start_.flag()} +
            evidence_.flags() + job_.flags();
   }
 
   void run(Output& out) override {
-    if (output_.empty()) return draw_rows(out);
-    files::OutputFile file(output_);
-    Output to_file([&](std::string_view bytes) { file.write(bytes); });
-    draw_rows(to_file);
-    file.commit();
+    write_to(output_, out, [&](Output& file) { draw_rows(file); });
   }
 
  private:
@@ -54,7 +62,7 @@ class Sample : public Command {
 
   void draw_rows(Output& out) const {
     const Host host = job_.host();
-    const Model model = job_.read_model(path_);
+    const Model model = load_model(path_);
     Request request{.outputs = MRF_SAMPLES, .evidence = evidence_.read(model), .seed = job_.seed, .continues = true};
     request.start = start_.read(model, request.evidence);
     const Session session = host.open(model, job_.backend_options());
@@ -62,6 +70,7 @@ class Sample : public Command {
     Progress progress;
     request.monitor = progress.monitor();
     request.monitor.cancelled = [&] { return interrupted() || job_.out_of_time(); };
+    const CsvRows rows(model);
     Result batch;
     mrf_quality worst = 0;
     for (uint64_t drawn = 0; drawn < row_count_; drawn += request.sample_count) {
@@ -69,8 +78,8 @@ class Sample : public Command {
       draw_batch(session, request, drawn, batch);
       if (batch.quality() > worst) report_warnings(batch);
       worst = std::max(worst, batch.quality());
-      if (drawn == 0) write_csv_header(model, out);
-      for (size_t row = 0; row < batch.sample_count(); ++row) write_csv_row(model, batch.sample(row), out);
+      if (drawn == 0) rows.write_header(out);
+      for (size_t row = 0; row < batch.sample_count(); ++row) rows.write(batch.sample(row), out);
       out.flush();
       request.monitor.progress = nullptr;  // After the first batch, rows are the better measure.
       progress.step("sampling", static_cast<double>(drawn + request.sample_count) / static_cast<double>(row_count_));

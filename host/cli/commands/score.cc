@@ -1,7 +1,8 @@
 #include <cmath>
 
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
 #include "host/cli/training/data_flags.h"
@@ -14,18 +15,20 @@ class Score : public Command {
   Flags flags() override {
     return Flags{model_argument(model_path_), data_argument(data_path_),
                  switch_flag("--pseudo", "Score each variable given the rest, which needs no Z", pseudo_),
-                 switch_flag("--each", "Give each row's score, as CSV", data_.keeps_order), format_flag(format_)} +
+                 switch_flag("--each", "Give each row's score: as CSV, or within the JSON", each_),
+                 format_flag(format_)} +
            data_.flags() + job_.flags();
   }
 
   void run(Output& out) override {
     const Host host = job_.host();
-    data_.model = job_.read_model(model_path_);
-    const DataTable data = data_.read(data_path_, job_);
+    data_.model = load_model(model_path_);
+    data_.keeps_order = each_;
+    const DataTable data = data_.read(data_path_);
     const Scores scores = watched_scores(host, data);
-    for (const std::string& sentence : scores.all_warnings()) warn(sentence);
+    warn(scores.all_warnings());
     if (format_ == "json") return write_json(data, scores, out);
-    if (data_.keeps_order) return print_each(data, scores, out);
+    if (each_) return print_each(data, scores, out);
     print_mean(data, scores, out);
   }
 
@@ -37,13 +40,13 @@ class Score : public Command {
                   .backend = job_.backend_options(),
                   .seed = job_.seed,
                   .monitor = progress.monitor(),
-                  .allows_impossible = data_.keeps_order});
+                  .allows_impossible = each_});
   }
 
   void write_json(const DataTable& data, const Scores& scores, Output& out) const {
     JsonWriter json(out);
     const auto each = [&](const char* key, double offset) {
-      if (!data_.keeps_order) return;
+      if (!each_) return;
       json.key(key).array([&] {
         for (const uint64_t row : data.merged_into) json.value(scores.by_row()[row] + offset);
       });
@@ -51,7 +54,7 @@ class Score : public Command {
     json.object([&] {
       json.member("rows", data.file_rows);
       json.member("row_weight", scores.row_weight);
-      json.key("warnings").values(scores.all_warnings());
+      json.key("warnings").values(warnings_given());
       json.member(pseudo_ ? "mean_pseudo_log_likelihood" : "mean_log_likelihood", scores.mean);
       if (pseudo_) return each("pseudo_log_likelihoods", 0);
       json.member("backend", scores.backend);
@@ -79,13 +82,13 @@ class Score : public Command {
   void print_mean(const DataTable& data, const Scores& scores, Output& out) const {
     const char* estimated = scores.quality == MRF_EXACT ? "" : " (estimated)";
     Table table;
-    table.add({"Rows", grouped(data.file_rows)});
-    table.add({pseudo_ ? "Mean pseudo-log-likelihood" : "Mean log-likelihood",
+    table.add({"rows", grouped(data.file_rows)});
+    table.add({pseudo_ ? "mean pseudo-log-likelihood" : "mean log-likelihood",
                fmt::format("{:.7g}{}", scores.mean, estimated)});
     if (!pseudo_) {
       const std::string error = std::isnan(scores.log_z_error) ? "" : fmt::format(" ± {:.2g}", scores.log_z_error);
       table.add({"log Z", fmt::format("{:.7g}{}{}", scores.log_z, error, estimated)});
-      table.add({"Backend", fmt::format("{}, {}", scores.backend, quality_name(scores.quality))});
+      table.add({"backend", fmt::format("{}, {}", scores.backend, quality_name(scores.quality))});
     }
     table.print(out);
   }
@@ -93,14 +96,15 @@ class Score : public Command {
   std::filesystem::path model_path_;
   std::filesystem::path data_path_;
   bool pseudo_ = false;
+  bool each_ = false;
   std::string format_ = "text";
   DataFlags data_;
   JobFlags job_;
 };
 
 const Registration<Score> kScore({"score", "Compute the log-probability of the rows of a table",
-                                  "mrf score tree.json rows.csv\n"
-                                  "mrf score students.json rows.csv --each"});
+                                  "mrf score students.json rows.csv\n"
+                                  "mrf score students.json rows.csv --each --pseudo"});
 
 }  // namespace
 }  // namespace mrf::cli

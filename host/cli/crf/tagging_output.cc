@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
+#include "host/cli/output/csv.h"
 #include "host/cli/output/text.h"
 
 namespace mrf::cli {
@@ -10,6 +11,9 @@ namespace mrf::cli {
 TaggingOutput::TaggingOutput(const Crf& model, const CrfRequest& request, Output& out)
     : request_(request), out_(out), targets_(model.targets()) {
   for (uint32_t target = 0; target < targets_.size(); ++target) labels_.push_back(model.labels(target));
+  for (const std::string& label : labels_.front()) {
+    column_labels_.push_back(label.find_first_of("\t\r\n") == label.npos ? label : printable(label));
+  }
 }
 
 void TaggingOutput::print_lines(const formats::CrfReader& reader, const CrfTagging& tagging) const {
@@ -23,7 +27,7 @@ void TaggingOutput::print_lines(const formats::CrfReader& reader, const CrfTaggi
         out_.write(cell);
         out_.write('\t');
       }
-      const Names& labels = labels_of(node);
+      const Names& labels = column_labels_;
       const int32_t chosen = tagging.labelling(rank)[node];
       out_.write(labels[chosen]);
       if (request_.marginals) {
@@ -67,8 +71,8 @@ void TaggingOutput::write_object(const CrfTagging& tagging, JsonWriter& json) co
   json.object([&] {
     write_labelling(tagging, 0, json);
     if (request_.best_count > 1) {
-      json.key("best").array([&] {
-        for (uint32_t rank = 0; rank < tagging.best_count; ++rank)
+      json.key("runners_up").array([&] {
+        for (uint32_t rank = 1; rank < tagging.best_count; ++rank)
           json.object([&] { write_labelling(tagging, rank, json); });
       });
     }

@@ -30,6 +30,7 @@ class TaggingOutput {
   Output& out_;
   Names targets_;
   std::vector<Names> labels_;  // By target.
+  Names column_labels_;  // Those of a sequence. Columns have no quoting, so a tab or a line end becomes its symbol.
 };
 
 }  // namespace mrf::cli

@@ -11,6 +11,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "host/cli/output/output.h"
@@ -46,6 +47,11 @@ class JsonWriter {
   template <std::integral Integer>
   void value(Integer number) {
     literal(fmt::format("{}", number));
+  }
+
+  template <class Value>
+  void value(const std::optional<Value>& item) {
+    item ? value(*item) : value(nullptr);
   }
 
   template <class Range>

@@ -4,9 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mrf::cli {
 
@@ -48,16 +50,23 @@ class Output {
 // Thrown when the reader has gone, as `head` does. That needs no message.
 struct OutputClosed {};
 
-// A sink. A full disk is an mrf::Error.
+// A sink. A full disk is an mrf::Error. A terminal gets only what is printable, whatever the format.
 void write_standard_output(std::string_view bytes);
+
+// Lets `write` fill the file, whole or not at all; or `out`, if the path is empty or "-".
+void write_to(const std::filesystem::path& path, Output& out, const std::function<void(Output&)>& write);
 
 // The rest write to standard error, from any thread.
 
-// "mrf: MESSAGE"
+// "mrf: MESSAGE", on one line.
 void tell(std::string_view message);
 
 // "mrf: warning: SENTENCE", once for each sentence.
 void warn(std::string_view sentence);
+void warn(const std::vector<std::string>& sentences);
+
+// All so far, which is what a JSON result lists.
+std::vector<std::string> warnings_given();
 
 // On a terminal, a line that the next output replaces. Empty text clears it.
 void show_status(std::string_view text);

@@ -17,12 +17,18 @@ size_t character_length(std::string_view text) {
   return boost::locale::utf::is_valid_codepoint(code) ? next - text.data() : 0;
 }
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view text, std::string_view kept) {
   std::string shown;
   while (!text.empty()) {
     const std::string_view character = text.substr(0, character_length(text));
-    const bool control = character < " " || (character >= "\x7F" && character < "\u00A0");
-    shown += control ? "\uFFFD" : character;
+    if (character.empty() || (character >= "\x7F" && character < "\u00A0") || character == "\uFFFE" ||
+        character == "\uFFFF") {
+      shown += "\uFFFD";
+    } else if (character < " " && kept.find(character) == kept.npos) {
+      shown += {'\xE2', '\x90', static_cast<char>(0x80 + character[0])};  // From U+2400.
+    } else {
+      shown += character;
+    }
     text.remove_prefix(std::max<size_t>(character.size(), 1));
   }
   return shown;
@@ -43,18 +49,6 @@ std::vector<std::string> split(std::string_view text, char separator) {
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
   return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-bool needs_quotes(std::string_view text) {
-  const auto special = [](unsigned char byte) { return byte < ' ' || byte == ',' || byte == ';' || byte == '"'; };
-  return text.empty() || text.front() == ' ' || text.back() == ' ' || std::any_of(text.begin(), text.end(), special);
-}
-
-std::string csv_cell(std::string_view text) {
-  if (!needs_quotes(text)) return std::string(text);
-  std::string cell = "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
 }
 
 std::vector<uint32_t> likeliest(std::span<const double> values, size_t most) {

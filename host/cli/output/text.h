@@ -12,15 +12,12 @@ namespace mrf::cli {
 // The bytes in the first character, or 0 if the text does not begin with valid UTF-8.
 size_t character_length(std::string_view text);
 
-// With U+FFFD for each control character and each byte that is not UTF-8, so that a name cannot steer a terminal.
-std::string printable(std::string_view text);
+// So that a name cannot steer a terminal or break a line: a control character, unless it is among `kept`, becomes its
+// symbol, such as ␊ or ␛. What has no symbol, or is not UTF-8, becomes U+FFFD.
+std::string printable(std::string_view text, std::string_view kept = "");
 
 std::vector<std::string> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
-
-// Quoted if a CSV reader would otherwise take it for something else.
-std::string csv_cell(std::string_view text);
-bool needs_quotes(std::string_view text);
 
 // The positions of the `most` largest values, in their own order: what to show when not all can be.
 std::vector<uint32_t> likeliest(std::span<const double> values, size_t most);

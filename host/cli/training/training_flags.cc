@@ -1,37 +1,52 @@
 #include "host/cli/training/training_flags.h"
 
+#include <algorithm>
+
 #include "host/cli/output/output.h"
 #include "host/files/input.h"
 #include "host/files/output.h"
 
 namespace mrf::cli {
+namespace {
+
+// Neither need exist. A device, such as /dev/null, is never written over.
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
+  std::error_code unreadable;
+  const auto place = [&](const std::filesystem::path& path) { return weakly_canonical("." / path, unreadable); };
+  return !is_other(first, unreadable) && !place(first).empty() && place(first) == place(second);
+}
+
+}  // namespace
 
 Flags TrainingFlags::flags() {
-  const auto limit_iterations = [this](const std::string& text) {
-    training.max_iterations = parse_count(text, 1, UINT64_MAX);
-  };
+  const Need checkpoint = {"--checkpoint", [this] { return !training.checkpoint.empty(); }};
   Flags own = {
       flag("--l1", "X", fmt::format("Penalty on the sum of |weight| (default: {:g})", training.l1), training.l1),
       flag("--l2", "X", fmt::format("Penalty on the sum of weight² (default: {:g})", *training.l2), *training.l2),
-      flag("--tolerance", "X", "Stop once the objective falls by less than this share", training.tolerance),
-      {"--max-iterations", "N", "Stop after so many", limit_iterations},
+      flag("--tolerance", "X", "Roughly the relative error to leave in the objective", training.tolerance),
+      count_flag("--max-iterations", "Stop after so many", training.max_iterations),
       flag("--held-out", "DATA", "Score these data at each iteration", held_out),
-      flag("--patience", "N", "Stop when that score has not improved for N iterations, and keep the best",
-           training.patience),
+      count_flag("--patience", "Stop after N iterations with no better score, and keep the best", training.patience)
+          .needing({"--held-out", [this] { return !held_out.empty(); }}),
       flag("--warm-start", "MODEL", "Begin at this model's weights", warm_start),
       flag("--checkpoint", "FILE", "Save the run here now and then, and at its end", training.checkpoint),
-      flag("--checkpoint-every", "SECONDS", "How often (default: 60)", training.checkpoint_seconds),
-      switch_flag("--resume", "Go on from the checkpoint, if it is there", training.resume),
+      flag("--checkpoint-seconds", "SECONDS", "How often (default: 60)", training.checkpoint_seconds)
+          .needing(checkpoint),
+      switch_flag("--resume", "Go on from the checkpoint, if it is there", training.resume).needing(checkpoint),
       flag("--plot", "FILE", "Write the training curve, as .svg or .csv", plot),
       flag("--trainer", "NAME", "One from `mrf plugin list` (default: auto)", training.trainer)};
-  for (Flag& each : own) each.group = "Training";
-  return own + JobFlags::flags();
+  return in_group("Training", own) + JobFlags::flags();
 }
 
-void TrainingFlags::check() const {
-  if (training.patience > 0 && held_out.empty()) throw UsageError("--patience needs --held-out DATA");
-  if ((training.resume || training.checkpoint_seconds > 0) && training.checkpoint.empty()) {
-    throw UsageError("--resume and --checkpoint-every need --checkpoint FILE");
+void TrainingFlags::check(const std::filesystem::path& data, const std::filesystem::path& output) const {
+  std::vector<std::filesystem::path> taken = {data, held_out};
+  for (const std::filesystem::path& written : {output, training.checkpoint, plot}) {
+    if (written.empty()) continue;
+    if (written == "-") throw UsageError("the results of training need files, and cannot go to standard output");
+    if (std::any_of(taken.begin(), taken.end(), [&](const auto& other) { return is_same_file(written, other); })) {
+      throw UsageError(fmt::format("{} is named twice, and would be written over", written.string()));
+    }
+    taken.push_back(written);
   }
   if (!training.checkpoint.empty()) files::check_writable(training.checkpoint);
   if (plot.empty()) return;
@@ -55,7 +70,7 @@ TrainingOptions TrainingFlags::options(Progress& progress) {
 }
 
 void TrainingFlags::finish(const TrainingReport& report) const {
-  for (const std::string& sentence : report.all_warnings()) warn(sentence);
+  warn(report.all_warnings());
   if (plot.empty()) return;
   files::write_file(plot, (files::format_extension(plot) == ".svg" ? curve_svg : curve_csv)(curve_, report));
 }

@@ -1,6 +1,6 @@
 // The flags of every command that trains. Such a command goes:
 //
-//   training_.check();
+//   training_.check(data, output);
 //   ...read the data...
 //   Progress progress;
 //   ...train with training_.options(progress), and save the model...
@@ -8,8 +8,8 @@
 //   ...print the report with training_report.h...
 #pragma once
 
+#include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
-#include "host/cli/shared_flags.h"
 #include "host/cli/training/training_curve.h"
 #include "mrf/training.hpp"
 
@@ -21,12 +21,11 @@ struct TrainingFlags : JobFlags {
   std::filesystem::path warm_start;
   std::filesystem::path plot;
 
-  // Those of JobFlags, and --trainer, --l1, --l2, --tolerance, --max-iterations, --held-out, --patience, --warm-start,
-  // --checkpoint, --checkpoint-every, --resume, --plot.
+  // Those of JobFlags among them.
   Flags flags();
 
-  // Throws for flags that do not go together, and for files that could not be written.
-  void check() const;
+  // Throws for a file that could not be written, or that would replace the data or another result.
+  void check(const std::filesystem::path& data, const std::filesystem::path& output) const;
 
   // They point to this and to `progress`.
   TrainingOptions options(Progress& progress);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/output/text.h"
 
 namespace mrf::cli {
@@ -20,7 +20,7 @@ EndingWords ending_words(mrf_ending ending) {
     case MRF_ENDED_EARLY:
       return {"early", "stopped early, at the best held-out score"};
     case MRF_ENDED_AT_LIMIT:
-      return {"limit", "not converged: at the limit"};
+      return {"at_limit", "not converged: at the limit"};
     case MRF_ENDED_INTERRUPTED:
       return {"interrupted", "not converged: interrupted"};
     default:
@@ -49,7 +49,7 @@ void write_training_report(const TrainingReport& report, const TrainingOptions& 
   if_known("moment_gap", report.moment_gap);
   if_known(report.held_out_is_pseudo != 0 ? "held_out_mean_pseudo_log_likelihood" : "held_out_mean_log_likelihood",
            report.mean_held_out);
-  json.key("warnings").values(report.all_warnings());
+  json.key("warnings").values(warnings_given());
 }
 
 void add_training_report(const TrainingReport& report, const TrainingOptions& options, Table& table) {
@@ -58,15 +58,15 @@ void add_training_report(const TrainingReport& report, const TrainingOptions& op
   };
   const bool pseudo = report.held_out_is_pseudo != 0;
   const char* estimated = report.quality == MRF_EXACT ? "" : " (estimated)";
-  table.add({"Method", fmt::format("{}, by {}{}{}", report.method, report.trainer,
+  table.add({"method", fmt::format("{}, by {}{}{}", report.method, report.trainer,
                                    *report.backend != '\0' ? " with " : "", report.backend)});
   table.add(
-      {"Weights", fmt::format("{}, with l1 {:g} and l2 {:g}", grouped(report.weight_count), options.l1, *options.l2)});
-  table.add({"Iterations", fmt::format("{}, {}", grouped(report.iterations), ending_words(report.ending).phrase)});
-  if_known("Objective", report.objective, 10);
-  if_known("Mean log-likelihood", report.mean_log_likelihood, 7, estimated);
-  if_known("Largest moment gap", report.moment_gap, 2);
-  if_known(pseudo ? "Held-out mean pseudo-log-likelihood" : "Held-out mean log-likelihood", report.mean_held_out, 7,
+      {"weights", fmt::format("{}, with l1 {:g} and l2 {:g}", grouped(report.weight_count), options.l1, *options.l2)});
+  table.add({"iterations", fmt::format("{}, {}", grouped(report.iterations), ending_words(report.ending).phrase)});
+  if_known("objective", report.objective, 10);
+  if_known("mean log-likelihood", report.mean_log_likelihood, 7, estimated);
+  if_known("largest moment gap", report.moment_gap, 2);
+  if_known(pseudo ? "held-out mean pseudo-log-likelihood" : "held-out mean log-likelihood", report.mean_held_out, 7,
            pseudo ? "" : estimated);
 }
 

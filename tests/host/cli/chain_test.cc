@@ -69,6 +69,11 @@ TEST_F(ChainCommand, GivesAModelsGibbsMatrix) {
   EXPECT_EQ(report("students.json --observe A=1 --matrix")["matrix"].size(), 8);
 }
 
+TEST_F(ChainCommand, CountsTheStatesThatItLeavesOut) {
+  shell.write("six.uai", "MARKOV 6 2 2 2 2 2 2 0");
+  EXPECT_THAT(shell.output("mrf chain six.uai"), HasSubstr("and 32 less likely"));
+}
+
 TEST_F(ChainCommand, ScalesRoundedRowsAndSaysSo) {
   const nlohmann::json got = report_on(".333,.333,.333\n.333,.333,.333\n.333,.333,.333\n");
   EXPECT_NEAR(got["stationary"][0], 1.0 / 3, 1e-15);

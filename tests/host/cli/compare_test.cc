@@ -24,19 +24,25 @@ nlohmann::json row_of(const nlohmann::json& comparison, const std::string& backe
 TEST(Compare, MeasuresEveryBackendAgainstAnExactOne) {
   const auto comparison = compared("--observe Wet=yes");
   EXPECT_EQ(row_of(comparison, comparison["reference"])["quality"], "exact");
-  EXPECT_LT(row_of(comparison, "junction_tree")["marginal_error"], 1e-12);
-  EXPECT_LT(row_of(comparison, "gibbs")["marginal_error"], 0.05);
+  EXPECT_LT(row_of(comparison, "junction_tree")["marginal_gap"], 1e-12);
+  EXPECT_LT(row_of(comparison, "gibbs")["marginal_gap"], 0.05);
   EXPECT_GT(row_of(comparison, "gibbs")["seconds"], 0);
   EXPECT_GT(row_of(comparison, "gibbs")["bytes"], 0);
   EXPECT_EQ(row_of(comparison, "mle"), nullptr);
 }
 
 TEST(Compare, ShowsAWrongBackendAndSurvivesOneThatCrashes) {
-  const auto biased = compared("--task pr --backend enumeration --set fault=biased" + kWithFaulty);
+  const auto biased = compared("--task pr --reference enumeration --set fault=biased" + kWithFaulty);
   EXPECT_EQ(biased["reference"], "enumeration");
-  EXPECT_NEAR(row_of(biased, "faulty")["log_z_error"], 0.25, 1e-12);
+  EXPECT_NEAR(row_of(biased, "faulty")["log_z_gap"], 0.25, 1e-12);
   EXPECT_THAT(Shell().output("mrf compare rain.json --set gibbs.sweeps=500 --set fault=crash" + kWithFaulty),
               ::testing::ContainsRegex("No answer:.*faulty +its worker process crashed"));
+}
+
+TEST(Compare, RunsOnlyTheNamedBackendsAndTheReference) {
+  const auto comparison = compared("--backend gibbs --reference chain");
+  EXPECT_EQ(comparison["reference"], "chain");
+  EXPECT_EQ(comparison["backends"].size(), 2);
 }
 
 TEST(Compare, RefusesWhatNoBackendCanAnswer) {

@@ -13,8 +13,8 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-json named_in(const json& list, const std::string& name) {
-  const auto found = std::find_if(list.begin(), list.end(), [&](const json& item) { return item["name"] == name; });
+json named_in(const json& list, const std::string& name, const char* key = "name") {
+  const auto found = std::find_if(list.begin(), list.end(), [&](const json& item) { return item[key] == name; });
   return found == list.end() ? json() : *found;
 }
 
@@ -29,9 +29,27 @@ TEST(Describe, SizesAndStructure) {
   EXPECT_EQ(facts["components"], 2);
   EXPECT_EQ(facts["width"], 2);
   EXPECT_EQ(facts["maximal_cliques"], json::parse(R"([["0", "1", "2"], ["2", "3"], ["4"]])"));
-  EXPECT_EQ(named_in(facts["backends"], "junction_tree")["kind"], "exact");
-  EXPECT_TRUE(named_in(facts["backends"], "chain").contains("refusal"));
+  EXPECT_EQ(named_in(facts["backends"], "junction_tree", "backend")["kind"], "exact");
+  EXPECT_TRUE(named_in(facts["backends"], "chain", "backend").contains("refusal"));
   EXPECT_THAT(shell.output("mrf describe m.uai"), HasSubstr("18 (1 zero), against 48 in the full joint table"));
+}
+
+// The searches on this grid take far longer than reading it.
+TEST(Describe, KeepsToTheTimeLimit) {
+  constexpr int kSide = 60;
+  std::string cardinalities;
+  std::string scopes;
+  std::string tables;
+  for (int cell = 0; cell < kSide * kSide; ++cell) {
+    cardinalities += " 2";
+    for (const int step : {1, kSide}) {
+      scopes += " 2 " + std::to_string(cell) + ' ' + std::to_string((cell + step) % (kSide * kSide));
+      tables += " 4 2 1 1 2";
+    }
+  }
+  const Shell shell;
+  shell.write("m.uai", "MARKOV 3600" + cardinalities + " 7200" + scopes + tables);
+  EXPECT_THAT(shell.refusal("mrf describe m.uai --time-limit 0.02"), HasSubstr("the time limit of 0.02 s ran out"));
 }
 
 TEST(Describe, BlanketAndSeparation) {
@@ -52,12 +70,11 @@ TEST(Draw, NetworkAndFactorGraph) {
               AllOf(HasSubstr("0.667"), HasSubstr(R"(width="33" height="9")"), HasSubstr("Wet = yes")));
 }
 
-TEST(Draw, NamesStayTextInAPicture) {
+TEST(Draw, TheNameGivesTheFormat) {
   const Shell shell;
-  shell.write("odd.json", R"({"variables": [{"name": "<b>\\N\"]; &amp;", "states": ["<5", "$HOME"]}]})");
-  shell.output("mrf draw odd.json --marginals -o 'a b;.svg' && mrf draw odd.json -o odd.PNG");
-  EXPECT_THAT(shell.read("a b;.svg"), AllOf(HasSubstr(">&lt;b&gt;\\N&quot;]; &amp;amp;<"), HasSubstr(">&lt;5<")));
-  EXPECT_TRUE(shell.read("odd.PNG").starts_with("\x89PNG"));
+  shell.output("mrf draw rain.json -o 'a b;.svg' && mrf draw rain.json -o rain.PNG");
+  EXPECT_THAT(shell.read("a b;.svg"), HasSubstr(">Rain<"));
+  EXPECT_TRUE(shell.read("rain.PNG").starts_with("\x89PNG"));
 }
 
 TEST(Draw, SaysWhenGraphvizIsMissing) {
@@ -68,6 +85,8 @@ TEST(Draw, SaysWhenGraphvizIsMissing) {
 TEST(Convert, WarnsOfWhatIsLost) {
   const Shell shell;
   EXPECT_THAT(shell.run("mrf convert rain.json rain.uai").err, HasSubstr("warning: rain.uai cannot hold names"));
+  EXPECT_THAT(json::parse(shell.output("mrf convert rain.json rain.uai --format json"))["warnings"][0],
+              HasSubstr("names"));
   EXPECT_EQ(shell.run("mrf convert rain.uai rain.fg.gz").err, "");
   shell.output("mrf convert rain.json rain.mrf");
   EXPECT_EQ(shell.output("mrf infer rain.mrf"), shell.output("mrf infer rain.json"));

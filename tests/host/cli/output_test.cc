@@ -69,12 +69,9 @@ TEST(Table, AlignsByColumnsNotBytes) {
   EXPECT_EQ(printed([&](Output& out) { table.print(out); }), "é       1  x\n雨天  100\na long last cell\n");
 }
 
-TEST(CliText, NamesCannotSteerATerminal) { EXPECT_EQ(printable("é\033[2J\xC2\x9B\xFF"), "é\uFFFD[2J\uFFFD\uFFFD"); }
-
-TEST(CliText, CellsAreQuotedOnlyWhenTheyMustBe) {
-  EXPECT_EQ(csv_cell(">=7.5"), ">=7.5");
-  EXPECT_EQ(csv_cell("a,\"b\""), "\"a,\"\"b\"\"\"");
-  EXPECT_EQ(csv_cell(" a"), "\" a\"");
+TEST(CliText, NamesCannotSteerATerminal) {
+  EXPECT_EQ(printable("é\033[2J\n\xC2\x9B\xFF"), "é␛[2J␊\uFFFD\uFFFD");
+  EXPECT_EQ(printable("a\tb\r\n", "\t\n"), "a\tb␍\n");
 }
 
 TEST(CliText, Figures) {

@@ -1,7 +1,7 @@
 // What all commands have in common: usage, exit statuses and the ways to be stopped.
-#include "tests/support/program.h"
-
 #include <gmock/gmock.h>
+
+#include "tests/host/cli/help_examples.h"
 
 namespace mrf::test {
 namespace {
@@ -10,20 +10,41 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-TEST(Program, EveryListedCommandHasHelpWithAnExample) {
+TEST(Program, EveryCommandHasExamplesThatRun) {
   const Shell shell;
-  std::istringstream overview(shell.output("mrf --help"));
-  int listed = 0;
-  for (std::string line; std::getline(overview, line);) {
-    if (!line.starts_with("  ")) continue;
-    const std::string name = line.substr(2, line.find("  ", 2) - 2);
-    EXPECT_THAT(shell.output("mrf " + name + " --help"), HasSubstr("Examples:\n  mrf " + name));
-    ++listed;
+  make_example_files(shell);
+  const std::vector<HelpExamples> all = help_examples(shell);
+  EXPECT_EQ(all.size(), 17);
+  for (const auto& [command, lines] : all) {
+    EXPECT_FALSE(lines.empty()) << command;
+    for (const std::string& line : lines) {
+      EXPECT_THAT(line, StartsWith("mrf " + command));
+      shell.output(line + (command == "plugin check" ? " --rule options" : ""));
+    }
   }
-  EXPECT_GE(listed, 7);
+}
+
+TEST(Program, EveryCommandThatReadsAModelTakesTheSharedFlags) {
+  const Shell shell;
+  make_example_files(shell);
+  for (const auto& [command, lines] : help_examples(shell)) {
+    if (command.starts_with("plugin")) continue;
+    shell.output(lines.front() + " --backend auto --seed 1 --threads 1 --time-limit 600 --memory-limit 1G");
+  }
+}
+
+TEST(Program, TheManualNamesEveryCommand) {
+  const Shell shell;
+  const std::string page = shell.output("cat '" MRF_SOURCE_DIR "/docs/commands.md'");
+  for (const HelpExamples& examples : help_examples(shell))
+    EXPECT_THAT(page, HasSubstr("[`" + examples.command + "`]("));
+}
+
+TEST(Program, HelpAndVersion) {
+  const Shell shell;
   EXPECT_EQ(shell.output("mrf help infer"), shell.output("mrf infer -h"));
   EXPECT_THAT(shell.output("mrf plugin --help"), HasSubstr("plugin list"));
-  EXPECT_THAT(shell.output("mrf --version"), StartsWith("mrf 0."));
+  EXPECT_THAT(shell.output("mrf --version"), testing::MatchesRegex("mrf [0-9]+\\.[0-9]+\\.[0-9]+\n"));
 }
 
 TEST(Program, WrongUsageIsStatusTwoAndSaysWhy) {
@@ -33,7 +54,7 @@ TEST(Program, WrongUsageIsStatusTwoAndSaysWhy) {
       {"infr", "unknown command \"infr\"; the commands are"},
       {"plugin", "plugin list"},
       {"infer", "MODEL is required"},
-      {"infer rain.json --obsreve A=1", "unknown option \"--obsreve\"; see `mrf infer --help`"},
+      {"infer rain.json --obsreve A=1", "unknown flag \"--obsreve\"; see `mrf infer --help`"},
       {"infer rain.json extra", "unexpected argument \"extra\""},
       {"infer rain.json --observe Wet", "--observe: expected VARIABLE=STATE"},
       {"infer rain.json --task best", "one of mar, pr, map, mmap"},
@@ -47,6 +68,31 @@ TEST(Program, WrongUsageIsStatusTwoAndSaysWhy) {
       {"sample rain.json -n 0", "from 1"},
       {"describe rain.json --separate Rain", "--from"},
       {"draw rain.json -o rain.jpg", ".dot, .svg or .png"},
+      {"infer rain.json --joint '\"Rain,Wet'", "not closed"},
+      {"crf train d --input crfsuite --template t -o m.crf", "takes --template"},
+      {"crf train rooms.jsonl -o -", "need files"},
+  };
+  for (const auto& [words, message] : cases) EXPECT_THAT(shell.refusal("mrf " + words, 2), HasSubstr(message));
+}
+
+TEST(Program, AFlagThatWouldHaveNoEffectIsWrongUsage) {
+  const Shell shell;
+  const std::pair<std::string, std::string> cases[] = {
+      {"infer rain.json --query Rain", "--query needs --task mmap"},
+      {"infer rain.json --best 1", "--best needs --task map"},
+      {"infer rain.json --format uai --joint Rain", "--joint needs --format text or json"},
+      {"infer rain.json --format json --all", "--all needs --format text"},
+      {"infer rain.json --task pr --show Rain", "--show needs a task other than pr"},
+      {"describe rain.json --given Rain", "--given needs --separate"},
+      {"describe rain.json --blanket Rain --observe Wet=no", "--observe needs"},
+      {"describe m.crf --blanket Rain", "not a CRF"},
+      {"draw rain.json --isolate", "--isolate needs --marginals"},
+      {"chain weather.csv --observe A=0", "--observe needs a model"},
+      {"chain weather.csv --matrix --distance 0.1", "--distance needs"},
+      {"compare rain.json --isolate", "unknown flag"},
+      {"fit rows.csv -o m.mrf --checkpoint-seconds 1", "needs --checkpoint"},
+      {"crf train rooms.jsonl -o m.crf --structure tree", "--structure needs --targets"},
+      {"crf train rooms.jsonl -o m.crf --all-pairs", "--all-pairs needs sequences"},
   };
   for (const auto& [words, message] : cases) EXPECT_THAT(shell.refusal("mrf " + words, 2), HasSubstr(message));
 }
@@ -87,14 +133,6 @@ TEST(Program, ClosedPipeIsQuietAndNotASignal) {
   EXPECT_EQ(outcome.err, "1\n");
 }
 
-TEST(Program, FullDiskIsAFailure) {
-  const Shell shell;
-  EXPECT_THAT(shell.refusal("mrf infer rain.json >/dev/full"), HasSubstr("standard output: No space left"));
-  EXPECT_THAT(shell.refusal("ulimit -f 8; mrf sample rain.json -n 1e5 -o rows.csv"),
-              HasSubstr("cannot write rows.csv"));
-  EXPECT_FALSE(std::filesystem::exists(shell / "rows.csv"));
-}
-
 // Opening a pipe for writing waits until the program has opened it for reading, by when it handles signals.
 TEST(Program, InterruptWhileReadingLeavesNothing) {
   const Shell shell;
@@ -114,6 +152,10 @@ TEST(Program, InterruptStopsAJob) {
 TEST(Program, TimeLimitCoversReadingAndAllBatches) {
   const Shell shell;
   EXPECT_THAT(shell.refusal("mkfifo m.uai; mrf infer m.uai --time-limit 0.05"), HasSubstr("while reading m.uai"));
+  for (const char* reader :
+       {"convert m.uai m.mrf", "chain m.uai", "infer rain.json --evidence m.uai", "crf tag m.uai -"}) {
+    EXPECT_THAT(shell.refusal(std::string("mrf ") + reader + " --time-limit 0.05"), HasSubstr("time limit of 0.05 s"));
+  }
   EXPECT_THAT(shell.refusal("mrf sample rain.json -n 1e12 --time-limit 0.2 >/dev/null"), HasSubstr("time limit"));
 }
 

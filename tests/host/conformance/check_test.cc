@@ -133,7 +133,7 @@ TEST(Check, ShowsWhatAPluginPrinted) {
 }
 
 TEST(Check, GivesUpAfterOneHang) {
-  const std::vector<Json> failed = failures("hang", "--time-limit 1");
+  const std::vector<Json> failed = failures("hang", "--model-seconds 1");
   ASSERT_EQ(failed.size(), 1);
   EXPECT_THAT(failed[0]["reason"], HasSubstr("had not returned after 1 s"));
 }

@@ -14,7 +14,7 @@ class CrfCommands : public testing::Test, protected Shell {
   std::string refused(const std::string& arguments) const { return refusal("mrf crf train -o m.crf " + arguments); }
 
   // The line of the report that gives it.
-  std::string objective(const std::string& arguments) const { return train(arguments + " | grep Objective"); }
+  std::string objective(const std::string& arguments) const { return train(arguments + " | grep objective"); }
 };
 
 TEST_F(CrfCommands, ATemplateExpandsAsItsAttributesAreWrittenOut) {

@@ -48,14 +48,14 @@ TEST(FitCommand, KeepsTheModelAtASignalAndTheCheckpointAtAKill) {
   const std::string job =
       "mrf fit rows.csv --structure pairs --backend gibbs --set sweeps=2000 --checkpoint run -o m.mrf --format json";
   const auto signalled = [&](const std::string& signal) {
-    return job + " --checkpoint-every 0.001 &\nwhile [ ! -e run ] && kill -0 $!; do sleep 0.01; done; kill -" + signal +
-           " $!; wait $!";
+    return job + " --checkpoint-seconds 0.001 &\nwhile [ ! -e run ] && kill -0 $!; do sleep 0.01; done; kill -" +
+           signal + " $!; wait $!";
   };
   const Shell shell;
   shell.output("mrf sample ring.json -n 500 -o rows.csv");
   EXPECT_EQ(shell.run(signalled("KILL")).status, 128 + 9);
   EXPECT_FALSE(std::filesystem::exists(shell / "m.mrf"));
-  EXPECT_EQ(json::parse(shell.output(job + " --resume --max-iterations 1"))["ending"], "limit");
+  EXPECT_EQ(json::parse(shell.output(job + " --resume --max-iterations 1"))["ending"], "at_limit");
 
   shell.output("rm run m.mrf");
   EXPECT_EQ(json::parse(shell.output(signalled("TERM")))["ending"], "interrupted");

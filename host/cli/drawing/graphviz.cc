@@ -1,4 +1,4 @@
-#include "host/cli/graphviz.h"
+#include "host/cli/drawing/graphviz.h"
 
 #include <fmt/core.h>
 #include <spawn.h>
@@ -8,6 +8,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <thread>
 
 #include "host/files/descriptor.h"
@@ -17,7 +18,7 @@ namespace mrf::cli {
 namespace {
 
 // Files in memory stand in for pipes, so neither side ever waits for the other.
-files::Descriptor memory_file() { return {::memfd_create("graphviz", MFD_CLOEXEC), "Graphviz", "run"}; }
+files::Descriptor memory_file() { return {::memfd_create("graphviz", MFD_CLOEXEC), "the files of Graphviz", "make"}; }
 
 std::string whole_contents(files::Descriptor& file) {
   std::string bytes(::lseek(file.number(), 0, SEEK_END), '\0');
@@ -29,8 +30,9 @@ std::string whole_contents(files::Descriptor& file) {
 pid_t start_dot(const std::string& format, const std::array<int, 3>& standard_files) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
-  for (int number = 0; number < 3; ++number)
+  for (int number = 0; number < 3; ++number) {
     ::posix_spawn_file_actions_adddup2(&actions, standard_files[number], number);
+  }
   std::string program = "dot";
   std::string option = "-T" + format;
   const std::array<char*, 3> arguments = {program.data(), option.data(), nullptr};
@@ -44,7 +46,8 @@ pid_t start_dot(const std::string& format, const std::array<int, 3>& standard_fi
   return child;
 }
 
-bool succeeds(pid_t child, const std::function<void()>& poll) {
+// Returns the wait status.
+int wait_for(pid_t child, const std::function<void()>& poll) {
   int status = 0;
   try {
     for (; ::waitpid(child, &status, WNOHANG) == 0; poll()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
@@ -53,7 +56,7 @@ bool succeeds(pid_t child, const std::function<void()>& poll) {
     ::waitpid(child, nullptr, 0);
     throw;
   }
-  return status == 0;
+  return status;
 }
 
 }  // namespace
@@ -64,12 +67,12 @@ std::string render_with_graphviz(std::string_view dot, const std::string& format
   files::Descriptor messages = memory_file();
   source.write(dot.data(), static_cast<std::streamsize>(dot.size()));
   ::lseek(source.number(), 0, SEEK_SET);
-  if (succeeds(start_dot(format, {source.number(), picture.number(), messages.number()}), poll)) {
-    return whole_contents(picture);
-  }
+  const int status = wait_for(start_dot(format, {source.number(), picture.number(), messages.number()}), poll);
+  if (status == 0) return whole_contents(picture);
   poll();  // Ctrl-C reaches both processes.
   const std::string said = whole_contents(messages);
-  throw Error(MRF_FAILED, fmt::format("Graphviz failed: {}", said.substr(0, said.find('\n'))));
+  throw Error(MRF_FAILED, fmt::format("Graphviz failed: {}", WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status))
+                                                                                 : said.substr(0, said.find('\n'))));
 }
 
 }  // namespace mrf::cli

@@ -1,4 +1,4 @@
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 
 #include "host/cli/interrupts.h"
 
@@ -9,9 +9,9 @@ const char* quality_name(mrf_quality quality) {
 }
 
 void report_warnings(const Result& result) {
-  for (const std::string& warning : result.warnings()) warn(warning);
+  warn(result.warnings());
   if (result.quality() == MRF_UNCONVERGED) {
-    warn(fmt::format("the run of {} is unconverged, so its result may be far off", result.backend()));
+    warn(fmt::format("The run of {} is unconverged, so its result may be far off.", result.backend()));
   }
 }
 

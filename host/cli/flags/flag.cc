@@ -1,10 +1,12 @@
-#include "host/cli/flag.h"
+#include "host/cli/flags/flag.h"
 
 #include <fmt/format.h>
 #include <strings.h>
 
 #include <charconv>
 #include <cmath>
+#include <iomanip>
+#include <sstream>
 
 #include "host/cli/output/text.h"
 
@@ -23,7 +25,29 @@ bool same_letters(const std::string& first, const std::string& second) {
   return ::strcasecmp(first.c_str(), second.c_str()) == 0;
 }
 
+void parse_names(const std::string& text, std::vector<std::string>& names) {
+  for (std::istringstream list(text + ','); (list >> std::ws).peek() != EOF;) {
+    std::string quoted;
+    std::string bare;
+    if (list.peek() == '"') list >> std::quoted(quoted);
+    if (!std::getline(list, bare, ',')) throw UsageError(fmt::format("a quotation mark is not closed in {}", text));
+    if (names.emplace_back(quoted.append(trimmed(bare))).empty()) {
+      throw UsageError(fmt::format("\"{}\" has an empty name", text));
+    }
+  }
+}
+
 }  // namespace
+
+Flags in_group(const char* group, Flags flags) {
+  for (Flag& flag : flags) flag.group = group;
+  return flags;
+}
+
+Flags all_needing(const Need& need, Flags flags) {
+  for (Flag& flag : flags) flag.needs.push_back(need);
+  return flags;
+}
 
 uint64_t parse_count(const std::string& text, uint64_t minimum, uint64_t maximum) {
   std::optional<uint64_t> count = whole_text_as<uint64_t>(text);
@@ -74,11 +98,7 @@ Flag choice_flag(std::string names, const std::vector<std::string>& choices, con
 }
 
 Flag list_flag(std::string names, std::string help, std::vector<std::string>& target) {
-  const auto take = [&target](const std::string& text) {
-    for (const std::string& name : split(text, ',')) {
-      if (target.emplace_back(trimmed(name)).empty()) throw UsageError(fmt::format("\"{}\" has an empty name", text));
-    }
-  };
+  const auto take = [&target](const std::string& text) { parse_names(text, target); };
   return {.names = std::move(names), .placeholder = "A,B", .help = std::move(help), .take = take, .repeats = true};
 }
 

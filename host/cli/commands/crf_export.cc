@@ -1,7 +1,7 @@
 #include "host/cli/command.h"
 #include "host/cli/crf/crf_arguments.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/text.h"
-#include "host/cli/save_model.h"
 #include "host/formats/formats.h"
 
 namespace mrf::cli {
@@ -10,15 +10,15 @@ namespace {
 class CrfExport : public Command {
  public:
   Flags flags() override {
-    const auto choose = [this](const std::string& text) { number_ = parse_count(text, 1, UINT64_MAX); };
     return arguments_.flags() +
-           Flags{flag("-o,--output", "NETWORK", "A .json, .mrf, .uai or .fg file", output_).required(),
-                 {"--example", "N", "Which example of DATA, counted from 1 (default: 1)", choose}};
+           Flags{flag("-o,--output", "FILE", "A .json, .mrf, .uai or .fg file; .gz may follow", output_).required(),
+                 count_flag("--example", "Which example of DATA, counted from 1 (default: 1)", number_)} +
+           job_.shared_flags();
   }
 
   void run(Output& /*out*/) override {
     formats::check_model_writable(output_);
-    const Crf model = Crf::read(arguments_.model_path);
+    const Crf model = read_crf(arguments_.model_path);
     const auto reader = arguments_.open_data(model);
     const mrf_crf_input* input = nullptr;
     for (uint64_t read = 0; read < number_; ++read) {
@@ -33,6 +33,7 @@ class CrfExport : public Command {
   CrfArguments arguments_;
   std::filesystem::path output_;
   uint64_t number_ = 1;
+  JobFlags job_;
 };
 
 const Registration<CrfExport> kCrfExport({"crf export", "Write the distribution of one example's labels as a network",

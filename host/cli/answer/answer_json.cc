@@ -1,4 +1,4 @@
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 
 namespace mrf::cli {
 namespace {
@@ -45,7 +45,7 @@ void write_answer(const Request& request, const Result& result, JsonWriter& json
   const mrf_answer& answer = result.answer();
   json.member("backend", result.backend());
   json.member("quality", quality_name(answer.quality));
-  json.key("warnings").values(result.warnings());
+  json.key("warnings").values(warnings_given());
   json.key("diagnostics").object([&] {
     for (const auto& [name, value] : result.diagnostics()) json.member(name, value);
   });

@@ -1,4 +1,4 @@
-#include "host/cli/arguments.h"
+#include "host/cli/flags/arguments.h"
 
 #include <CLI/CLI.hpp>
 #include <boost/algorithm/string/replace.hpp>
@@ -8,12 +8,20 @@
 namespace mrf::cli {
 namespace {
 
+std::string help_of(const Flag& flag) {
+  std::string help = flag.help;
+  const char* joiner = "; needs ";
+  for (const Need& need : flag.needs) help += std::exchange(joiner, ", and ") + need.text;
+  return help;
+}
+
 CLI::Option* declare(CLI::App& app, const Flag& flag) {
   const bool named = flag.names.starts_with('-');
+  const std::string help = help_of(flag);
   if (named && flag.placeholder.empty()) {
-    return app.add_flag(flag.names, flag.help)->disable_flag_override()->group(flag.group);
+    return app.add_flag(flag.names, help)->disable_flag_override()->group(flag.group);
   }
-  CLI::Option* option = app.add_option(flag.names, CLI::callback_t(), flag.help)->group(flag.group);
+  CLI::Option* option = app.add_option(flag.names, CLI::callback_t(), help)->group(flag.group);
   option->option_text(flag.placeholder + (named && flag.is_required ? " (required)" : " "));
   if (!named && flag.repeats) option->expected(1, -1)->allow_extra_args();
   return option->required(flag.is_required)->take_all();
@@ -28,6 +36,12 @@ void hand_over(const CLI::Option& option, const Flag& flag) {
   }
 }
 
+void check_needs(const CLI::Option& option, const Flag& flag) {
+  for (const Need& need : flag.needs) {
+    if (option.count() > 0 && !need.is_met()) throw UsageError(option.get_name() + " needs " + need.text);
+  }
+}
+
 std::string examples_text(std::string_view examples) {
   std::string text = "Examples:";
   for (const std::string& line : split(examples, '\n')) text += "\n  " + line;
@@ -39,10 +53,11 @@ std::string examples_text(std::string_view examples) {
 std::optional<std::string> parse_arguments(const CommandInfo& command, const Flags& flags,
                                            std::span<const std::string> words) {
   CLI::App app(std::string(command.summary) + ".\n", "mrf " + std::string(command.name));
-  app.set_help_flag("-h,--help", "Print this help");
+  app.set_help_flag("-h,--help", "Print this help")->group("Flags");
   app.footer(examples_text(command.examples));
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("Positionals", "Arguments");
+  app.get_formatter()->label("OPTIONS", "FLAGS");
   std::vector<const CLI::Option*> options;
   for (const Flag& flag : flags) options.push_back(declare(app, flag));
 
@@ -52,11 +67,12 @@ std::optional<std::string> parse_arguments(const CommandInfo& command, const Fla
     return boost::replace_all_copy(app.help(), "\n\n\n", "\n\n");
   } catch (const CLI::ExtrasError&) {
     const std::string extra = app.remaining().front();
-    throw UsageError((extra.starts_with('-') ? "unknown option \"" : "unexpected argument \"") + extra + '"');
+    throw UsageError((extra.starts_with('-') ? "unknown flag \"" : "unexpected argument \"") + extra + '"');
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
   for (size_t index = 0; index < flags.size(); ++index) hand_over(*options[index], flags[index]);
+  for (size_t index = 0; index < flags.size(); ++index) check_needs(*options[index], flags[index]);
   return std::nullopt;
 }
 

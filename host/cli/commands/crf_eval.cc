@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
 #include "host/cli/crf/crf_arguments.h"
 #include "host/cli/output/table.h"
@@ -34,7 +34,7 @@ void write_tallies(Tallies tallies, JsonWriter& json) {
   });
 }
 
-void write_scores(const mrf_crf_scores& scores, const Names& warnings, Output& out) {
+void write_scores(const mrf_crf_scores& scores, Output& out) {
   JsonWriter json(out);
   json.object([&] {
     json.member("backend", scores.backend);
@@ -50,7 +50,7 @@ void write_scores(const mrf_crf_scores& scores, const Names& warnings, Output& o
       write_tallies({scores.chunk_types, scores.chunk_type_count}, json.key("chunks"));
     }
     write_tallies({scores.labels, scores.label_count}, json.key("labels"));
-    json.key("warnings").values(warnings);
+    json.key("warnings").values(warnings_given());
   });
 }
 
@@ -58,10 +58,10 @@ void print_tallies(const char* heading, Tallies tallies, Output& out) {
   if (tallies.empty()) return;
   const auto rate = [](double value) { return fmt::format("{:.4f}", value); };
   Table table("lrrrrr");
-  table.add({heading, "Precision", "Recall", "F1", "Expected", "Predicted"});
+  table.add({heading, "precision", "recall", "F1", "expected", "predicted"});
   for (const mrf_crf_tally& tally : tallies) {
-    table.add({printable(tally_name(tally)), rate(tally.precision), rate(tally.recall), rate(tally.f1),
-               grouped(tally.expected), grouped(tally.predicted)});
+    table.add({tally_name(tally), rate(tally.precision), rate(tally.recall), rate(tally.f1), grouped(tally.expected),
+               grouped(tally.predicted)});
   }
   out.write('\n');
   table.print(out);
@@ -69,22 +69,22 @@ void print_tallies(const char* heading, Tallies tallies, Output& out) {
 
 void print_scores(const mrf_crf_scores& scores, Output& out) {
   Table table;
-  table.add({"Accuracy", fmt::format("{:.4f} of {}", scores.accuracy, counted(scores.node_count, "label"))});
-  table.add({"Exact match", fmt::format("{:.4f} of {}", scores.exact_match, counted(scores.input_count, "example"))});
+  table.add({"accuracy", fmt::format("{:.4f} of {}", scores.accuracy, counted(scores.node_count, "label"))});
+  table.add({"exact match", fmt::format("{:.4f} of {}", scores.exact_match, counted(scores.input_count, "example"))});
   if (scores.chunk_type_count > 0) {
-    table.add({"Chunk F1", fmt::format("{:.4f}, with precision {:.4f} and recall {:.4f}", scores.chunks.f1,
+    table.add({"chunk F1", fmt::format("{:.4f}, with precision {:.4f} and recall {:.4f}", scores.chunks.f1,
                                        scores.chunks.precision, scores.chunks.recall)});
   }
   if (!std::isnan(scores.log_likelihood)) {
     const std::string left_out =
         fmt::format(", without {} with unseen labels", counted(scores.impossible_count, "example"));
-    table.add({"Log-likelihood",
+    table.add({"log-likelihood",
                fmt::format("{:.7g}{}", scores.log_likelihood, scores.impossible_count > 0 ? left_out : "")});
   }
-  table.add({"Backend", fmt::format("{}, {}", scores.backend, quality_name(scores.quality))});
+  table.add({"backend", fmt::format("{}, {}", scores.backend, quality_name(scores.quality))});
   table.print(out);
-  print_tallies("Chunk", {scores.chunk_types, scores.chunk_type_count}, out);
-  print_tallies("Label", {scores.labels, scores.label_count}, out);
+  print_tallies("chunk", {scores.chunk_types, scores.chunk_type_count}, out);
+  print_tallies("label", {scores.labels, scores.label_count}, out);
 }
 
 class CrfEval : public Command {
@@ -92,17 +92,15 @@ class CrfEval : public Command {
   Flags flags() override { return arguments_.flags() + Flags{format_flag(format_)} + job_.flags(); }
 
   void run(Output& out) override {
-    CrfTagger tagger = open_tagger(arguments_, job_);
+    CrfTagger tagger = arguments_.open_tagger(job_);
     const auto reader = arguments_.open_data(tagger.model());
     CrfEvaluation evaluation;
-    while (const mrf_crf_input* input = reader->next()) {
-      job_.require_time_left();
-      reader->blaming_input([&] { evaluation.add(tagger, *input, {.seed = job_.seed}); });
-    }
+    arguments_.for_each_example(
+        *reader, job_, [&](const mrf_crf_input& example) { evaluation.add(tagger, example, {.seed = job_.seed}); });
     const mrf_crf_scores scores = evaluation.scores();
     if (scores.input_count == 0) throw Error(MRF_INVALID, reader->name() + ": it has no labelled examples");
-    for (const std::string& sentence : tagger.warnings()) warn(sentence);
-    if (format_ == "json") return write_scores(scores, tagger.warnings(), out);
+    warn(tagger.warnings());
+    if (format_ == "json") return write_scores(scores, out);
     print_scores(scores, out);
   }
 

@@ -2,7 +2,6 @@
 #include "host/cli/crf/crf_arguments.h"
 #include "host/cli/crf/tagging_output.h"
 #include "host/cli/output/text.h"
-#include "host/files/output.h"
 
 namespace mrf::cli {
 namespace {
@@ -10,14 +9,14 @@ namespace {
 class CrfTag : public Command {
  public:
   Flags flags() override {
-    const auto count_best = [this](const std::string& text) { request_.best_count = parse_count(text, 1, 1'000'000); };
     return arguments_.flags() +
-           Flags{switch_flag("--probability", "Give each labelling's probability", request_.probabilities),
+           Flags{switch_flag("--probabilities", "Give each labelling's probability", request_.probabilities),
                  switch_flag("--marginals", "Give the probability of each label at each place", request_.marginals),
-                 {"-n,--best", "N", "Give the N best labellings of a sequence, with their probabilities", count_best},
+                 count_flag("--best", "Give the N best labellings, with their probabilities", request_.best_count,
+                            kMostBest),
                  switch_flag("--fixed", "Keep the labels that DATA has, and fill in the unknown ones",
                              request_.fixes_labels),
-                 flag("-o,--output", "FILE", "Write this file rather than standard output", output_),
+                 output_flag(output_),
                  format_flag(format_, {"text", "json", "jsonl"})} +
            job_.flags();
   }
@@ -25,17 +24,12 @@ class CrfTag : public Command {
   void run(Output& out) override {
     request_.probabilities |= request_.best_count > 1;
     request_.seed = job_.seed;
-    if (output_.empty()) return tag_all(out);
-    files::OutputFile file(output_);
-    Output to_file([&](std::string_view bytes) { file.write(bytes); });
-    tag_all(to_file);
-    to_file.flush();
-    file.commit();
+    write_to(output_, out, [&](Output& file) { tag_all(file); });
   }
 
  private:
   void tag_all(Output& out) const {
-    CrfTagger tagger = open_tagger(arguments_, job_);
+    CrfTagger tagger = arguments_.open_tagger(job_);
     const auto reader = arguments_.open_data(tagger.model());
     const TaggingOutput printer(tagger.model(), request_, out);
     const mrf_crf_shape shape = tagger.model().shape();
@@ -47,7 +41,7 @@ class CrfTag : public Command {
       json.object([&] {
         if (shape == MRF_CRF_TABLE) json.key("targets").values(tagger.model().targets());
         json.key("examples").array([&] { each(as_object); });
-        json.key("warnings").values(tagger.warnings());
+        json.key("warnings").values(warnings_given());
       });
     } else if (format_ == "jsonl" || shape == MRF_CRF_GRAPH) {
       each(as_object);
@@ -63,17 +57,14 @@ class CrfTag : public Command {
   void tag_each(CrfTagger& tagger, formats::CrfReader& reader, Output& out,
                 const std::function<void(const CrfTagging&)>& print) const {
     const bool answers_at_once = arguments_.data_path == "-";
-    uint64_t inputs = 0;
     uint64_t unconverged = 0;
-    for (; const mrf_crf_input* input = reader.next(); ++inputs) {
-      job_.require_time_left();
-      const CrfTagging tagging = reader.blaming_input([&] { return tagger.tag(*input, request_); });
+    arguments_.for_each_example(reader, job_, [&](const mrf_crf_input& example) {
+      const CrfTagging tagging = tagger.tag(example, request_);
       if (tagging.quality == MRF_UNCONVERGED) ++unconverged;
       print(tagging);
       if (answers_at_once) out.flush();
-    }
-    if (inputs == 0) throw Error(MRF_INVALID, reader.name() + ": it has no examples");
-    for (const std::string& sentence : tagger.warnings()) warn(sentence);
+    });
+    warn(tagger.warnings());
     if (unconverged > 0) warn(fmt::format("The backend did not converge on {}.", counted(unconverged, "example")));
   }
 

@@ -1,5 +1,5 @@
 // Nodes are named by number, and the user's names appear only in labels. Those are HTML-like, for the sake of the bars.
-#include "host/cli/drawing.h"
+#include "host/cli/drawing/dot.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "host/cli/shared_flags.h"
+#include "host/cli/flags/shared_flags.h"
 
 #include <cmath>
 
@@ -11,11 +11,7 @@ namespace mrf::cli {
 namespace {
 
 constexpr uint64_t kMaxThreads = 1024;
-
-Flags in_group(const char* group, Flags flags) {
-  for (Flag& flag : flags) flag.group = group;
-  return flags;
-}
+constexpr const char* kShared = "Shared by the commands";
 
 Evidence parse_assignment(const std::string& text) {
   Evidence pairs;
@@ -27,12 +23,7 @@ Evidence parse_assignment(const std::string& text) {
 
 }  // namespace
 
-Flags HostFlags::flags() {
-  return in_group("Host", {flag("--plugin", "FILE", "Load one more plugin; may be repeated", plugins),
-                           {"--threads", "N", "Threads to use (default: all cores)",
-                            [this](const std::string& text) { threads = parse_count(text, 0, kMaxThreads); }},
-                           switch_flag("-v,--verbose", "Say how the backend was chosen, and what it does", verbose)});
-}
+Flag HostFlags::plugin_flag() { return flag("--plugin", "FILE", "Load one more plugin; may be repeated", plugins); }
 
 Host HostFlags::host() const {
   const auto log = [verbose = verbose](mrf_log_level level, std::string_view message) {
@@ -44,16 +35,17 @@ Host HostFlags::host() const {
   return loaded;
 }
 
-Flags JobFlags::flags() {
+Flags JobFlags::shared_flags() {
   const auto set = [this](const std::string& text) {
     auto [key, value] = parse_pair(text, "KEY=VALUE or PLUGIN.KEY=VALUE");
     backend.settings.emplace_back(std::move(key), std::move(value));
   };
   const auto limit_time = [this](const std::string& text) {
     if ((backend.time_limit = parse_real(text)) == 0) throw UsageError("it must be above 0");
+    set_deadline(backend.time_limit);
   };
   const auto limit_memory = [this](const std::string& text) { backend.memory_limit = parse_bytes(text); };
-  return in_group("Backend",
+  return in_group(kShared,
                   {flag("--backend", "NAME", "One from `mrf plugin list` (default: auto)", backend.name),
                    {.names = "--set",
                     .placeholder = "[PLUGIN.]KEY=VALUE",
@@ -63,14 +55,14 @@ Flags JobFlags::flags() {
                    flag("--seed", "N", "For all that is random (default: 0)", seed),
                    {"--time-limit", "SECONDS", "For the whole command, reading included", limit_time},
                    {"--memory-limit", "SIZE", "Such as 512M (default: half of what may be used)", limit_memory},
-                   switch_flag("--isolate", "Run the backend in a worker process, which contains its faults",
-                               backend.isolate)}) +
-         HostFlags::flags();
+                   count_flag("--threads", "Threads to use (default: all cores)", threads, kMaxThreads),
+                   plugin_flag()});
 }
 
-Model JobFlags::read_model(const std::filesystem::path& path) const {
-  const ReadingDeadline deadline(backend.time_limit, path);
-  return mrf::read_model(path);
+Flags JobFlags::running_flags() {
+  return in_group(kShared, {switch_flag("--isolate", "Run the backend in a worker process, which contains its faults",
+                                        backend.isolate),
+                            switch_flag("-v,--verbose", "Say how the backend was chosen, and what it does", verbose)});
 }
 
 bool JobFlags::out_of_time() const { return backend.time_limit > 0 && seconds_since_start() >= backend.time_limit; }
@@ -102,10 +94,7 @@ Flags EvidenceFlags::flags() {
 
 Assignment EvidenceFlags::read(const Model& model) const {
   if (file.empty()) return model.observe(observed);
-  const Assignment from_file = read_evidence(model, file);
-  if (std::error_code not_regular; std::filesystem::file_size(file, not_regular) == 0) {
-    warn(fmt::format("{} is empty, so it observes nothing", file.string()));
-  }
+  const Assignment from_file = with_activity("reading " + file.string(), [&] { return read_evidence(model, file); });
   return model.observe(observed, from_file);
 }
 
@@ -130,6 +119,10 @@ Assignment StartFlag::read(const Model& model, const Assignment& evidence) const
 
 Flag model_argument(std::filesystem::path& target) {
   return positional("MODEL", "A .json, .mrf, .uai, .bif or .fg file; .gz may follow", target);
+}
+
+Flag output_flag(std::filesystem::path& target) {
+  return flag("-o,--output", "FILE", "Write this file rather than standard output", target);
 }
 
 }  // namespace mrf::cli

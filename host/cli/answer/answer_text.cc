@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/cli/answer.h"
+#include "host/cli/answer/answer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
 

@@ -5,32 +5,35 @@
 #include <filesystem>
 #include <vector>
 
-#include "host/cli/flag.h"
+#include "host/cli/flags/flag.h"
 #include "mrf/mrf.hpp"
 
 namespace mrf::cli {
 
-// --plugin, --threads, --verbose
+inline constexpr uint64_t kMostBest = 1'000'000;  // For --best.
+
 struct HostFlags {
   std::vector<std::filesystem::path> plugins;
   uint32_t threads = 0;
   bool verbose = false;
 
-  Flags flags();
+  Flag plugin_flag();
 
   // With those plugins, and its log on standard error.
   Host host() const;
 };
 
-// Those, and --backend, --set, --seed, --time-limit, --memory-limit, --isolate.
 struct JobFlags : HostFlags {
   BackendOptions backend = {.run_count = 1};
   uint64_t seed = 0;
 
-  Flags flags();
+  // Every command that reads a model takes these, so that a script can give the same ones to all.
+  Flags shared_flags();
 
-  // In any format, within the time limit.
-  Model read_model(const std::filesystem::path& path) const;
+  // --isolate and --verbose, which only a command that runs a backend takes.
+  Flags running_flags();
+
+  Flags flags() { return shared_flags() + running_flags(); }
 
   // The time limit runs from the start of the program.
   bool out_of_time() const;
@@ -38,8 +41,6 @@ struct JobFlags : HostFlags {
 
   // `backend`, with what is left of the time limit.
   BackendOptions backend_options() const;
-
-  Session open(const Model& model) const { return host().open(model, backend_options()); }
 };
 
 // --evidence, --observe
@@ -64,5 +65,8 @@ struct StartFlag {
 };
 
 Flag model_argument(std::filesystem::path& target);
+
+// -o, for a result that otherwise goes to standard output.
+Flag output_flag(std::filesystem::path& target);
 
 }  // namespace mrf::cli

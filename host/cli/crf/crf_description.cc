@@ -1,14 +1,14 @@
-// `mrf describe` on a conditional random field: its labels and its strongest weights.
+#include "host/cli/crf/crf_description.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include "host/cli/describers.h"
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
-#include "mrf/crf.hpp"
 
 namespace mrf::cli {
 namespace {
@@ -48,6 +48,8 @@ Names weight_labels(const Crf& model, const mrf_crf_weight& weight) {
   return labels;
 }
 
+}  // namespace
+
 void write_crf(const Crf& model, Output& out) {
   JsonWriter json(out);
   json.object([&] {
@@ -77,34 +79,26 @@ void write_crf(const Crf& model, Output& out) {
 
 void print_crf(const Crf& model, Output& out) {
   Table facts;
-  facts.add({"Model", fmt::format("conditional random field on a {}", shape_name(model))});
-  facts.add({"Weights", grouped(model.weight_count())});
+  facts.add({"model", fmt::format("conditional random field on a {}", shape_name(model))});
+  facts.add({"weights", grouped(model.weight_count())});
   uint32_t target = 0;
   for (const std::string& name : model.targets()) {
-    facts.add({name.empty() ? "Labels" : "Labels of " + printable(name),
-               printable(fmt::format("{}", fmt::join(model.labels(target++), ", ")))});
+    facts.add({name.empty() ? "labels" : "labels of " + name, fmt::to_string(fmt::join(model.labels(target++), ", "))});
   }
   facts.print(out);
 
   for (const auto& list : strongest_weights(model)) {
     if (list.empty()) continue;
     Table table("rll");
-    table.add({"Weight", list[0].node_count == 1 ? "Label" : "Labels of an edge", "Attribute"});
+    table.add({"weight", list[0].node_count == 1 ? "label" : "labels of an edge", "attribute"});
     for (const mrf_crf_weight& weight : list) {
       table.add({fmt::format("{:+#.4g}", weight.attribute.value),
-                 printable(fmt::format("{}", fmt::join(weight_labels(model, weight), ", "))),
-                 attribute_name(weight).empty() ? "(always)" : printable(attribute_name(weight))});
+                 fmt::to_string(fmt::join(weight_labels(model, weight), ", ")),
+                 attribute_name(weight).empty() ? "(always)" : std::string(attribute_name(weight))});
     }
     out.write('\n');
     table.print(out);
   }
 }
 
-void describe_crf(const std::filesystem::path& path, const std::string& format, Output& out) {
-  (format == "json" ? write_crf : print_crf)(Crf::read(path), out);
-}
-
-const Describer kCrfDescriber(".crf", describe_crf);
-
-}  // namespace
 }  // namespace mrf::cli

@@ -19,6 +19,12 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What a flag would have no effect without. The help says it, and giving the flag without it is wrong usage.
+struct Need {
+  std::string text;  // Follows "needs": "--task mmap".
+  std::function<bool()> is_met;
+};
+
 struct Flag {
   std::string names;        // "-o,--output"; or, with no dash, a positional argument such as "MODEL".
   std::string placeholder;  // For the help. A switch has none.
@@ -26,10 +32,16 @@ struct Flag {
   std::function<void(const std::string& value)> take;  // May throw a UsageError, to which the name is added.
   bool is_required = false;
   bool repeats = false;  // Otherwise the last one counts.
-  std::string group = "Options";
+  std::string group = "Flags";
+  std::vector<Need> needs = {};
 
-  Flag required(bool is = true) && {
-    is_required = is;
+  Flag required() && {
+    is_required = true;
+    return std::move(*this);
+  }
+
+  Flag needing(Need need) && {
+    needs.push_back(std::move(need));
     return std::move(*this);
   }
 };
@@ -40,6 +52,10 @@ inline Flags operator+(Flags first, const Flags& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
+
+// Under a heading of the help.
+Flags in_group(const char* group, Flags flags);
+Flags all_needing(const Need& need, Flags flags);
 
 // Each throws a UsageError that says what it wants.
 uint64_t parse_count(const std::string& text, uint64_t minimum, uint64_t maximum);  // Also 1e6.
@@ -89,11 +105,18 @@ Flag positional(const std::string& name, std::string help, T& target) {
 
 Flag switch_flag(std::string names, std::string help, bool& target);
 
+// A whole number from 1.
+template <class T>
+Flag count_flag(std::string names, std::string help, T& target, uint64_t most = std::numeric_limits<T>::max()) {
+  return {std::move(names), "N", std::move(help),
+          [&target, most](const std::string& text) { target = static_cast<T>(parse_count(text, 1, most)); }};
+}
+
 // One of a few words, in any letter case.
 Flag choice_flag(std::string names, const std::vector<std::string>& choices, const std::string& help,
                  std::string& target);
 
-// Names between commas; it may be given many times.
+// Names between commas, with double quotes round one that has a comma. It may be given many times.
 Flag list_flag(std::string names, std::string help, std::vector<std::string>& target);
 
 // --format

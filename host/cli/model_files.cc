@@ -1,4 +1,4 @@
-#include "host/cli/save_model.h"
+#include "host/cli/model_files.h"
 
 #include "host/cli/interrupts.h"
 #include "host/cli/output/output.h"
@@ -6,17 +6,18 @@
 
 namespace mrf::cli {
 
-std::vector<std::string> save_model(const Model& model, const std::filesystem::path& path) {
+Model load_model(const std::filesystem::path& path) {
+  return with_activity("reading " + path.string(), [&] { return read_model(path); });
+}
+
+void save_model(const Model& model, const std::filesystem::path& path) {
   const mrf_losses losses = with_activity("writing " + path.string(), [&] { return write_model(model, path); });
-  std::vector<std::string> warnings;
   const auto report = [&](mrf_losses loss, const char* what) {
-    if ((losses & loss) == 0) return;
-    warn(warnings.emplace_back(fmt::format("{} cannot hold {}; .json and .mrf can", path.string(), what)));
+    if ((losses & loss) != 0) warn(fmt::format("{} cannot hold {}; .json and .mrf can.", path.string(), what));
   };
   report(MRF_LOST_NAMES, "names, so it numbers the variables and states from 0");
   report(MRF_LOST_TYING, "shared tables, so each factor has a copy");
   report(MRF_LOST_PARAMETERS, "weights or frozen tables, so all are plain values");
-  return warnings;
 }
 
 }  // namespace mrf::cli

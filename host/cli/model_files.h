@@ -1,0 +1,15 @@
+// Models in the format that a file's name asks for.
+#pragma once
+
+#include <filesystem>
+
+#include "mrf/model.hpp"
+
+namespace mrf::cli {
+
+Model load_model(const std::filesystem::path& path);
+
+// Warns of what the format cannot hold.
+void save_model(const Model& model, const std::filesystem::path& path);
+
+}  // namespace mrf::cli
