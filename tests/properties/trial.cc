@@ -34,6 +34,19 @@ conformance::Case random_structure(core::Random& random, Family family) {
                                   most_variables * growth);
 }
 
+// Most generated models are nearly trees, on which even small clusters are exact.
+void add_loops(Trial& trial, size_t count, core::Random& random) {
+  const double zeros = one_of({0.0, 0.0, 0.1}, random);
+  for (; count > 0; --count) {
+    std::vector<uint32_t> pair = permutation(trial.cardinalities.size(), random);
+    pair.resize(2);
+    std::vector<double> table(size_t{trial.cardinalities[pair[0]]} * trial.cardinalities[pair[1]]);
+    for (double& value : table) value = random.uniform() < zeros ? core::kLogZero : 4 * random.uniform() - 2;
+    trial.factors.push_back({pair, static_cast<uint32_t>(trial.log_tables.size())});
+    trial.log_tables.push_back(table);
+  }
+}
+
 void distort_values(Trial& trial, core::Random& random) {
   const double stretch = one_of({0.3, 1.0, 1.0, 1.0, 4.0, 40.0, 400.0, 1e4}, random);
   const double offset = one_of({0.0, 0.0, 0.0, 700.0, 1e4}, random);
@@ -137,6 +150,9 @@ Trial random_trial(uint64_t seed, Family family) {
     const auto table = graph.table_of(factor, model.log_tables.data());
     if (graph.factor_tables[factor] == trial.log_tables.size())
       trial.log_tables.emplace_back(table.begin(), table.end());
+  }
+  if (!family.paths && random.below(2) == 0) {
+    add_loops(trial, family.large ? 12 : 2 * graph.variable_count, random);
   }
   distort_values(trial, random);
   if (random.below(5) == 0) observe_anything(trial, random);
