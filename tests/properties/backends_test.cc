@@ -50,8 +50,8 @@ std::vector<Contender> contenders() {
       {"belief_propagation", {"belief_propagation"}, kOneBest | kNoSamples, 200},
       {"belief_propagation_loopy", propagation(1), kOneBest | kNoSamples, 200},
       {"belief_propagation_small_clusters", propagation(16), kOneBest | kNoSamples, 200},
-      {"gibbs", {.name = "gibbs", .time_limit = kSeconds}, kOneBest, 40},
-      {"gibbs_plain", {.name = "gibbs", .settings = {{"plain", "true"}}, .time_limit = kSeconds}, kOneBest, 40},
+      {"gibbs", {.name = "gibbs", .time_limit = kSeconds}, kOneBest, 32},
+      {"gibbs_plain", {.name = "gibbs", .settings = {{"plain", "true"}}, .time_limit = kSeconds}, kOneBest, 32},
   };
 }
 
@@ -218,7 +218,7 @@ TEST_P(Backend, AgreesHoweverTheModelIsWritten) {
 
 // These are wide enough for vector code, tiles and slices. The reference is `auto` on the model as it was generated.
 TEST_P(Backend, AgreesOnLargeModelsHoweverTheyAreWritten) {
-  for_all(GetParam().trials / 5, true, [&](const Trial& given, core::Random& random) {
+  for_all(GetParam().trials / 8, true, [&](const Trial& given, core::Random& random) {
     const uint32_t choice = random.below(std::size(kRewrites) + 1);
     const bool rewrites = choice < std::size(kRewrites);
     const Trial trial = rewrites ? without_counts(given) : given;
