@@ -28,6 +28,7 @@ void widen_counters(Pack& pack) {
   const uint8_t* const recent = pack.recent_visits.data();
   std::transform(earlier, earlier + pack.earlier_visits.size(), recent, earlier, std::plus());
   std::fill(pack.recent_visits.begin(), pack.recent_visits.end(), 0);
+  pack.recent_sweeps = 0;
 }
 
 // The threads that divide one pack. They meet often and pass its states between their caches, so each needs much to do.
@@ -120,22 +121,21 @@ class LaneChains final : public Chains {
       sweep(context, pack, thin - 1, false);
       sweep(context, pack, now, tallied);
       if ((kept & kTables) != 0) tally_tables(pack, kept, times == 0);
-      if (tallied && (pack.recent_sweeps += now) == kMostRecentSweeps) {
-        widen_counters(pack);
-        pack.recent_sweeps = 0;
-      }
+      if (tallied && (pack.recent_sweeps += now) == kMostRecentSweeps) widen_counters(pack);
     }
   }
 
   void sweep(Context context, Pack& pack, uint64_t times, bool tallied) const {
     const LaneSweep job{graph_, program_.incidence, plan_, tables_, log_tables_, pack, tallied};
     const auto redraw = plan_.width == 1 ? sweep_narrow : sweep_wide;
-    for (; times > 0 && itineraries_.empty(); --times) redraw(job, 0, plan_.stretches.size());
+    for (; times > 0 && itineraries_.empty(); --times) {
+      for (uint32_t stretch = 0; stretch < plan_.stretches.size(); ++stretch) redraw(job, stretch);
+    }
     while (times > 0) {
       const uint64_t wave = std::bit_floor(std::min(times, kWaveSweeps));
       for (const Phase& phase : itineraries_[std::countr_zero(wave)]) {
         context.parallel_for(parts_, [&](size_t part, uint32_t) {
-          for (const uint32_t stretch : phase[part]) redraw(job, stretch, stretch + 1);
+          for (const uint32_t stretch : phase[part]) redraw(job, stretch);
         });
       }
       times -= wave;

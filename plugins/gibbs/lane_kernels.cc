@@ -1,8 +1,23 @@
-// One chain at a time. lane_kernels_simd.cc does the same for many.
+// One chain at a time, and the rare draws that need more bits. lane_kernels_simd.cc does the rest for many chains.
 #include "plugins/gibbs/lane_kernels.h"
+
+#include <cstring>
 
 namespace mrf::gibbs {
 namespace {
+
+size_t row_of(const LanePlan::Blanket& blanket, const uint8_t* states) {
+  const auto state = [&](size_t bit) -> size_t { return states[blanket[bit]]; };
+  return state(0) + 2 * state(1) + 4 * (state(2) + 2 * state(3));
+}
+
+// For a draw whose first byte was its threshold's.
+[[gnu::noinline]] uint8_t look_up_further(const LaneSweep& sweep, const LanePlan::Stretch& stretch, size_t i,
+                                          size_t row, core::Random& random) {
+  const int8_t threshold = sweep.tables.low[(stretch.first_item + i) * kBlanketStates + row];
+  const auto uniform = static_cast<int8_t>(random());
+  return uniform == threshold ? sweep.break_tie(stretch, i, 0, random) : uniform > threshold;
+}
 
 void look_up_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, core::Random& stream) {
   uint8_t* const states = sweep.pack.states.data();
@@ -10,39 +25,37 @@ void look_up_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, co
   const uint8_t* const observed = &sweep.tables.observed[stretch.first_slot];
   const LanePlan::Blanket* const blankets = &sweep.plan.blankets[stretch.first_item];
   const int8_t* const high = &sweep.tables.high[stretch.first_item * kBlanketStates];
-  const int8_t* const low = &sweep.tables.low[stretch.first_item * kBlanketStates];
   const size_t count = stretch.slot_count;
+  std::array<int8_t, kLongestStretch> uniforms;
   core::Random random = stream;  // A store to a byte could alias the original, which would keep it out of registers.
-  uint64_t bits = 0;
-  for (size_t i = 0; i < count; ++i, bits >>= 16) {
-    if (i % 4 == 0) bits = random();
-    if (observed[i] != 0) continue;
-    const auto& [a, b, c, d] = blankets[i];
-    const size_t row = i * kBlanketStates + states[a] + 2 * states[b] + 4 * (states[c] + 2 * states[d]);
-    const int threshold = high[row] * 256 + low[row] + 0x8080;
-    const int uniform = static_cast<uint16_t>(bits);
-    own[i] = static_cast<uint32_t>(threshold - uniform) >> 31;  // A comparison would become an unpredictable branch.
-    if (uniform == threshold) [[unlikely]] {
-      stream = random;
-      own[i] = sweep.draw_exactly(stretch.first_slot + i, 0, uniform * 0x1p-16, 0x1p-16, stream);
-      random = stream;
-    }
+  for (size_t i = 0; i < count; i += sizeof(uint64_t)) {
+    const uint64_t bits = random();
+    std::memcpy(&uniforms[i], &bits, sizeof(bits));
   }
   stream = random;
+  for (size_t i = 0; i < count; ++i) {
+    if (observed[i] != 0) continue;
+    const size_t row = row_of(blankets[i], states);
+    const int gap = high[i * kBlanketStates + row] - uniforms[i];
+    own[i] = static_cast<uint32_t>(gap) >> 31;  // A comparison would become an unpredictable branch.
+    if (gap == 0) [[unlikely]] {
+      own[i] = look_up_further(sweep, stretch, i, row, stream);
+    }
+  }
   if (!sweep.tallied) return;
   uint8_t* const visits = &sweep.pack.recent_visits[stretch.first_counter];
   for (size_t i = 0; i < count; ++i) visits[i] += own[i];
 }
 
-uint8_t multiply_narrow(const LaneSweep& sweep, const LanePlan::Site& site, uint32_t slot, core::Random& random) {
+uint8_t draw_site(const LaneSweep& sweep, const LanePlan::Site& site, uint32_t slot, core::Random& random) {
   const uint8_t* const states = sweep.pack.states.data();
   const float* const weights = sweep.tables.weights.data();
   std::array<float, kMostLaneStates> sums;
   for (uint32_t state = 0; state < site.states; ++state) sums[state] = weights[site.weights + state];
   for (const LanePlan::Link& link : sweep.plan.links_of(site)) {
-    const float* row = weights + link.weights;
+    const float* row = weights + link.weights + states[link.fastest];
     for (uint32_t t = link.first_term; t < link.end_term; ++t) {
-      row += size_t{states[sweep.plan.terms[t].slot]} * sweep.plan.terms[t].stride;
+      row += size_t{states[sweep.plan.terms[t].start]} * sweep.plan.terms[t].stride;
     }
     for (size_t state = 0; state < site.states; ++state) sums[state] *= row[state * link.rows];
   }
@@ -60,7 +73,27 @@ uint8_t multiply_narrow(const LaneSweep& sweep, const LanePlan::Site& site, uint
   return surely == perhaps && total > kLeastTotal ? surely : sweep.draw_exactly(slot, 0, uniform, 0x1p-24, random);
 }
 
+void multiply_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, core::Random& random) {
+  for (uint32_t i = 0, counter = stretch.first_counter; i < stretch.slot_count; ++i) {
+    const LanePlan::Site& site = sweep.plan.sites[stretch.first_item + i];
+    const uint32_t slot = stretch.first_slot + i;
+    uint8_t& state = sweep.pack.states[slot];
+    if (sweep.tables.observed[slot] == 0) state = draw_site(sweep, site, slot, random);
+    if (sweep.tallied && state > 0) ++sweep.pack.recent_visits[counter + state - 1];
+    counter += site.states - 1;
+  }
+}
+
 }  // namespace
+
+uint8_t LaneSweep::break_tie(const LanePlan::Stretch& stretch, size_t i, uint32_t lane, core::Random& random) const {
+  const size_t blanket = stretch.first_item + i;
+  const size_t index = blanket * kBlanketStates + row_of(plan.blankets[blanket], pack.states.data() + lane);
+  const auto fine = static_cast<uint16_t>(random());
+  if (fine != tables.fine[index]) return fine > tables.fine[index] ? 1 : 0;
+  const double coarse = (tables.high[index] + 128) * 0x1p-8 + (tables.low[index] + 128) * 0x1p-16 + fine * 0x1p-32;
+  return draw_exactly(stretch.first_slot + i, lane, coarse, 0x1p-32, random);
+}
 
 uint8_t LaneSweep::draw_exactly(uint32_t slot, uint32_t lane, double coarse, double grain, core::Random& random) const {
   const uint32_t variable = plan.variable_of[slot];
@@ -71,23 +104,9 @@ uint8_t LaneSweep::draw_exactly(uint32_t slot, uint32_t lane, double coarse, dou
   return invert_conditional(logs, coarse + grain * random.uniform());
 }
 
-void sweep_narrow(const LaneSweep& sweep, uint32_t first, uint32_t end) {
-  for (uint32_t index = first; index < end; ++index) {
-    const LanePlan::Stretch& stretch = sweep.plan.stretches[index];
-    core::Random& random = sweep.pack.streams[index].scalar;
-    if (stretch.looked_up) {
-      look_up_narrow(sweep, stretch, random);
-      continue;
-    }
-    for (uint32_t i = 0, counter = stretch.first_counter; i < stretch.slot_count; ++i) {
-      const LanePlan::Site& site = sweep.plan.sites[stretch.first_item + i];
-      const uint32_t slot = stretch.first_slot + i;
-      uint8_t& state = sweep.pack.states[slot];
-      if (sweep.tables.observed[slot] == 0) state = multiply_narrow(sweep, site, slot, random);
-      if (sweep.tallied && state > 0) ++sweep.pack.recent_visits[counter + state - 1];
-      counter += site.states - 1;
-    }
-  }
+void sweep_narrow(const LaneSweep& sweep, uint32_t index) {
+  const LanePlan::Stretch& stretch = sweep.plan.stretches[index];
+  (stretch.looked_up ? look_up_narrow : multiply_narrow)(sweep, stretch, sweep.pack.streams[index].scalar);
 }
 
 }  // namespace mrf::gibbs

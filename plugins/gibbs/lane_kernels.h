@@ -45,6 +45,9 @@ struct LaneSweep {
   Pack& pack;
   bool tallied;
 
+  // Draws one lane of a stretch's slot `i`, whose uniform number began with the same two bytes as its threshold.
+  uint8_t break_tie(const LanePlan::Stretch& stretch, size_t i, uint32_t lane, core::Random& random) const;
+
   // Draws one lane of a slot from its exact conditional. `coarse` is the uniform number so far, a multiple of `grain`.
   uint8_t draw_exactly(uint32_t slot, uint32_t lane, double coarse, double grain, core::Random& random) const;
 };
@@ -59,9 +62,9 @@ inline constexpr float kLeastTotal = 1e-24F;
 // Whether this processor can sweep a pack of kLanes.
 bool has_vector_lanes();
 
-// Each redraws the stretches from `first` to `end`.
-void sweep_wide(const LaneSweep& sweep, uint32_t first, uint32_t end);
-void sweep_narrow(const LaneSweep& sweep, uint32_t first, uint32_t end);
+// Each redraws one stretch.
+void sweep_wide(const LaneSweep& sweep, uint32_t index);
+void sweep_narrow(const LaneSweep& sweep, uint32_t index);
 
 // Shifts the chains' present states into the pack's `draws_in`.
 void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack);

@@ -1,6 +1,7 @@
 // Chains side by side: each vector instruction does one step of the same update in all of them.
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "core/simd.h"
 #include "plugins/gibbs/lane_kernels.h"
@@ -65,16 +66,10 @@ HWY_INLINE uint32_t bits_of(D d, hn::Mask<D> mask) {
 }
 
 // Two slots share a vector. A draw of state 1 is a uniform number, of a high byte and a low one, above the threshold.
-// The loop stops at the first tie, leaving the tied bytes and their numbers; a call in it would cost it its registers.
-struct Tie {
-  uint32_t bytes = 0;
-  alignas(32) std::array<int8_t, 2 * kLanes> high;
-  alignas(32) std::array<int8_t, 2 * kLanes> low;
-};
-
+// The loop stops at the first tie, with a bit in `ties` for each tied byte; a call in it would cost it its registers.
 template <bool kTallied>
 HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::Stretch& stretch, size_t i,
-                                      LaneStream& stream, Tie& tie) {
+                                      LaneStream& stream, uint32_t& ties) {
   static_assert(kLanes == kBlanketStates, "a slot's states and its thresholds have one offset");
   uint8_t* const states = sweep.pack.states.data();
   uint8_t* const own = states + size_t{stretch.first_slot} * kLanes;
@@ -102,8 +97,9 @@ HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::St
     const Bytes high = hn::BitCast(kBytes, random());
     const Bytes low = hn::BitCast(kBytes, random());
     const auto level = high == high_threshold;
-    const auto above = hn::Or(high > high_threshold, hn::And(level, low > low_threshold));
-    const auto drawn = hn::BitCast(kUnsignedBytes, hn::IfThenElseZero(above, hn::Set(kBytes, 1)));
+    const Bytes deciding = hn::IfThenElse(level, low, high);
+    const Bytes threshold = hn::IfThenElse(level, low_threshold, high_threshold);
+    const auto drawn = hn::BitCast(kUnsignedBytes, hn::IfThenElseZero(deciding > threshold, hn::Set(kBytes, 1)));
     if (HWY_LIKELY(both_observed == 0)) {
       hn::StoreU(drawn, kUnsignedBytes, own + offset);
     } else if (observed[i] == 0) {
@@ -113,10 +109,8 @@ HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::St
     }
     if constexpr (kTallied)
       hn::StoreU(hn::LoadU(kUnsignedBytes, visits + offset) + drawn, kUnsignedBytes, visits + offset);
-    if (const auto tied = hn::And(level, low == low_threshold); HWY_UNLIKELY(!hn::AllFalse(kBytes, tied))) {
-      tie.bytes = bits_of(kBytes, tied);
-      hn::Store(high, kBytes, tie.high.data());
-      hn::Store(low, kBytes, tie.low.data());
+    if (const auto tied = deciding == threshold; HWY_UNLIKELY(!hn::AllFalse(kBytes, tied))) {
+      ties = bits_of(kBytes, tied);
       break;
     }
   }
@@ -126,31 +120,30 @@ HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::St
 
 void look_up_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, LaneStream& stream) {
   const auto until_tie = sweep.tallied ? look_up_until_tie<true> : look_up_until_tie<false>;
-  Tie tie;
-  for (size_t i = 0; (i = until_tie(sweep, stretch, i, stream, tie)) < stretch.slot_count; i += 2) {
-    for (; tie.bytes != 0; tie.bytes &= tie.bytes - 1) {
-      const uint32_t byte = std::countr_zero(tie.bytes);
+  uint32_t ties = 0;
+  for (size_t i = 0; (i = until_tie(sweep, stretch, i, stream, ties)) < stretch.slot_count; i += 2) {
+    for (; ties != 0; ties &= ties - 1) {
+      const uint32_t byte = std::countr_zero(ties);
       const size_t slot = stretch.first_slot + i + byte / kLanes;
       const uint32_t lane = byte % kLanes;
       if (lane >= sweep.pack.chain_count || sweep.tables.observed[slot] != 0) continue;
-      const double uniform = (tie.high[byte] * 256 + tie.low[byte] + 0x8080) * 0x1p-16;
-      const uint8_t state = sweep.draw_exactly(slot, lane, uniform, 0x1p-16, stream.scalar);
+      const uint8_t state = sweep.break_tie(stretch, i + byte / kLanes, lane, stream.scalar);
       sweep.pack.states[slot * kLanes + lane] = state;
       if (sweep.tallied) sweep.pack.recent_visits[(stretch.first_counter + i) * kLanes + byte] += state;
     }
   }
 }
 
-// The row of a link in each of eight lanes, which begin at `states`.
-HWY_INLINE Ints find_rows(const LanePlan& plan, const LanePlan::Link& link, const uint8_t* states) {
-  const auto states_of = [&](uint32_t term) HWY_ATTR {
-    return hn::PromoteTo(kInts, hn::LoadU(hn::Full64<uint8_t>(), states + size_t{plan.terms[term].slot} * kLanes));
+// The row of a link in each lane.
+HWY_INLINE void find_rows(const LanePlan& plan, const LanePlan::Link& link, const uint8_t* states, Ints (&rows)[2]) {
+  const auto half = [&](uint32_t start, size_t h) HWY_ATTR {
+    return hn::PromoteTo(kInts, hn::LoadU(hn::Full64<uint8_t>(), states + start + h * kHalf));
   };
-  Ints rows = states_of(link.first_term);  // Its stride is 1.
-  for (uint32_t term = link.first_term + 1; HWY_UNLIKELY(term < link.end_term); ++term) {
-    rows += states_of(term) * hn::Set(kInts, static_cast<int32_t>(plan.terms[term].stride));
+  for (size_t h = 0; h < 2; ++h) rows[h] = half(link.fastest, h);
+  for (uint32_t t = link.first_term; HWY_UNLIKELY(t != link.end_term); ++t) {
+    const LanePlan::Term term = plan.terms[t];
+    for (size_t h = 0; h < 2; ++h) rows[h] += half(term.start, h) * hn::Set(kInts, static_cast<int32_t>(term.stride));
   }
-  return rows;
 }
 
 // The running sums of the weights of a few states, from `first` on: so few that their products stay in registers. Up to
@@ -163,11 +156,12 @@ HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, 
   for (size_t s = 0; s < kStates; ++s)
     products[s][0] = products[s][1] = hn::Set(kFloats, weights[site.weights + first + s]);
   for (const LanePlan::Link& link : sweep.plan.links_of(site)) {
-    const Ints rows[2] = {find_rows(sweep.plan, link, states), find_rows(sweep.plan, link, states + kHalf)};
+    Ints rows[2];
+    find_rows(sweep.plan, link, states, rows);
     const auto multiply = [&](const auto& pick) HWY_ATTR {
-      for (size_t s = 0; s < kStates; ++s) {
-        for (size_t h = 0; h < 2; ++h)
-          products[s][h] *= pick(weights + link.weights + (first + s) * link.rows, rows[h]);
+      const float* column = weights + link.weights + first * link.rows;
+      for (size_t s = 0; s < kStates; ++s, column += link.rows) {
+        for (size_t h = 0; h < 2; ++h) products[s][h] *= pick(column, rows[h]);
       }
     };
     if (HWY_LIKELY(link.rows <= kHalf)) {
@@ -190,26 +184,31 @@ HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, u
                             LaneStream& stream) {
   uint8_t* const own = &sweep.pack.states[size_t{slot} * kLanes];
   const Floats margin = hn::Set(kFloats, margin_of_doubt(site));
+  const float* const totals = sums + size_t{site.states - 1} * kLanes;
   alignas(32) std::array<float, kLanes> uniforms;
-  uint32_t doubtful = 0;
+  Floats least[2], most[2];
+  Ints surely[2], perhaps[2];
   VectorRandom random(stream);
-  for (size_t lane = 0; lane < kLanes; lane += kHalf) {
+  for (size_t h = 0; h < 2; ++h) {
     const Ints bits = hn::BitCast(kInts, hn::ShiftRight<8>(hn::BitCast(kUnsignedInts, random())));
     const Floats uniform = hn::ConvertTo(kFloats, bits) * hn::Set(kFloats, 0x1p-24F);
-    const Floats total = hn::Load(kFloats, sums + (site.states - 1) * kLanes + lane);
-    const Floats least = (uniform - margin) * total;
-    const Floats most = (uniform + margin) * total;
-    Ints surely = hn::Zero(kInts);
-    Ints perhaps = hn::Zero(kInts);
-    for (size_t state = 0; state + 1 < site.states; ++state) {
-      const Floats sum = hn::Load(kFloats, sums + state * kLanes + lane);
-      surely -= hn::BitCast(kInts, hn::VecFromMask(kFloats, sum < least));
-      perhaps -= hn::BitCast(kInts, hn::VecFromMask(kFloats, sum < most));
+    hn::Store(uniform, kFloats, &uniforms[h * kHalf]);
+    least[h] = (uniform - margin) * hn::Load(kFloats, totals + h * kHalf);
+    most[h] = (uniform + margin) * hn::Load(kFloats, totals + h * kHalf);
+    surely[h] = perhaps[h] = hn::Zero(kInts);
+  }
+  for (; sums != totals; sums += kLanes) {
+    for (size_t h = 0; h < 2; ++h) {
+      const Floats sum = hn::Load(kFloats, sums + h * kHalf);
+      surely[h] -= hn::BitCast(kInts, hn::VecFromMask(kFloats, sum < least[h]));
+      perhaps[h] -= hn::BitCast(kInts, hn::VecFromMask(kFloats, sum < most[h]));
     }
-    hn::StoreU(hn::U8FromU32(hn::BitCast(kUnsignedInts, surely)), hn::Full64<uint8_t>(), own + lane);
-    hn::Store(uniform, kFloats, &uniforms[lane]);
-    const auto faint = hn::RebindMask(kInts, total < hn::Set(kFloats, kLeastTotal));
-    doubtful |= bits_of(kInts, hn::Or(perhaps > surely, faint)) << lane;
+  }
+  uint32_t doubtful = 0;
+  for (size_t h = 0; h < 2; ++h) {
+    hn::StoreU(hn::U8FromU32(hn::BitCast(kUnsignedInts, surely[h])), hn::Full64<uint8_t>(), own + h * kHalf);
+    const auto faint = hn::RebindMask(kInts, hn::Load(kFloats, totals + h * kHalf) < hn::Set(kFloats, kLeastTotal));
+    doubtful |= bits_of(kInts, hn::Or(perhaps[h] > surely[h], faint)) << h * kHalf;
   }
   random.save(stream);
   for (doubtful &= sweep.pack.used_lanes(); doubtful != 0; doubtful &= doubtful - 1) {
@@ -218,34 +217,39 @@ HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, u
   }
 }
 
-void multiply_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, LaneStream& stream) {
-  alignas(32) std::array<float, size_t{kMostLaneStates} * kLanes> sums;
+// It is a pass of its own, since a load of a slot would wait for the two stores that had just filled it.
+HWY_INLINE void tally_sites(const LaneSweep& sweep, const LanePlan::Stretch& stretch) {
+  const uint8_t* own = &sweep.pack.states[size_t{stretch.first_slot} * kLanes];
   uint8_t* visits = sweep.pack.recent_visits.data() + size_t{stretch.first_counter} * kLanes;
-  for (uint32_t i = 0; i < stretch.slot_count; ++i) {
-    const LanePlan::Site site = sweep.plan.sites[stretch.first_item + i];
-    const uint32_t slot = stretch.first_slot + i;
-    if (sweep.tables.observed[slot] == 0) {
-      size_t state = 0;
-      for (; state + 4 <= site.states; state += 4) sum_weights<4>(sweep, site, state, sums.data());
-      if (site.states % 4 == 3) sum_weights<3>(sweep, site, state, sums.data());
-      if (site.states % 4 == 2) sum_weights<2>(sweep, site, state, sums.data());
-      if (site.states % 4 == 1) sum_weights<1>(sweep, site, state, sums.data());
-      pick_states(sweep, site, slot, sums.data(), stream);
-    }
-    if (!sweep.tallied) continue;
-    const auto drawn = hn::Load(kSlot, &sweep.pack.states[size_t{slot} * kLanes]);
+  for (const LanePlan::Site site : std::span(&sweep.plan.sites[stretch.first_item], stretch.slot_count)) {
+    auto drawn = hn::Load(kSlot, std::exchange(own, own + kLanes));
     for (uint32_t state = 1; state < site.states; ++state, visits += kLanes) {
-      const auto minus_one = hn::VecFromMask(kSlot, drawn == hn::Set(kSlot, static_cast<uint8_t>(state)));
+      drawn -= hn::Set(kSlot, 1);
+      const auto minus_one = hn::VecFromMask(kSlot, drawn == hn::Zero(kSlot));
       hn::Store(hn::Load(kSlot, visits) - minus_one, kSlot, visits);
     }
   }
 }
 
-void sweep_wide(const LaneSweep& sweep, uint32_t first, uint32_t end) {
-  for (uint32_t index = first; index < end; ++index) {
-    const LanePlan::Stretch& stretch = sweep.plan.stretches[index];
-    (stretch.looked_up ? look_up_wide : multiply_wide)(sweep, stretch, sweep.pack.streams[index]);
+void multiply_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, LaneStream& stream) {
+  alignas(32) std::array<float, size_t{kMostLaneStates} * kLanes> sums;
+  for (uint32_t i = 0; i < stretch.slot_count; ++i) {
+    const LanePlan::Site site = sweep.plan.sites[stretch.first_item + i];
+    const uint32_t slot = stretch.first_slot + i;
+    if (sweep.tables.observed[slot] != 0) continue;
+    size_t state = 0;
+    for (; state + 4 <= site.states; state += 4) sum_weights<4>(sweep, site, state, sums.data());
+    if (site.states % 4 == 3) sum_weights<3>(sweep, site, state, sums.data());
+    if (site.states % 4 == 2) sum_weights<2>(sweep, site, state, sums.data());
+    if (site.states % 4 == 1) sum_weights<1>(sweep, site, state, sums.data());
+    pick_states(sweep, site, slot, sums.data(), stream);
   }
+  if (sweep.tallied) tally_sites(sweep, stretch);
+}
+
+void sweep_wide(const LaneSweep& sweep, uint32_t index) {
+  const LanePlan::Stretch& stretch = sweep.plan.stretches[index];
+  (stretch.looked_up ? look_up_wide : multiply_wide)(sweep, stretch, sweep.pack.streams[index]);
 }
 
 HWY_INLINE uint32_t lanes_in_state(const uint8_t* slot, uint32_t width, uint8_t state) {
@@ -256,7 +260,7 @@ HWY_INLINE uint32_t lanes_in_state(const uint8_t* slot, uint32_t width, uint8_t 
 bool has_vector_lanes() { return true; }
 #else
 // Every pack has one chain.
-void sweep_wide(const LaneSweep& /*sweep*/, uint32_t /*first*/, uint32_t /*end*/) {}
+void sweep_wide(const LaneSweep& /*sweep*/, uint32_t /*index*/) {}
 
 uint32_t lanes_in_state(const uint8_t* slot, uint32_t /*width*/, uint8_t state) { return *slot == state ? 1 : 0; }
 
@@ -315,7 +319,7 @@ namespace mrf::gibbs {
 
 bool has_vector_lanes() { return MRF_SIMD(has_vector_lanes)(); }
 
-void sweep_wide(const LaneSweep& sweep, uint32_t first, uint32_t end) { MRF_SIMD(sweep_wide)(sweep, first, end); }
+void sweep_wide(const LaneSweep& sweep, uint32_t index) { MRF_SIMD(sweep_wide)(sweep, index); }
 
 void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack) { MRF_SIMD(note_draws)(graph, plan, pack); }
 

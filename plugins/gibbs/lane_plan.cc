@@ -64,8 +64,8 @@ class LanePlanner {
 
   void add_stretches(uint32_t slot, uint32_t end, bool looked_up) {
     // Short enough to share among threads, and long enough to hide the cost of starting.
-    const uint32_t longest =
-        looked_up ? 2 * std::clamp((end - slot) / 128, 128U, 512U) : std::clamp((end - slot) / 64, 16U, 256U);
+    const uint32_t longest = looked_up ? 2 * std::clamp((end - slot) / 128, 128U, kLongestStretch / 2)
+                                       : std::clamp((end - slot) / 64, 16U, 256U);
     while (slot < end) {
       const auto first_item = static_cast<uint32_t>(looked_up ? plan_.blankets.size() : plan_.sites.size());
       const uint32_t length = std::min(longest, end - slot);
@@ -125,14 +125,18 @@ class LanePlanner {
     core::for_each_stride(graph_, graph_.scope(factor), [&](uint32_t other, uint32_t stride) {
       if (other == variable) {
         link.weights = face_weights(factor, states, stride);
-      } else {
-        plan_.terms.push_back({plan_.slot_of[other], link.rows});
-        link.rows *= graph_.cardinalities[other];
+        return;
       }
+      if (link.rows == 1) {
+        link.fastest = plan_.slot_of[other] * plan_.width;  // Any that came before it has one state.
+      } else {
+        plan_.terms.push_back({plan_.slot_of[other] * plan_.width, link.rows});
+      }
+      link.rows *= graph_.cardinalities[other];
     });
     link.end_term = plan_.terms.size();
     plan_.links.push_back(link);
-    const double terms = link.end_term - link.first_term;
+    const double terms = 1 + link.end_term - link.first_term;
     add_cost(2 * terms + states * (link.rows <= 8 ? 1.0 : 7.0), 2 * terms + 0.8 * states);
   }
 

@@ -16,6 +16,7 @@ namespace mrf::gibbs {
 // Half of the bytes in a vector, so that the usual 32 chains are two packs, which two threads sweep without meeting.
 inline constexpr uint32_t kLanes = 16;
 inline constexpr uint32_t kMostLaneStates = 256;
+inline constexpr uint32_t kLongestStretch = 1024;
 
 struct LanePlan {
   // A binary variable with at most four binary neighbours has sixteen possible conditionals, and is drawn by looking
@@ -25,13 +26,14 @@ struct LanePlan {
 
   // Any other variable multiplies one row of weights from each factor that links it to others.
   struct Term {
-    uint32_t slot;
+    uint32_t start;  // Of a neighbour's slot.
     uint32_t stride;
   };
   struct Link {
     uint32_t weights;  // Where its face begins.
     uint32_t rows;
-    uint32_t first_term;  // The row is the sum of its terms.
+    uint32_t fastest;     // Where the slot of the neighbour whose stride is 1 begins.
+    uint32_t first_term;  // The row is that one's state plus these terms.
     uint32_t end_term;
   };
   struct Site {

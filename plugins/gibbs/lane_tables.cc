@@ -52,11 +52,12 @@ std::array<double, kBlanketStates> odds_of(const Graph& graph, const Incidence& 
   return odds;
 }
 
-void fill_thresholds(const std::array<double, kBlanketStates>& odds, int8_t* high, int8_t* low) {
-  for (size_t row = 0; row < kBlanketStates; ++row) {
-    const int bits = std::min(65535, static_cast<int>(65536 / (1 + odds[row])));
-    high[row] = static_cast<int8_t>((bits >> 8) - 128);
-    low[row] = static_cast<int8_t>((bits & 255) - 128);
+void fill_thresholds(const std::array<double, kBlanketStates>& odds, size_t blanket, LaneTables& tables) {
+  for (size_t index = blanket * kBlanketStates; const double one : odds) {
+    const int64_t bits = std::min<int64_t>(UINT32_MAX, static_cast<int64_t>(0x1p32 / (1 + one)));
+    tables.high[index] = static_cast<int8_t>((bits >> 24) - 128);
+    tables.low[index] = static_cast<int8_t>((bits >> 16 & 255) - 128);
+    tables.fine[index++] = static_cast<uint16_t>(bits);
   }
 }
 
@@ -92,6 +93,7 @@ void fill_face(const Graph& graph, const LanePlan::Face& face, const double* log
 LaneTables::LaneTables(const LanePlan& plan)
     : high(plan.blankets.size() * kBlanketStates),
       low(high.size()),
+      fine(high.size()),
       weights(size_t{plan.weight_total} + 8),
       observed(plan.slot_of.size()) {}
 
@@ -103,8 +105,7 @@ void LaneTables::fill(Context context, const Graph& graph, const Incidence& inci
       const uint32_t variable = plan.variable_of[stretch.first_slot + i];
       const uint32_t item = stretch.first_item + i;
       if (stretch.looked_up) {
-        fill_thresholds(odds_of(graph, incidence, plan, log_tables, variable, plan.blankets[item]),
-                        &high[item * kBlanketStates], &low[item * kBlanketStates]);
+        fill_thresholds(odds_of(graph, incidence, plan, log_tables, variable, plan.blankets[item]), item, *this);
       } else {
         fill_own_weights(graph, incidence, log_tables, variable, &weights[plan.sites[item].weights]);
       }

@@ -1,7 +1,7 @@
 // The conditionals of a LanePlan, made coarse so that the sweep needs no `exp`.
 //
-// They decide a draw only when the exact conditional would decide it in the same way. The rest, a few in 65,536, go
-// back to the log-tables with more random bits. So no state is made rarer or commoner than it is.
+// They decide a draw only when the exact conditional would decide it in the same way. The rest go back to the
+// log-tables with more random bits. So no state is made rarer or commoner than it is.
 #pragma once
 
 #include <cstdint>
@@ -21,10 +21,11 @@ struct LaneTables {
   void fill(Context context, const Graph& graph, const Incidence& incidence, const LanePlan& plan,
             const double* log_tables);
 
-  // For each state of each blanket, a threshold: the first two bytes of the probability of state 0. Each is less 128,
-  // since vector instructions compare signed bytes.
+  // For each state of each blanket, a threshold: the first 32 bits of the probability of state 0, in three parts, of
+  // which the last is seldom read. The bytes are less 128, since vector instructions compare signed ones.
   core::Aligned<int8_t> high;
   core::Aligned<int8_t> low;
+  std::vector<uint16_t> fine;
   std::vector<float> weights;     // The greatest of each row is 1. A vector may be loaded from any of them.
   std::vector<uint8_t> observed;  // For each slot.
 };

@@ -62,7 +62,7 @@ double count_bytes(const plugin::Problem& problem, const Shape& shape, Sizes& si
         2 * (shape.most_neighbours + 1.0);
     program += std::min(4 * shape.terms, 4 * stretches * stretches) + 600 * std::min(stretches, shape.variables);
     program += 24 * shape.variables + (shape.all_looked_up() ? 16 * shape.terms : 60 * shape.links + 28 * shape.terms);
-    state += 33 * shape.variables + (shape.all_looked_up() ? 0 : 4 * (shape.face_entries + shape.states));
+    state += 65 * shape.variables + (shape.all_looked_up() ? 0 : 4 * (shape.face_entries + shape.states));
     state += pack_count(sizes.lane_chains) * (width * (5 * shape.states - 4 * shape.variables) + 8 * shape.states +
                                               192 * std::min(stretches, shape.variables) + tallies);
   }

@@ -8,6 +8,7 @@
 #include "core/markov_chain.h"
 #include "plugins/gibbs/block_chains.h"
 #include "plugins/gibbs/lane_chains.h"
+#include "plugins/gibbs/lane_kernels.h"
 #include "tests/plugins/gibbs/models.h"
 #include "tests/plugins/gibbs/reference.h"
 #include "tests/plugins/gibbs/rig.h"
@@ -179,6 +180,27 @@ TEST(Kernels, LanesAgreeWithTheReference) {
   }
   EXPECT_THAT(test::ask("gibbs", model, {.outputs = MRF_MARGINALS}).marginals,
               testing::Pointwise(testing::DoubleNear(0.05), frequencies));
+}
+
+// A stream whose first number ends in sixteen chosen bits stands for a draw that ties with all 32 of its threshold.
+TEST(Kernels, ATieOfAllBitsGoesToTheExactConditional) {
+  for (const auto& [odds, fine] : {std::pair{0.0, 0xffff}, {0x1p-34, 0xffff}, {0x1p34, 0}}) {
+    test::Case model({2, 2});
+    for (const uint32_t variable : {0, 1}) model.add_factor({variable}, {1, odds});
+    Rig rig(model, {{"chains", 1}});
+    const LanePlan& plan = rig.program.lane_plan;
+    LaneTables tables(plan);
+    tables.fill(rig.context.view(), rig.graph, rig.program.incidence, plan, rig.target.log_tables);
+    Pack pack{.states = {0, 0, 0}, .tables = TableSums(rig.program.sizes)};
+    const LaneSweep sweep{rig.graph, rig.program.incidence, plan, tables, rig.target.log_tables, pack, false};
+    core::Random random(1);
+    double ones = 0;
+    for (int tie = 0; tie < 200; ++tie) {
+      while (static_cast<uint16_t>(core::Random(random)()) != fine) random();
+      ones += sweep.break_tie(plan.stretches[0], 0, 0, random);
+    }
+    EXPECT_NEAR(ones / 200, odds == 0 ? 0 : odds < 1 ? 0.25 : 0.75, odds == 0 ? 0 : 0.12);
+  }
 }
 
 // The chance is a fraction of the step between two thresholds, and each end has the same right to it.
