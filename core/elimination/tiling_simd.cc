@@ -76,7 +76,7 @@ struct Product {
   double* result;
   std::array<size_t, 4> counts;
   std::array<std::array<size_t, 4>, 3> strides;
-  bool adds;  // To what the result holds.
+  bool adds = false;  // To what the result holds.
 };
 
 // Does blocks of kRows by kColumns totals, which stay in registers, for as many rows from `row` on as fill a block.
@@ -180,6 +180,17 @@ HWY_INLINE void for_each_step(const TileCopy& copy, const double* from, double* 
   }
 }
 
+// A plain copy of bytes would be cut into half vectors.
+template <size_t kCount>
+HWY_INLINE void copy_entries(const double* source, double* target) {
+  if constexpr (kCount % kLanes != 0) {
+    hwy::CopyBytes<kCount * sizeof(double)>(source, target);
+  } else {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kCount; i += kLanes) hn::StoreU(hn::LoadU(Tag(), source + i), Tag(), target + i);
+  }
+}
+
 // Moves entries, and asks for those that the next tile has in their place. Without that, a copy in short runs would
 // wait for memory one cache line at a time.
 template <TileCopy::Side kTable>
@@ -189,7 +200,7 @@ struct Mover {
   template <size_t kCount>
   HWY_INLINE void move(const double* source, double* target) const {
     __builtin_prefetch((kTable == TileCopy::kSource ? source : target) + ahead, 0, 2);
-    hwy::CopyBytes<kCount * sizeof(double)>(source, target);
+    copy_entries<kCount>(source, target);
   }
 
   HWY_INLINE void gather(const double* source, size_t near, size_t far, double* target) const {
@@ -199,7 +210,7 @@ struct Mover {
       __builtin_prefetch(target + ahead, 0, 2);
     }
     const std::array gathered = {source[0], source[near], source[far], source[near + far]};
-    hwy::CopyBytes<sizeof gathered>(gathered.data(), target);
+    copy_entries<4>(gathered.data(), target);
   }
 };
 
@@ -224,9 +235,16 @@ HWY_NOINLINE void copy_tile(const TileCopy& copy, const double* from, double* to
   if (run == 1) return each([=](auto* source, auto* target) { mover.template move<1>(source, target); });
   if (run == 2) return each([=](auto* source, auto* target) { mover.template move<2>(source, target); });
   if (run == 3) return each([=](auto* source, auto* target) { mover.template move<3>(source, target); });
+  if (run == 4) return each([=](auto* source, auto* target) { mover.template move<4>(source, target); });
+  if (run < 8) {
+    return each([=](auto* source, auto* target) {
+      mover.template move<4>(source, target);
+      mover.template move<4>(source + run - 4, target + run - 4);
+    });
+  }
   each([=](auto* source, auto* target) {
-    for (size_t i = 0; i + 4 < run; i += 4) mover.template move<4>(source + i, target + i);
-    mover.template move<4>(source + run - 4, target + run - 4);
+    for (size_t i = 0; i + 8 < run; i += 8) mover.template move<8>(source + i, target + i);
+    mover.template move<8>(source + run - 8, target + run - 8);
   });
 }
 
