@@ -1,8 +1,12 @@
-// The bytes of a checkpoint. One function both saves and restores an object, so the two cannot disagree:
+// The bytes of a checkpoint: numbers as they lie in memory, and a vector as its 64-bit length and then its values. One
+// function both saves and restores an object, so the two cannot disagree:
 //
 //   void transfer(Archive& archive) { archive(step_, weights_); }
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -13,17 +17,29 @@
 
 namespace mrf::core {
 
+static_assert(std::endian::native == std::endian::little, "checkpoints are little-endian");
+
+// Bytes that it restores are a user's file. It never reads past them, or takes more memory than they fill.
 class Archive {
  public:
   Archive() = default;  // For saving.
   explicit Archive(std::span<const uint8_t> bytes) : restoring_(true), unread_(bytes) {}
 
   bool restoring() const { return restoring_; }
+  bool at_end() const { return unread_.empty(); }
   std::span<const uint8_t> saved() const { return saved_; }
 
   template <class... T>
   void operator()(T&... values) {
     (transfer(values), ...);
+  }
+
+  // For a vector that must have `count` values, all finite.
+  template <class T>
+  void numbers(std::vector<T>& values, size_t count) {
+    transfer(values);
+    if (!restoring_) return;
+    require(values.size() == count && std::ranges::all_of(values, [](T value) { return std::isfinite(value); }));
   }
 
   // For what must be the same in the job that resumes.
@@ -35,7 +51,7 @@ class Archive {
   }
 
   static void require(bool condition) {
-    if (!condition) throw Error(MRF_INVALID, "the checkpoint was made by another method or for another job");
+    if (!condition) throw Error(MRF_INVALID, "the checkpoint is damaged, or was made for another job");
   }
 
  private:

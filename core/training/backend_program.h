@@ -15,6 +15,10 @@ class BackendProgram {
  public:
   using State = std::unique_ptr<mrf_state, void (*)(mrf_state*)>;
 
+  // What a backend says of one run among thousands is not news: its quality tells a trainer enough. The warnings of
+  // every other call are passed on.
+  enum class Warnings { kUnheard, kHeard };
+
   // Only plans. `promised` becomes the problem's evidence, unless it is empty.
   BackendProgram(Context context, const mrf_inference* backend, const mrf_problem& problem,
                  std::vector<int32_t> promised = {});
@@ -30,14 +34,15 @@ class BackendProgram {
   State new_state() const;
 
   // Asks for `query.outputs`: log Z, counts or both.
-  mrf_answer run(const State& state, const mrf_query& query, double* counts) const;
+  mrf_answer run(const State& state, const mrf_query& query, double* counts,
+                 Warnings warnings = Warnings::kUnheard) const;
 
   // Saves or restores a state's chains, where the backend can.
   void transfer(const State& state, Archive& archive) const;
 
  private:
   template <class Call>
-  void call(const Call& body) const;
+  void call(const Call& body, Warnings warnings = Warnings::kHeard) const;
 
   Context context_;
   mrf_inference calls_;

@@ -21,6 +21,24 @@ void add_gradient(const Features& features, const Example& example, std::span<co
                 [&](size_t entry, size_t weight, double multiple) { gradient[weight] += multiple * by_entry[entry]; });
 }
 
+bool is_complete(std::span<const int32_t> row) {
+  return std::none_of(row.begin(), row.end(), [](int32_t state) { return state < 0; });
+}
+
+void add_row_counts(const Example& example, WhichRows which, double scale, std::span<double> counts) {
+  const Graph graph(example.graph);
+  for (size_t index = 0; index < example.row_count; ++index) {
+    const auto row = example.row(index);
+    const bool complete = is_complete(row);
+    if (which == WhichRows::kComplete && !complete) continue;
+    for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+      const Scope scope = graph.scope(factor);
+      if (!complete && std::any_of(scope.begin(), scope.end(), [&](uint32_t v) { return row[v] < 0; })) continue;
+      graph.table_of(factor, counts.data())[graph.entry(scope, row.data())] += scale * example.row_weight(index);
+    }
+  }
+}
+
 double total_row_weight(Examples examples) {
   double total = 0;
   for (const mrf_example* each : examples) {

@@ -35,6 +35,12 @@ void fill_tables(const Features& features, const Example& example, std::span<con
 void add_gradient(const Features& features, const Example& example, std::span<const double> by_entry,
                   std::span<double> gradient);
 
+bool is_complete(std::span<const int32_t> row);
+
+// Adds `scale` times how often the rows select each entry. A factor with a missing cell selects none.
+enum class WhichRows { kAll, kComplete };
+void add_row_counts(const Example& example, WhichRows which, double scale, std::span<double> counts);
+
 // The sum of the weights of all rows.
 double total_row_weight(Examples examples);
 

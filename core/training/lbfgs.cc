@@ -5,9 +5,10 @@ namespace {
 
 constexpr double kSufficientShare = 1e-4;  // Of the fall that the slope promises.
 constexpr double kRounding = 1e-14;        // A relative change in the objective that cannot be told from none.
+constexpr double kMostBoldness = 1e6;
 constexpr int kMostTrials = 25;
 
-std::vector<float> inverse_curvatures(const Loss& loss, size_t weight_count, Penalty penalty) {
+std::vector<float> inverse_curvatures(Loss& loss, size_t weight_count, Penalty penalty) {
   const std::vector<double> curvatures = loss.curvatures();
   std::vector<float> diagonal(weight_count, 1);
   for (size_t i = 0; i < curvatures.size(); ++i) {
@@ -41,6 +42,14 @@ void Lbfgs::start(std::vector<double> weights) {
   here_.weights = std::move(weights);
   evaluate(here_);
   if (!std::isfinite(here_.standing.objective)) throw Error(MRF_INVALID, "the objective is not finite at the start");
+}
+
+void Lbfgs::jump_if_better(std::span<const double> weights, DenseBlock block) {
+  trial_.weights.assign(weights.begin(), weights.end());
+  evaluate(trial_);
+  if (!(trial_.standing.objective < here_.standing.objective)) return;
+  std::swap(here_, trial_);
+  inverse_hessian_.set_block(std::move(block));
 }
 
 std::optional<mrf_ending> Lbfgs::step() {
@@ -130,13 +139,16 @@ void Lbfgs::accept_trial() {
       pair.change[i] = held ? 0 : static_cast<float>(trial_.gradient[i] - here_.gradient[i] + 2 * penalty_.l2 * step);
     }
   });
-  boldness_ = inverse_hessian_.learn(std::move(pair)) ? 1 : std::min(2 * boldness_, 1e6);
+  boldness_ = inverse_hessian_.learn(std::move(pair)) ? 1 : std::min(2 * boldness_, kMostBoldness);
   std::swap(here_, trial_);
 }
 
 void Lbfgs::transfer(Archive& archive) {
-  archive(here_.weights, here_.gradient, here_.standing, boldness_);
-  Archive::require(here_.weights.size() == direction_.size() && here_.gradient.size() == direction_.size());
+  archive.numbers(here_.weights, direction_.size());
+  archive.numbers(here_.gradient, direction_.size());
+  here_.standing.transfer(archive);
+  archive(boldness_);
+  Archive::require(std::isfinite(here_.standing.objective) && boldness_ >= 1 && boldness_ <= kMostBoldness);
   plateau_.transfer(archive);
   inverse_hessian_.transfer(archive);
 }

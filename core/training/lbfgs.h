@@ -18,6 +18,13 @@ class Lbfgs : public Optimiser {
   Standing standing() const override { return here_.standing; }
   void transfer(Archive& archive) override;
 
+  // Its first guess at the inverse of the second derivative along each weight.
+  std::span<const float> diagonal() const { return inverse_hessian_.diagonal(); }
+
+  // Before the first step: starts from these weights instead, with that block of the Hessian there, if the
+  // objective is lower.
+  void jump_if_better(std::span<const double> weights, DenseBlock block);
+
  private:
   struct Point {
     std::vector<double> weights;

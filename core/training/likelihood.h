@@ -1,11 +1,8 @@
 // The negative log-likelihood of some examples, from any backend.
 #pragma once
 
-#include <optional>
-
 #include "core/training/objective.h"
-#include "core/training/packed_map.h"
-#include "core/training/run_plan.h"
+#include "core/training/runner.h"
 
 namespace mrf::core {
 
@@ -20,17 +17,24 @@ namespace mrf::core {
 class Likelihood : public Loss {
  public:
   // `outputs` is MRF_LOG_Z for the value, MRF_COUNTS for the gradient, or both. It plans for about `evaluations`, and
-  // leaves compiling to the first of them.
+  // leaves compiling until it is first used.
   Likelihood(Context context, const plugin::Job& job, Examples examples, mrf_outputs outputs, double evaluations);
 
-  mrf_kind kind() const { return plan_.kind(); }
-  mrf_quality quality() const { return quality_; }  // The worst in the last evaluation.
+  mrf_kind kind() const { return runner_.plan().kind(); }
+  mrf_quality quality() const;  // The worst in the last evaluation.
 
   // The gradient is empty if the counts were not asked for.
   double evaluate(std::span<const double> weights, std::span<double> gradient) override;
-  std::vector<double> curvatures() const override;
+  std::vector<double> curvatures() override;
   double relative_error() const override { return kind() == MRF_KIND_EXACT ? 0 : 1e-6; }
-  void transfer(Archive& archive) override;
+  void transfer(Archive& archive) override { runner().transfer(archive); }
+
+  // Prepared.
+  Runner& runner();
+
+  // By slot: the sum, over the rows and their factors, of the square of the attribute's value where the row selects
+  // the slot's entry. It is valid until the next call of any kind.
+  const BySlot& sightings();
 
  private:
   struct Shard {
@@ -38,45 +42,29 @@ class Likelihood : public Loss {
     size_t end = 0;
     double loss = 0;
     mrf_quality quality = MRF_EXACT;
-    Aligned<double> gradient = {};  // By slot.
-    bool is_zero = false;           // Adding the gradients up leaves them ready for the next evaluation.
+    BySlot sum = {};
   };
 
-  struct Worker {
-    std::vector<double> log_tables;
-    std::vector<double> counts;
-    std::vector<double> weighted_counts;
-    const BackendProgram* program = nullptr;  // That of the state.
-    BackendProgram::State state = BackendProgram::no_state();
-  };
-
-  void prepare();
-  void pack_examples();
-  void sum_complete_rows();
   void cut_shards();
-  void start_chains();
-  void evaluate_shard(Shard& shard, Worker& worker);
-  void sum_shards();
-  mrf_answer ask_backend(size_t run_index, Worker& worker);
+  void sum_complete_rows();
+  void evaluate_shard(Shard& shard, uint32_t worker);
+
+  // Each calls `add` to add to a sum by slot that starts at zero, and gives the total.
+  template <class Add>
+  const BySlot& sum_over_shards(const Add& add);
+  template <class Add>
+  const BySlot& sum_over_examples(const Add& add);
 
   Context context_;
   plugin::Job job_;
   Features features_;
   Examples examples_;
   mrf_outputs outputs_;
-  RunPlan plan_;
-  std::optional<Slots> slots_;
-  std::vector<PackedExample> packed_examples_;
-  Aligned<double> packed_weights_;
-  Aligned<double> packed_gradient_;
+  Runner runner_;
+  std::vector<Shard> shards_;
+  BySlot packed_weights_;
   std::vector<double> observed_;  // The complete rows' log measure is observed_base_ + observed_ . weights.
   double observed_base_ = 0;
-  std::vector<Shard> shards_;
-  std::vector<Worker> workers_;
-  std::vector<BackendProgram::State>
-      chains_;  // By run: a sampler's state, which goes on from one evaluation to the next.
-  uint64_t evaluations_ = 0;
-  mrf_quality quality_ = MRF_EXACT;
 };
 
 }  // namespace mrf::core

@@ -18,7 +18,7 @@ class Loss {
   virtual double evaluate(std::span<const double> weights, std::span<double> gradient) = 0;
 
   // A positive guess at the second derivative along each weight; or nothing, if they are best treated alike.
-  virtual std::vector<double> curvatures() const { return {}; }
+  virtual std::vector<double> curvatures() { return {}; }
 
   // How far the value may be from the one that the gradient belongs to, as a share of it.
   virtual double relative_error() const { return 0; }

@@ -23,6 +23,8 @@ struct Standing {
   double objective = kUnknown;
   double slope = kUnknown;       // The steepest of the objective along one weight.
   double loss_slope = kUnknown;  // The same for the loss alone.
+
+  void transfer(Archive& archive) { archive(loss, objective, slope, loss_slope); }
 };
 
 Standing assess(Context context, Penalty penalty, std::span<const double> weights, double loss,
@@ -59,7 +61,10 @@ class Plateau {
     return fall <= negligible(objective);
   }
 
-  void transfer(Archive& archive) { archive(recent_); }
+  void transfer(Archive& archive) {
+    archive(recent_);
+    Archive::require(recent_.size() <= span_);
+  }
 
  private:
   double tolerance_;

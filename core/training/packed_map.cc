@@ -1,5 +1,7 @@
 #include "core/training/packed_map.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -61,6 +63,17 @@ Slots::Slots(const Features& features, std::span<const Usage> usage)
   }
   single_entries_.resize(single_entries_.size() + 2);
   if (std::max(size_, slots_.size() * 4) >= UINT32_MAX) throw Error(MRF_TOO_LARGE, "there are too many weights");
+}
+
+void Slots::clear(BySlot& values) const {
+  if (values.capacity() < size_) {
+    values.reserve(size_);
+    // Only advice. Memory that was in use before must first give up its small pages.
+    const size_t bytes = size_ * sizeof(double) / kSlotAlignment * kSlotAlignment;
+    for (const int advice : {MADV_DONTNEED, MADV_HUGEPAGE}) madvise(values.data(), bytes, advice);
+  }
+  values.clear();
+  values.resize(size_);
 }
 
 void Slots::pack(Context context, std::span<const double> weights, double* packed) const {
@@ -146,6 +159,15 @@ void PackedExample::fill_tables(const double* packed, double* log_tables) const 
 
 void PackedExample::add_gradient(const double* by_entry, double scale, double* gradient) const {
   add_to_terms(terms_, by_entry, scale, gradient);
+}
+
+void PackedExample::add_squares(const double* by_entry, double* sums) const {
+  if (terms_.has_only_ones()) return add_to_terms(terms_, by_entry, 1, sums);
+  PackedTerms squared = terms_;
+  for (std::vector<double>* values : {&squared.row_values, &squared.head_values, &squared.single_values}) {
+    for (double& value : *values) value *= value;
+  }
+  add_to_terms(squared, by_entry, 1, sums);
 }
 
 double PackedExample::seconds() const {

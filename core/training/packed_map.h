@@ -7,9 +7,10 @@
 // An example's heads, and its singles, are each one list, which a loop goes through without a branch for each table.
 #pragma once
 
+#include <array>
+#include <boost/align/aligned_allocator.hpp>
 #include <vector>
 
-#include "core/aligned.h"
 #include "core/parallel.h"
 #include "core/training/feature_map.h"
 
@@ -19,6 +20,10 @@ inline constexpr size_t kHeadSize = 8;
 
 // So many values may be touched past the end of an array by entry.
 inline constexpr size_t kEntryPadding = kHeadSize;
+
+// Slots are read and written at random, so they lie in huge pages, which spare most misses of the page table.
+inline constexpr size_t kSlotAlignment = size_t{2} << 20;
+using BySlot = std::vector<double, boost::alignment::aligned_allocator<double, kSlotAlignment>>;
 
 class Slots {
  public:
@@ -32,6 +37,10 @@ class Slots {
   Slots(const Features& features, std::span<const Usage> usage);
 
   size_t size() const { return size_; }
+  uint32_t of(size_t term) const { return slots_[term]; }
+
+  // Makes it a zero for each slot.
+  void clear(BySlot& values) const;
 
   // By slot, from weights. Slots without a term are not written, and must be zero.
   void pack(Context context, std::span<const double> weights, double* packed) const;
@@ -65,6 +74,8 @@ struct PackedTerms {
     uint32_t entry;
   };
 
+  bool has_only_ones() const { return row_values.empty() && head_values.empty() && single_values.empty(); }
+
   const mrf_graph* graph = nullptr;
   std::vector<uint32_t> row_counts;  // By table.
   std::vector<uint32_t> rows;        // The first slot of each.
@@ -75,9 +86,23 @@ struct PackedTerms {
   std::vector<double> single_values;
 };
 
+// No two parts share a slot, so they can be written at once.
+enum class Part { kRows, kHeads, kSingles };
+inline constexpr std::array kParts = {Part::kRows, Part::kHeads, Part::kSingles};
+
+// A step of descent adds scale * rate * gradient to each slot, but may pass over slopes that are under this.
+inline constexpr double kNegligibleSlope = 2e-3;
+struct SlotStep {
+  const double* slopes;  // By entry.
+  double scale;
+  const double* rates;  // Zero for a slot without a term.
+  double* packed;
+};
+
 // The vector loops: the first overwrites the tables, and the second is its transpose.
 void sum_terms(const PackedTerms& terms, const double* packed, double* tables);
 void add_to_terms(const PackedTerms& terms, const double* tables, double scale, double* packed);
+void step_terms(const PackedTerms& terms, Part part, const SlotStep& step);
 
 class PackedExample {
  public:
@@ -88,7 +113,12 @@ class PackedExample {
   void fill_tables(const double* packed, double* log_tables) const;
   void add_gradient(const double* by_entry, double scale, double* gradient) const;
 
-  // A rough time for both.
+  // As `add_gradient`, with the squares of the attributes' values.
+  void add_squares(const double* by_entry, double* sums) const;
+
+  void take_step(Part part, const SlotStep& step) const { step_terms(terms_, part, step); }
+
+  // A rough time to fill the tables and add the gradient.
   double seconds() const;
 
  private:

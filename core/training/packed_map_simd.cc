@@ -80,12 +80,33 @@ HWY_INLINE void each_block(const Block& block, size_t begin, size_t end, size_t 
   }
 }
 
-// The block is a copy, which no store can alias.
+// Asks the memory for the slots of some links, a share at a time.
+class Lookahead {
+ public:
+  Lookahead(std::span<const Link> links, size_t shares) : left_(links), share_(divide_up(links.size(), shares + 1)) {}
+
+  HWY_INLINE void fetch_share(const double* packed) {
+    const size_t count = std::min(share_, left_.size());
+    for (const Link link : left_.first(count)) __builtin_prefetch(packed + link.slot);
+    left_ = left_.subspan(count);
+  }
+
+ private:
+  std::span<const Link> left_;
+  size_t share_;
+};
+
+// Rows are mostly in the cache, and heads and singles are not, so those are fetched meanwhile. The block is a copy,
+// which no store can alias.
 template <class Block>
 HWY_INLINE void each_table(const Block block, const PackedTerms& terms) {
+  Lookahead heads(terms.heads, terms.row_counts.size());
+  Lookahead singles(terms.singles, terms.row_counts.size());
   const uint64_t* starts = terms.graph->table_starts;
   size_t begin = 0;
   for (const uint32_t count : terms.row_counts) {
+    heads.fetch_share(block.packed);
+    singles.fetch_share(block.packed);
     each_block(block, begin, begin + count, starts[0], divide_up(starts[1] - starts[0], kLanes) * kLanes);
     begin += count;
     ++starts;
@@ -106,11 +127,49 @@ HWY_INLINE void add_along(std::span<const Link> links, Values values, double sca
   }
 }
 
+// In these two, `size` is a multiple of the lanes of `tag`.
+template <class D>
+HWY_INLINE bool is_negligible(D tag, const double* slopes, size_t size) {
+  auto largest = hn::Zero(tag);
+  for (size_t i = 0; i < size; i += hn::MaxLanes(tag)) largest = hn::Max(largest, hn::Abs(hn::LoadU(tag, slopes + i)));
+  return hn::AllTrue(tag, hn::Lt(largest, hn::Set(tag, kNegligibleSlope)));
+}
+
+template <class D>
+HWY_INLINE void step_slots(D tag, const SlotStep& step, Link link, size_t size, double value) {
+  const auto scale = hn::Set(tag, step.scale * value);
+  for (size_t i = 0; i < size; i += hn::MaxLanes(tag)) {
+    double* slots = step.packed + link.slot + i;
+    const auto length = hn::Mul(scale, hn::Load(tag, step.rates + link.slot + i));
+    hn::Store(hn::MulAdd(length, hn::LoadU(tag, step.slopes + link.entry + i), hn::Load(tag, slots)), tag, slots);
+  }
+}
+
+template <size_t kSize, class Values>
+HWY_INLINE void step_along(const SlotStep step, std::span<const Link> links, Values values) {
+  const hn::CappedTag<double, std::min(kSize, kLanes)> tag;
+  for (size_t k = 0; k < links.size(); ++k) {
+    if (!is_negligible(tag, step.slopes + links[k].entry, kSize)) step_slots(tag, step, links[k], kSize, values[k]);
+  }
+}
+
+template <class Values>
+HWY_INLINE void step_rows(const SlotStep step, const PackedTerms& terms, Values values) {
+  const uint64_t* starts = terms.graph->table_starts;
+  for (size_t table = 0, end = 0; table < terms.row_counts.size(); ++table) {
+    end += terms.row_counts[table];
+    const auto entry = static_cast<uint32_t>(starts[table]);
+    const size_t width = divide_up(starts[table + 1] - entry, kLanes) * kLanes;
+    if (is_negligible(d, step.slopes + entry, width)) continue;
+    for (size_t k = end - terms.row_counts[table]; k < end; ++k)
+      step_slots(d, step, {terms.rows[k], entry}, width, values[k]);
+  }
+}
+
 // Calls body(values of the rows, of the heads, of the singles).
 template <class Body>
 HWY_INLINE void with_values(const PackedTerms& terms, const Body& body) {
-  if (terms.row_values.empty() && terms.head_values.empty() && terms.single_values.empty())
-    return body(Ones(), Ones(), Ones());
+  if (terms.has_only_ones()) return body(Ones(), Ones(), Ones());
   body(terms.row_values.data(), terms.head_values.data(), terms.single_values.data());
 }
 
@@ -132,6 +191,14 @@ void add_to_terms(const PackedTerms& terms, const double* tables, double scale, 
   });
 }
 
+void step_terms(const PackedTerms& terms, Part part, const SlotStep& step) {
+  with_values(terms, [&](auto rows, auto heads, auto singles) HWY_ATTR {
+    if (part == Part::kRows) step_rows(step, terms, rows);
+    if (part == Part::kHeads) step_along<kHeadSize>(step, terms.heads, heads);
+    if (part == Part::kSingles) step_along<1>(step, terms.singles, singles);
+  });
+}
+
 }  // namespace mrf::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -145,6 +212,8 @@ void sum_terms(const PackedTerms& terms, const double* packed, double* tables) {
 void add_to_terms(const PackedTerms& terms, const double* tables, double scale, double* packed) {
   MRF_SIMD(add_to_terms)(terms, tables, scale, packed);
 }
+
+void step_terms(const PackedTerms& terms, Part part, const SlotStep& step) { MRF_SIMD(step_terms)(terms, part, step); }
 
 }  // namespace mrf::core
 #endif

@@ -55,14 +55,6 @@ class Shapes {
   size_t pattern_factors_ = 0;
 };
 
-bool is_sequence(const Graph& graph) {
-  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    const Scope scope = graph.scope(factor);
-    if (scope.size() > 2 || (scope.size() == 2 && scope[1] != scope[0] + 1)) return false;
-  }
-  return true;
-}
-
 std::vector<Run> list_runs(Examples examples, Shapes& shapes) {
   std::vector<Run> runs;
   for (size_t each = 0; each < examples.size(); ++each) {
@@ -79,10 +71,6 @@ std::vector<Run> list_runs(Examples examples, Shapes& shapes) {
 }
 
 }  // namespace
-
-bool is_complete(std::span<const int32_t> row) {
-  return std::none_of(row.begin(), row.end(), [](int32_t state) { return state < 0; });
-}
 
 double least_seconds_per_run(const Graph& graph) {
   double entries = 0;
@@ -113,11 +101,6 @@ RunPlan::RunPlan(Context context, const plugin::Job& job, Examples examples, mrf
     problem.run_count = evaluations * static_cast<double>(shape.run_count);
     if (job.conditional != 0) {
       problem.time_limit = std::max(problem.time_limit, problem.run_count * least_seconds_per_run(Graph(shape.graph)));
-      // No plan for a path is better than the first, so its budget is put as that of one run, which buys no search.
-      // A sampler, which is asked for counts alone, does need to know that its runs are many.
-      if (outputs != MRF_COUNTS && is_sequence(Graph(shape.graph))) {
-        problem.time_limit /= std::exchange(problem.run_count, 1);
-      }
     }
     problem.state_count = std::min<size_t>(context.threads(), shape.run_count);
     problem.table_promise = shape.base != nullptr ? MRF_ZEROS_STAY : MRF_TABLES_VARY;

@@ -32,6 +32,4 @@ struct RunPlan {
 // run would only trade an exact answer for a worse one that comes no sooner.
 double least_seconds_per_run(const Graph& graph);
 
-bool is_complete(std::span<const int32_t> row);
-
 }  // namespace mrf::core

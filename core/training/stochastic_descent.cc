@@ -17,18 +17,20 @@ constexpr double kMostMomentGap = 0.01;  // Past this, the rate fell because of 
 
 StochasticDescent::StochasticDescent(Context context, Loss& loss, size_t weight_count, Penalty penalty,
                                      double total_weight)
-    : context_(context),
-      loss_(loss),
-      penalty_(penalty),
-      total_weight_(total_weight),
-      gradient_(weight_count),
-      tracks_(weight_count) {}
+    : context_(context), loss_(loss), penalty_(penalty), total_weight_(total_weight), gradient_(weight_count) {}
+
+std::array<std::vector<double>*, 8> StochasticDescent::stored() {
+  return {&weights_,      &means_,         &mean_slopes_, &mean_squares_,
+          &round_slopes_, &round_weights_, &round_start_, &last_move_};
+}
+
+uint64_t StochasticDescent::round_length() const { return kFirstRoundSteps << halvings_; }
 
 double StochasticDescent::rate() const { return std::ldexp(kFirstRate, -halvings_); }
 
 void StochasticDescent::start(std::vector<double> weights) {
-  weights_ = std::move(weights);
-  for (size_t i = 0; i < weights_.size(); ++i) tracks_[i].round_start = weights_[i];
+  for (std::vector<double>* values : stored()) values->assign(weights.size(), 0.0);
+  weights_ = means_ = round_start_ = std::move(weights);
 }
 
 std::optional<mrf_ending> StochasticDescent::step() {
@@ -36,25 +38,26 @@ std::optional<mrf_ending> StochasticDescent::step() {
   ++steps_;
   if (steps_ < kFirstRoundSteps) standing_ = assess(context_, penalty_, weights_, kUnknown, gradient_);
   move_weights();
-  return ++steps_in_round_ == kFirstRoundSteps << halvings_ ? end_round() : std::nullopt;
+  return ++steps_in_round_ == round_length() ? end_round() : std::nullopt;
 }
 
 void StochasticDescent::move_weights() {
   // The running means start at zero; these are the shares of them that are filled.
   const double mean_share = 1 - std::pow(kMeanMemory, steps_);
   const double square_share = 1 - std::pow(kSquareMemory, steps_);
+  const double news = 4 / static_cast<double>(std::min(steps_, round_length()) + 3);  // Its share in `means_`.
   const double current_rate = rate();
   const double least_spread = 1e-9 * total_weight_;
   parallel_ranges(context_, weights_.size(), kWeightGrain, [&](size_t begin, size_t end, uint32_t /*worker*/) {
     for (size_t i = begin; i < end; ++i) {
-      Track& track = tracks_[i];
       const double slope = gradient_[i] + 2 * penalty_.l2 * weights_[i];
-      track.round_sum += gradient_[i];
-      track.mean += (1 - kMeanMemory) * (slope - track.mean);
-      track.mean_square += (1 - kSquareMemory) * (slope * slope - track.mean_square);
-      const double length = current_rate / (std::sqrt(track.mean_square / square_share) + least_spread);
-      weights_[i] = Penalty::shrink(weights_[i] - length * track.mean / mean_share, length * penalty_.l1);
-      track.weight_sum += weights_[i];
+      round_slopes_[i] += gradient_[i];
+      mean_slopes_[i] += (1 - kMeanMemory) * (slope - mean_slopes_[i]);
+      mean_squares_[i] += (1 - kSquareMemory) * (slope * slope - mean_squares_[i]);
+      const double length = current_rate / (std::sqrt(mean_squares_[i] / square_share) + least_spread);
+      weights_[i] = Penalty::shrink(weights_[i] - length * mean_slopes_[i] / mean_share, length * penalty_.l1);
+      round_weights_[i] += weights_[i];
+      means_[i] += news * (weights_[i] - means_[i]);
     }
   });
 }
@@ -64,27 +67,29 @@ std::optional<mrf_ending> StochasticDescent::end_round() {
   std::vector<double> means(weights_.size());
   double slope_along_last_move = 0;
   for (size_t i = 0; i < weights_.size(); ++i) {
-    Track& track = tracks_[i];
-    gradient_[i] = std::exchange(track.round_sum, 0) / steps;
-    means[i] = std::exchange(track.weight_sum, 0) / steps;
+    gradient_[i] = std::exchange(round_slopes_[i], 0) / steps;
+    means[i] = std::exchange(round_weights_[i], 0) / steps;
     // Noise now and then knocks a weight off the zero where the penalty holds it.
     if (std::abs(means[i]) < 3 * rate() && std::abs(gradient_[i]) < penalty_.l1) means[i] = 0;
-    slope_along_last_move += penalty_.slope(means[i], gradient_[i]) * track.last_move;
-    track.last_move = weights_[i] - std::exchange(track.round_start, weights_[i]);
+    slope_along_last_move += penalty_.slope(means[i], gradient_[i]) * last_move_[i];
+    last_move_[i] = weights_[i] - std::exchange(round_start_[i], weights_[i]);
   }
   standing_ = assess(context_, penalty_, means, kUnknown, gradient_);
   if (halvings_ < kMostHalvings) {
     if (steps_ > kFirstRoundSteps && slope_along_last_move >= -kLeastFall * total_weight_) ++halvings_;
     return std::nullopt;
   }
-  weights_ = std::move(means);
+  weights_ = means_ = std::move(means);
   return standing_.slope <= kMostMomentGap * total_weight_ ? MRF_ENDED_CONVERGED : MRF_ENDED_STALLED;
 }
 
 void StochasticDescent::transfer(Archive& archive) {
-  archive(weights_, tracks_, standing_, steps_, steps_in_round_, halvings_);
-  Archive::require(halvings_ >= 0 && halvings_ <= kMostHalvings);
-  Archive::require(weights_.size() == gradient_.size() && tracks_.size() == gradient_.size());
+  for (std::vector<double>* values : stored()) archive.numbers(*values, gradient_.size());
+  standing_.transfer(archive);
+  archive(steps_, steps_in_round_, halvings_);
+  Archive::require(halvings_ >= 0 && halvings_ <= kMostHalvings && steps_in_round_ < round_length());
+  Archive::require(steps_ < UINT64_MAX / 2 &&
+                   std::ranges::all_of(mean_squares_, [](double mean) { return mean >= 0; }));
   loss_.transfer(archive);
 }
 

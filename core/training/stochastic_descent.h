@@ -11,7 +11,7 @@ namespace mrf::core {
 // Steps come in rounds. While there is still a way to go, the last round's move points downhill by this round's mean
 // gradient, whose noise is its own. When it does not, the weights only wander, and the rate is halved (after Pflug,
 // 1983). Rounds then last twice as long, since the weights take twice as long to settle. After a few halvings the
-// descent ends, at the mean of the last round's weights.
+// descent ends, at the mean of the last round's weights. Until then, what it gives is a running mean of them.
 class StochasticDescent : public Optimiser {
  public:
   // `total_weight` is that of the rows: a slope over it is a gap between moments.
@@ -22,20 +22,13 @@ class StochasticDescent : public Optimiser {
 
   void start(std::vector<double> weights) override;
   std::optional<mrf_ending> step() override;
-  std::span<const double> weights() const override { return weights_; }
+  std::span<const double> weights() const override { return means_; }
   Standing standing() const override { return standing_; }
   void transfer(Archive& archive) override;
 
  private:
-  struct Track {
-    double mean = 0;
-    double mean_square = 0;
-    double round_sum = 0;  // Of the loss's slope.
-    double weight_sum = 0;
-    double round_start = 0;  // The weight.
-    double last_move = 0;
-  };
-
+  std::array<std::vector<double>*, 8> stored();
+  uint64_t round_length() const;
   double rate() const;
   void move_weights();
   std::optional<mrf_ending> end_round();
@@ -44,9 +37,18 @@ class StochasticDescent : public Optimiser {
   Loss& loss_;
   Penalty penalty_;
   double total_weight_;
+
+  // By weight.
   std::vector<double> weights_;
+  std::vector<double> means_;
   std::vector<double> gradient_;
-  std::vector<Track> tracks_;
+  std::vector<double> mean_slopes_;
+  std::vector<double> mean_squares_;
+  std::vector<double> round_slopes_;   // Summed, and of the loss alone.
+  std::vector<double> round_weights_;  // Summed.
+  std::vector<double> round_start_;
+  std::vector<double> last_move_;
+
   Standing standing_;
   uint64_t steps_ = 0;
   uint64_t steps_in_round_ = 0;

@@ -1,7 +1,7 @@
 #include "core/training/train.h"
 
-#include "core/training/lbfgs.h"
 #include "core/training/stochastic_descent.h"
+#include "core/training/warm_up.h"
 
 namespace mrf::core {
 namespace {
@@ -39,11 +39,9 @@ HeldOutFit held_out_likelihood(Context context, const plugin::Job& job) {
 
 void train_by_lbfgs(Context context, const plugin::Job& job, Likelihood& likelihood, std::vector<double> start,
                     mrf_outcome& outcome) {
-  Lbfgs optimiser(context, likelihood, start.size(), {job.l1, job.l2}, job.tolerance);
+  WarmedLbfgs optimiser(context, job, likelihood);
   run_training_loop(context, job, {"lbfgs", optimiser, held_out_likelihood(context, job)}, std::move(start), outcome);
-  // After a resume there may have been no evaluation to tell the quality.
-  outcome.quality =
-      std::max<mrf_quality>(likelihood.quality(), likelihood.kind() == MRF_KIND_EXACT ? MRF_EXACT : MRF_CONVERGED);
+  outcome.quality = likelihood.quality();
 }
 
 void train_by_sampling(Context context, const plugin::Job& job, mrf_outcome& outcome) {

@@ -1,5 +1,7 @@
 #include "core/training/training_loop.h"
 
+#include <cmath>
+#include <string>
 #include <string_view>
 
 #include "core/training/feature_map.h"
@@ -8,7 +10,25 @@ namespace mrf::core {
 namespace {
 
 constexpr uint64_t kDefaultMostIterations = 10'000;
+constexpr mrf_ending kGoingOn = 0;
+
+// A checkpoint is this number, the method's name, the loop's own state and then the optimiser's. Whoever changes any
+// `transfer` must raise it, and go on reading the earlier layouts.
 constexpr uint32_t kCheckpointLayout = 1;
+
+void transfer_heading(Archive& archive, std::string_view method) {
+  uint32_t layout = kCheckpointLayout;
+  archive(layout);
+  if (layout > kCheckpointLayout)
+    throw Error(MRF_INVALID, "the checkpoint was made by a newer release; upgrade mrfkit");
+  std::vector<char> name(method.begin(), method.end());
+  archive(name);
+  const auto is_letter = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+  Archive::require(layout == kCheckpointLayout && name.size() <= 32 && std::ranges::all_of(name, is_letter));
+  if (std::ranges::equal(name, method)) return;
+  throw Error(MRF_INVALID, "the checkpoint was made by another method: " + std::string(name.begin(), name.end()) +
+                               ", and not " + std::string(method));
+}
 
 class TrainingLoop {
  public:
@@ -23,25 +43,27 @@ class TrainingLoop {
     if (job_.resume == nullptr) return optimiser_.start(std::move(start));
     Archive archive({job_.resume, job_.resume_length});
     transfer(archive);
+    Archive::require(archive.at_end());
   }
 
   mrf_ending iterate() {
     const uint64_t most = job_.max_iterations > 0 ? job_.max_iterations : kDefaultMostIterations;
     try {
-      while (iterations_ < most) {
+      if (iterations_ > 0 && std::isnan(held_out_)) watch_held_out();  // The run that is resumed was stopped there.
+      for (;;) {
+        if (ending_ != kGoingOn) return ending_;
+        if (best_.iteration > 0 && iterations_ - best_.iteration >= job_.patience) return MRF_ENDED_EARLY;
+        if (iterations_ >= most) return MRF_ENDED_AT_LIMIT;
         context_.throw_if_stopped();
-        const std::optional<mrf_ending> ending = optimiser_.step();
+        ending_ = optimiser_.step().value_or(kGoingOn);
         ++iterations_;
         watch_held_out();
         if (report()) save_checkpoint();
-        if (ending) return *ending;
-        if (!best_.weights.empty() && iterations_ - best_.iteration >= job_.patience) return MRF_ENDED_EARLY;
       }
     } catch (const Error& error) {
       if (error.status() != MRF_STOPPED) throw;
       return MRF_ENDED_INTERRUPTED;
     }
-    return MRF_ENDED_AT_LIMIT;
   }
 
   void save_checkpoint() {
@@ -52,7 +74,7 @@ class TrainingLoop {
   }
 
   void conclude(mrf_outcome& outcome) const {
-    const bool go_back = !best_.weights.empty();
+    const bool go_back = best_.iteration > 0;
     const std::span<const double> weights = go_back ? best_.weights : optimiser_.weights();
     const Standing standing = go_back ? best_.standing : optimiser_.standing();
     std::copy(weights.begin(), weights.end(), outcome.weights);
@@ -70,7 +92,7 @@ class TrainingLoop {
     std::vector<double> weights;
     Standing standing;
     double held_out = -std::numeric_limits<double>::infinity();
-    uint64_t iteration = 0;
+    uint64_t iteration = 0;  // Zero while there is none.
   };
 
   void watch_held_out() {
@@ -92,10 +114,14 @@ class TrainingLoop {
   }
 
   void transfer(Archive& archive) {
-    archive.expect(kCheckpointLayout);
-    for (const char letter : std::string_view(method_.name)) archive.expect(letter);
-    archive(iterations_, held_out_, best_.weights, best_.standing, best_.held_out, best_.iteration);
-    Archive::require(best_.weights.empty() || best_.weights.size() == job_.features->weight_count);
+    transfer_heading(archive, method_.name);
+    double tolerance = job_.tolerance;
+    archive(iterations_, ending_, tolerance, held_out_, best_.iteration, best_.held_out);
+    Archive::require(ending_ == kGoingOn || ending_ == MRF_ENDED_CONVERGED || ending_ == MRF_ENDED_STALLED);
+    if (tolerance != job_.tolerance) ending_ = kGoingOn;
+    Archive::require(best_.iteration <= iterations_);
+    archive.numbers(best_.weights, best_.iteration > 0 ? job_.features->weight_count : 0);
+    best_.standing.transfer(archive);
     if (job_.patience == 0) best_ = {};
     optimiser_.transfer(archive);
   }
@@ -106,6 +132,7 @@ class TrainingLoop {
   Optimiser& optimiser_;
   double total_weight_;
   uint64_t iterations_ = 0;
+  mrf_ending ending_ = kGoingOn;  // The optimiser's.
   double held_out_ = kUnknown;
   Best best_;
 };

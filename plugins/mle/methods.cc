@@ -69,8 +69,7 @@ void fit_by_ipf(Context context, const Job& job, mrf_outcome& outcome) {
   ProportionalFitting optimiser(context, job, *likelihood);
   core::run_training_loop(context, job, {"ipf", optimiser, core::held_out_likelihood(context, job)},
                           starting_weights(job), outcome);
-  outcome.quality =
-      likelihood->kind() == MRF_KIND_EXACT ? MRF_EXACT : std::max<mrf_quality>(likelihood->quality(), MRF_CONVERGED);
+  outcome.quality = likelihood->quality();
 }
 
 void fit_by_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outcome) {

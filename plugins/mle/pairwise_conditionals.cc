@@ -1,10 +1,10 @@
 #include "plugins/mle/pairwise_conditionals.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "core/log_space.h"
-#include "core/training/run_plan.h"
 #include "plugins/mle/odds_kernel.h"
 
 namespace mrf::mle {

@@ -107,8 +107,9 @@ void ProportionalFitting::move_to(std::vector<double> weights) {
 }
 
 void ProportionalFitting::transfer(core::Archive& archive) {
-  archive(weights_, gradient_, standing_);
-  core::Archive::require(weights_.size() == features_.weight_count && gradient_.size() == weights_.size());
+  archive.numbers(weights_, features_.weight_count);
+  archive.numbers(gradient_, features_.weight_count);
+  standing_.transfer(archive);
   plateau_.transfer(archive);
 }
 

@@ -1,6 +1,7 @@
 #include "plugins/mle/pseudo_likelihood.h"
 
-#include "core/training/run_plan.h"
+#include <algorithm>
+#include <numeric>
 
 namespace mrf::mle {
 

@@ -45,19 +45,7 @@ SampledLikelihood::SampledLikelihood(core::Context context, const plugin::Job& j
     const uint32_t program = plan_.runs[index].program;
     if (index == 0 || program != plan_.runs[index - 1].program) plan_.programs[program].compile();
   }
-  count_complete_rows();
-}
-
-void SampledLikelihood::count_complete_rows() {
-  const Graph graph(example_.graph);
-  for (size_t index = 0; index < example_.row_count; ++index) {
-    const auto row = example_.row(index);
-    if (!core::is_complete(row)) continue;
-    for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-      graph.table_of(factor, complete_counts_.data())[graph.entry(graph.scope(factor), row.data())] +=
-          example_.row_weight(index);
-    }
-  }
+  core::add_row_counts(example_, core::WhichRows::kComplete, 1, complete_counts_);
 }
 
 double SampledLikelihood::evaluate(std::span<const double> weights, std::span<double> gradient) {
@@ -105,8 +93,8 @@ void SampledLikelihood::count_data() {
 }
 
 void SampledLikelihood::transfer(core::Archive& archive) {
-  archive(evaluations_, data_counts_);
-  core::Archive::require(data_counts_.size() == counts_.size());
+  archive(evaluations_);
+  archive.numbers(data_counts_, counts_.size());
   program_.transfer(chains_, archive);
 }
 

@@ -20,7 +20,6 @@ class SampledLikelihood : public core::Loss {
   void transfer(core::Archive& archive) override;
 
  private:
-  void count_complete_rows();
   void count_data();
 
   core::Context context_;

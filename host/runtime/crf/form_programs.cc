@@ -54,9 +54,9 @@ FormPrograms::Runner FormPrograms::compile(mrf_outputs outputs, uint32_t best_co
   problem.run_count = std::max(1.0, run_count_ > 0 ? run_count_ : kExpectedNodes / graph.variable_count);
   problem.time_limit = std::max(budget().planned_seconds, problem.run_count * core::least_seconds_per_run(graph));
   problem.state_count = 1;
-  // A form may well come only once, and no plan for a path is better than the first. So unless the caller knows better,
-  // the budget is put as that of one run, which buys little search.
-  if (run_count_ <= 0 || schema_.shape == MRF_CRF_SEQUENCE) problem.time_limit /= std::exchange(problem.run_count, 1);
+  // A form may well come only once. So unless the caller knows better, the budget is put as that of one run, which
+  // buys little search for a plan.
+  if (run_count_ <= 0) problem.time_limit /= std::exchange(problem.run_count, 1);
 
   std::unique_ptr<Program> program = backend_.plan(problem, context);
   backend_.admit(*program, context);

@@ -26,8 +26,8 @@ Tagger::Tagger(std::shared_ptr<const Host> host, std::shared_ptr<const Field> fi
     : host_(std::move(host)),
       field_(std::move(field)),
       programs_(field_->schema, Backend(*host_, options), options.run_count),
-      slots_(slots_of(*field_)),
-      packed_weights_(slots_.size()) {
+      slots_(slots_of(*field_)) {
+  slots_.clear(packed_weights_);
   const Call call(*host_, nullptr, HUGE_VAL);
   slots_.pack(call.context(), field_->weights, packed_weights_.data());
 }
@@ -128,7 +128,10 @@ void Tagger::ask(mrf_outputs outputs, const int32_t* evidence, uint64_t seed, Co
   query.log_tables = log_tables_.data();
   query.evidence = evidence;
   query.seed = seed;
-  for (const std::string& sentence : program->notes.warnings) notes_.warn(sentence);
+  // Each form has a program, and they differ only in their figures.
+  if (!program->notes.warnings.empty() && heard_.emplace(program->name()).second) {
+    for (const std::string& sentence : program->notes.warnings) notes_.warn(sentence);
+  }
   program->run(context, state.get(), query, answer, notes_);
   if (notes_.warnings.size() > kMostWarnings) notes_.warnings.resize(kMostWarnings);
   if (answer.quality > tagging_.quality) {

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "core/training/packed_map.h"
@@ -36,8 +38,9 @@ class Tagger {
   std::shared_ptr<const Field> field_;
   FormPrograms programs_;
   core::Slots slots_;
-  core::Aligned<double> packed_weights_;
+  core::BySlot packed_weights_;
   Notes notes_;
+  std::set<std::string> heard_;  // The backends that have given their reasons.
 
   // Of the last input.
   Encoding encoding_;

@@ -6,6 +6,8 @@
 namespace mrf::runtime {
 namespace {
 
+using Warnings = core::BackendProgram::Warnings;
+
 constexpr size_t kRunsPerStep = 16;
 
 }  // namespace
@@ -52,7 +54,7 @@ LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const LentB
       mrf_answer answer = {.quality = MRF_EXACT, .log_z = core::kLogZero};
       try {
         answer = program.run(state, {sizeof(mrf_query), MRF_LOG_Z, log_tables, run.evidence, nullptr, seed + index},
-                             nullptr);
+                             nullptr, run.evidence == nullptr ? Warnings::kHeard : Warnings::kUnheard);
       } catch (const Error& error) {
         if (error.status() != MRF_IMPOSSIBLE || run.evidence == nullptr) throw;
       }

@@ -40,7 +40,8 @@ std::vector<double> pseudo_scores(const Model& model, const MergedRows& rows, Co
 std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& chosen, uint64_t seed,
                                       Context context, OwnedScores& scores, Notes& notes) {
   const LentBackend backend(chosen);
-  LogMeasures measures(model, rows, backend, chosen.budget(), seed, context);
+  const NotingContext noting(context, notes);
+  LogMeasures measures(model, rows, backend, chosen.budget(), seed, Context(noting.get()));
   scores.log_z = measures.whole.log_z;
   if ((measures.whole.outputs & MRF_LOG_Z_ERROR) != 0) scores.log_z_error = measures.whole.log_z_error;
   scores.quality = measures.quality;

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "core/random.h"
+#include "core/training/stochastic_descent.h"
 #include "core/training/train.h"
 #include "tests/support/driver.h"
 #include "tests/support/training_case.h"
@@ -34,6 +35,26 @@ TEST(Likelihood, IsTheDefinitionAndHasItsGradient) {
     EXPECT_NEAR(alone.first, data.negative_log_likelihood(weights), 1e-9);
     test::expect_gradient([&](auto point) { return data.negative_log_likelihood(point); }, weights, alone.second);
     EXPECT_EQ(evaluate(3), alone);
+  }
+}
+
+TEST(Likelihood, GuessesCurvaturesFromTheSquaresInTheData) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    TrainingCase data = TrainingCase::random(seed, 3, 0.2);
+    const plugin::Job job = data.job();
+    std::vector<double> squares(data.weight_count);
+    std::vector<double> largest(data.weight_count);
+    for (const mrf_example* each : job.training_examples()) {
+      std::vector<double> counts(Graph(each->graph).entry_total());
+      add_row_counts(Example(each), WhichRows::kAll, 1, counts);
+      for_each_term(Features(job.features), Example(each), [&](size_t entry, size_t weight, double multiple) {
+        squares[weight] += counts[entry] * multiple * multiple;
+        largest[weight] = std::max(largest[weight], multiple * multiple);
+      });
+    }
+    const RecordingContext context;
+    const std::vector<double> got = plan_smooth_likelihood(context.view(), job)->curvatures();
+    for (size_t i = 0; i < got.size(); ++i) EXPECT_NEAR(got[i], squares[i] + (largest[i] > 0 ? largest[i] : 1), 1e-9);
   }
 }
 
@@ -77,6 +98,67 @@ TEST(Training, ResumesAfterAStopAsIfThereHadBeenNone) {
   for (job.resume_length = 0; job.resume_length < saved.size(); job.resume_length += 37) {
     EXPECT_EQ(test::status_of([&] { train_on(job); }), MRF_INVALID);
   }
+}
+
+TEST(Training, ResumingAFinishedRunChangesNothingUnlessTheToleranceDoes) {
+  TrainingCase data = TrainingCase::table(test::grid_case(1, 2, 2, 2, 1), 1, 200);
+  plugin::Job job = data.job();
+  job.tolerance = 1e-2;
+  const Trained whole = train_on(job);
+  const std::vector<uint8_t> saved = data.checkpoint;
+  job.resume = saved.data();
+  job.resume_length = saved.size();
+  const Trained again = train_on(job);
+  EXPECT_EQ(again.weights, whole.weights);
+  EXPECT_EQ(again.outcome.ending, MRF_ENDED_CONVERGED);
+  EXPECT_EQ(data.checkpoint, saved);
+  job.tolerance = 1e-11;
+  EXPECT_GT(train_on(job).outcome.iterations, whole.outcome.iterations);
+}
+
+TEST(Training, ADamagedCheckpointIsRefusedOrHarmless) {
+  TrainingCase data = TrainingCase::table(test::grid_case(1, 1, 2, 2, 1), 1, 20);
+  const RecordingContext context;
+  for (const auto train : {train_by_likelihood, train_by_sampling}) {
+    plugin::Job job = data.job();
+    const auto status = [&] {
+      return test::status_of(
+          [&] { test::trained(job, [&](mrf_outcome& outcome) { train(context.view(), job, outcome); }); });
+    };
+    job.max_iterations = 2;
+    ASSERT_EQ(status(), MRF_OK);
+    std::vector<uint8_t> bytes = data.checkpoint;
+    bytes.push_back(0);
+    job.resume = bytes.data();
+    job.resume_length = bytes.size();
+    EXPECT_EQ(status(), MRF_INVALID) << "with a byte to spare";
+    job.resume_length = bytes.size() - 1;
+    for (size_t at = 0; at < job.resume_length; ++at) {
+      bytes[at] ^= 0xFF;
+      const mrf_status got = status();
+      EXPECT_TRUE(got == MRF_INVALID || (got == MRF_OK && at >= 16)) << "at " << at;
+      bytes[at] ^= 0xFF;
+    }
+  }
+}
+
+// The optimum is at zero.
+TEST(Training, AStochasticDescentThatIsCutShortGivesAMeanOfItsWeights) {
+  struct Noisy : Loss {
+    double evaluate(std::span<const double> weights, std::span<double> gradient) override {
+      latest = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+      for (size_t i = 0; i < weights.size(); ++i) gradient[i] = 100 * weights[i] + random.uniform() - 0.5;
+      return kUnknown;
+    }
+    Random random;
+    double latest = 0;
+  } loss;
+  const RecordingContext context;
+  StochasticDescent descent(context.view(), loss, 100, {}, 1);
+  descent.start(std::vector<double>(100));
+  for (int step = 0; step < 90; ++step) descent.step();
+  const auto given = descent.weights();
+  EXPECT_LT(std::inner_product(given.begin(), given.end(), given.begin(), 0.0), loss.latest / 2);
 }
 
 TEST(Training, StopsEarlyAtTheBestHeldOutFit) {

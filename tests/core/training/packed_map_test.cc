@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <cmath>
 
 #include "core/factor_graph.h"
 #include "core/random.h"
@@ -51,7 +52,8 @@ TEST(PackedMap, AgreesWithThePlainMap) {
     packed.assign(slots, example);
 
     const std::vector<double> weights = draw(entries.size());
-    Aligned<double> by_slot(slots.size());
+    BySlot by_slot;
+    slots.clear(by_slot);
     std::vector<double> right(graph.entry_total());
     std::vector<double> tables = draw(graph.entry_total() + kEntryPadding);
     fill_tables(features, example, weights, right);
@@ -63,10 +65,22 @@ TEST(PackedMap, AgreesWithThePlainMap) {
     std::vector<double> right_gradient(weights.size());
     std::vector<double> gradient(weights.size());
     add_gradient(features, example, right, right_gradient);
-    by_slot.assign(slots.size(), 0.0);
+    slots.clear(by_slot);
     packed.add_gradient(tables.data(), 1, by_slot.data());
     slots.unpack(context.view(), by_slot.data(), gradient);
     EXPECT_THAT(gradient, testing::Pointwise(testing::DoubleNear(1e-12), right_gradient));
+
+    // A step is the gradient times the rates, where no slope is negligible, and leaves the other slots at zero.
+    for (double& slope : tables) slope += std::copysign(kNegligibleSlope, slope);
+    BySlot rates;
+    for (BySlot* zeros : {&rates, &by_slot}) slots.clear(*zeros);
+    slots.pack(context.view(), weights, rates.data());
+    for (const Part part : kParts) packed.take_step(part, {tables.data(), -2, rates.data(), by_slot.data()});
+    std::fill(gradient.begin(), gradient.end(), 0.0);
+    add_gradient(features, example, tables, gradient);
+    BySlot right_step(slots.size());
+    for (size_t i = 0; i < weights.size(); ++i) right_step[slots.of(i)] = -2 * weights[i] * gradient[i];
+    EXPECT_THAT(by_slot, testing::Pointwise(testing::DoubleNear(1e-12), right_step));
   }
 }
 

@@ -1,0 +1,37 @@
+// L-BFGS with a head start, for a job of many examples.
+#pragma once
+
+#include "core/training/lbfgs.h"
+#include "core/training/likelihood.h"
+
+namespace mrf::core {
+
+// Far from the optimum a few examples tell the way as well as all of them. So the first iteration is a warm-up: ten
+// passes of batch_descent.h, which do the work of about fifty iterations, and then the curvature of fisher_block.h for
+// the rest of the way. Neither changes the optimum. For a job that they do not suit, this is plain L-BFGS.
+class WarmedLbfgs : public Optimiser {
+ public:
+  WarmedLbfgs(Context context, const plugin::Job& job, Likelihood& likelihood);
+
+  void start(std::vector<double> weights) override { lbfgs_.start(std::move(weights)); }
+  std::optional<mrf_ending> step() override;
+
+  // After a stop in the warm-up, these are the weights that it had come to, and their standing is unknown.
+  std::span<const double> weights() const override { return unjudged_.empty() ? lbfgs_.weights() : unjudged_; }
+  Standing standing() const override { return unjudged_.empty() ? lbfgs_.standing() : Standing(); }
+
+  void transfer(Archive& archive) override;
+
+ private:
+  std::vector<size_t> runs_to_warm_up_on() const;
+  void descend(const std::vector<size_t>& runs);
+
+  Context context_;
+  const plugin::Job& job_;
+  Likelihood& likelihood_;
+  Lbfgs lbfgs_;
+  uint8_t is_cold_ = 1;
+  std::vector<double> unjudged_;
+};
+
+}  // namespace mrf::core
