@@ -10,6 +10,10 @@ Model load_model(const std::filesystem::path& path) {
   return with_activity("reading " + path.string(), [&] { return read_model(path); });
 }
 
+Crf load_crf(const std::filesystem::path& path) {
+  return with_activity("reading " + path.string(), [&] { return Crf::read(path); });
+}
+
 void save_model(const Model& model, const std::filesystem::path& path) {
   const mrf_losses losses = with_activity("writing " + path.string(), [&] { return write_model(model, path); });
   const auto report = [&](mrf_losses loss, const char* what) {

@@ -3,11 +3,13 @@
 
 #include <filesystem>
 
+#include "mrf/crf.hpp"
 #include "mrf/model.hpp"
 
 namespace mrf::cli {
 
 Model load_model(const std::filesystem::path& path);
+Crf load_crf(const std::filesystem::path& path);
 
 // Warns of what the format cannot hold.
 void save_model(const Model& model, const std::filesystem::path& path);

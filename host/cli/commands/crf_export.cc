@@ -18,7 +18,7 @@ class CrfExport : public Command {
 
   void run(Output& /*out*/) override {
     formats::check_model_writable(output_);
-    const Crf model = read_crf(arguments_.model_path);
+    const Crf model = load_crf(arguments_.model_path);
     const auto reader = arguments_.open_data(model);
     const mrf_crf_input* input = nullptr;
     for (uint64_t read = 0; read < number_; ++read) {

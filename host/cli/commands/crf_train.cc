@@ -1,5 +1,5 @@
 #include "host/cli/command.h"
-#include "host/cli/crf/crf_arguments.h"
+#include "host/cli/model_files.h"
 #include "host/cli/output/text.h"
 #include "host/cli/training/training_flags.h"
 #include "host/cli/training/training_report.h"
@@ -47,7 +47,7 @@ class CrfTrain : public Command {
     training_.check(path_, output_);
     files::check_writable(output_);
     const Host host = training_.host();
-    if (!training_.warm_start.empty()) options_.warm_start = read_crf(training_.warm_start);
+    if (!training_.warm_start.empty()) options_.warm_start = load_crf(training_.warm_start);
     const CrfData data = read_data();
 
     Progress progress;

@@ -4,7 +4,6 @@
 
 #include "core/units.h"
 #include "host/cli/command.h"
-#include "host/cli/crf/crf_arguments.h"
 #include "host/cli/crf/crf_description.h"
 #include "host/cli/each_backend.h"
 #include "host/cli/flags/shared_flags.h"
@@ -164,7 +163,7 @@ class Describe : public Command {
   }
 
   void run(Output& out) override {
-    if (is_crf()) return (format_ == "json" ? write_crf : print_crf)(read_crf(path_), out);
+    if (is_crf()) return (format_ == "json" ? write_crf : print_crf)(load_crf(path_), out);
     const Model model = load_model(path_);
     const Assignment evidence = evidence_.read(model);
     const core::Network network(model.graph());

@@ -14,6 +14,7 @@ class Infer : public Command {
     const Need not_uai = {"--format text or json", [this] { return format_ != "uai"; }};
     const Need text = {"--format text", [this] { return format_ == "text"; }};
     const Need by_variable = {"a task other than pr", [this] { return task() != MRF_TASK_PR; }};
+    const Need any_table = {"--joint if the task is pr", [this] { return task() != MRF_TASK_PR || !joint_.empty(); }};
     return Flags{model_argument(path_),
                  choice_flag("--task", {"mar", "pr", "map", "mmap"},
                              "Marginals, log Z, best assignment or marginal MAP", task_),
@@ -28,7 +29,7 @@ class Infer : public Command {
                  list_flag("--show", "Show these variables, not the first few", shown_)
                      .needing(text)
                      .needing(by_variable),
-                 switch_flag("--all", "Leave nothing out", all_).needing(text)} +
+                 switch_flag("--all", "Leave nothing out", all_).needing(text).needing(any_table)} +
            evidence_.flags() + job_.flags();
   }
 

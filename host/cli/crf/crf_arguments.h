@@ -6,14 +6,11 @@
 
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
+#include "host/cli/model_files.h"
 #include "host/formats/crf_reader.h"
 #include "mrf/crf_tagger.hpp"
 
 namespace mrf::cli {
-
-inline Crf read_crf(const std::filesystem::path& path) {
-  return with_activity("reading " + path.string(), [&] { return Crf::read(path); });
-}
 
 // MODEL and DATA.
 struct CrfArguments {
@@ -31,7 +28,7 @@ struct CrfArguments {
 
   CrfTagger open_tagger(const JobFlags& job) const {
     const Host host = job.host();
-    Crf model = read_crf(model_path);
+    Crf model = load_crf(model_path);
     BackendOptions options = job.backend_options();
     options.run_count = 0;  // A stream does not say how long it is.
     return {host, std::move(model), options};
