@@ -1,10 +1,14 @@
 // Whatever a name holds, it comes out of every command as text.
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "host/cli/output/csv.h"
 #include "host/cli/output/text.h"
+#include "host/files/descriptor.h"
 #include "tests/support/program.h"
 
 namespace mrf::test {
@@ -91,6 +95,15 @@ TEST_F(OddNames, KeepToTheirLinesInText) {
     EXPECT_THAT(text, testing::Not(HasSubstr("\033")));
   }
   EXPECT_EQ(output("mrf describe odd.json --blanket 'a;b|c'"), "The Markov blanket of a;b|c is {a,b, two␊lines}.\n");
+}
+
+TEST_F(OddNames, CannotSteerATerminalEvenAsCsv) {
+  files::Descriptor terminal(::posix_openpt(O_RDWR | O_NOCTTY), "a terminal", "open");
+  ASSERT_EQ(::unlockpt(terminal.number()), 0);
+  output(std::string("mrf sample odd.json -n 1 >") + ::ptsname(terminal.number()));
+  std::string shown;
+  for (char byte = 0; !shown.ends_with("雨"); shown += byte) terminal.read(&byte, 1);
+  EXPECT_THAT(shown, testing::AllOf(HasSubstr("␛[2J"), testing::Not(HasSubstr("\033"))));
 }
 
 TEST_F(OddNames, KeepToOneLineInAMessage) {
