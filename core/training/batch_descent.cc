@@ -14,6 +14,7 @@ constexpr size_t kBatch = 32;
 constexpr double kCooling = 0.8;  // What is left of the rates after a pass.
 constexpr double kStiffnessPerNorm = 1.0 / 8;
 constexpr double kCrowdingPerSighting = 1.0 / 32;
+constexpr double kLeastPull = 0.25;  // The share of a rare weight that the penalty takes in the first pass.
 
 }  // namespace
 
@@ -36,19 +37,21 @@ void BatchDescent::set_rates(const plugin::Job& job, const BySlot& sightings) {
   for (size_t term = 0; term < features.term_total(); ++term) squares += sightings[slots.of(term)];
   double variables = 0;
   for (const mrf_example* example : job.training_examples()) variables += example->graph->variable_count;
-  const double stiffness = std::max(kStiffnessPerNorm * squares / variables, 2 * l2_);
+  stiffness_ = std::max(kStiffnessPerNorm * squares / variables, 2 * l2_);
   const double batch_share = static_cast<double>(kBatch) / static_cast<double>(job.example_count);
 
   slots.clear(rates_);
-  for (size_t attribute = 0; stiffness > 0 && attribute < features.attribute_count; ++attribute) {
+  for (size_t attribute = 0; is_worthwhile() && attribute < features.attribute_count; ++attribute) {
     const size_t first = features.term_starts[attribute];
     const size_t end = features.term_starts[attribute + 1];
     double most = 0;
     for (size_t term = first; term < end; ++term) most = std::max(most, sightings[slots.of(term)]);
-    const double rate = 1 / (stiffness + kCrowdingPerSighting * batch_share * most);
+    const double rate = 1 / (stiffness_ + kCrowdingPerSighting * batch_share * most);
     for (size_t term = first; term < end; ++term) rates_[slots.of(term)] = rate;
   }
 }
+
+bool BatchDescent::is_worthwhile() const { return 2 * l2_ > kLeastPull * stiffness_; }
 
 void BatchDescent::take_stage(size_t stage) {
   const size_t part = stage % kStagesPerPass;

@@ -25,6 +25,10 @@ class BatchDescent {
   // be a weight of its own, with no coefficient.
   BatchDescent(Context context, const plugin::Job& job, Likelihood& likelihood, std::vector<size_t> runs);
 
+  // Whether the L2 penalty is strong enough to undo, within a few passes, what the noisy steps leave in directions that
+  // no example shows. If it is not, L-BFGS takes longer over those than it would have taken from zero.
+  bool is_worthwhile() const;
+
   void take_stage(size_t stage);
 
   // Moves each value by that share of its way to the weight.
@@ -37,6 +41,7 @@ class BatchDescent {
   Context context_;
   Runner& runner_;
   double l2_;
+  double stiffness_ = 0;
   Random random_;
   std::vector<size_t> order_;
   BySlot weights_;

@@ -44,8 +44,10 @@ void Runner::start_chains() {
   }
 }
 
+// Besides the backend's work and the map's, there is the call, and counts to clear and to check.
 double Runner::seconds(const Run& run) const {
-  return plan_.programs[run.program].estimate().seconds + packed(run.example).seconds();
+  const auto entries = static_cast<double>(Graph(examples_[run.example]->graph).entry_total());
+  return plan_.programs[run.program].estimate().seconds + packed(run.example).seconds() + 1e-9 * (300 + entries);
 }
 
 void Runner::load(size_t example, const BySlot& weights, uint32_t worker) {

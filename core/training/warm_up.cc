@@ -20,17 +20,18 @@ WarmedLbfgs::WarmedLbfgs(Context context, const plugin::Job& job, Likelihood& li
       lbfgs_(context, likelihood, job.features->weight_count, {job.l1, job.l2}, job.tolerance) {}
 
 std::optional<mrf_ending> WarmedLbfgs::step() {
-  std::optional<mrf_ending> ending;
-  if (const auto runs = is_cold_ != 0 ? runs_to_warm_up_on() : std::vector<size_t>(); runs.empty()) {
-    ending = lbfgs_.step();
-  } else {
-    descend(runs);
-    lbfgs_.jump_if_better(unjudged_,
-                          fisher_block(context_, job_, likelihood_.runner(), runs, unjudged_, lbfgs_.diagonal()));
-    unjudged_ = std::vector<double>();
-  }
+  const std::optional<mrf_ending> ending = is_cold_ != 0 && warm_up() ? std::nullopt : lbfgs_.step();
   is_cold_ = 0;
   return ending;
+}
+
+bool WarmedLbfgs::warm_up() {
+  const std::vector<size_t> runs = runs_to_warm_up_on();
+  if (runs.empty() || !descend(runs)) return false;
+  DenseBlock block = fisher_block(context_, job_, likelihood_.runner(), runs, unjudged_, lbfgs_.diagonal());
+  lbfgs_.jump_if_better(unjudged_, std::move(block));
+  unjudged_ = std::vector<double>();
+  return true;
 }
 
 // Those of the examples with nothing missing; or none. An L1 penalty wants most weights never to leave zero, and early
@@ -39,7 +40,7 @@ std::vector<size_t> WarmedLbfgs::runs_to_warm_up_on() const {
   const Features features(job_.features);
   const bool weights_are_terms =
       features.weights == nullptr && features.coefficients == nullptr && features.term_total() == features.weight_count;
-  if (job_.start != nullptr || job_.l1 > 0 || job_.patience > 0 || !weights_are_terms) return {};
+  if (job_.start != nullptr || job_.l1 > 0 || job_.l2 == 0 || job_.patience > 0 || !weights_are_terms) return {};
   const Runner& runner = likelihood_.runner();
   std::vector<size_t> runs;
   for (size_t index = 0; index < runner.plan().runs.size(); ++index) {
@@ -52,8 +53,9 @@ std::vector<size_t> WarmedLbfgs::runs_to_warm_up_on() const {
 }
 
 // Ends at the mean of the last pass, which has less noise.
-void WarmedLbfgs::descend(const std::vector<size_t>& runs) {
+bool WarmedLbfgs::descend(const std::vector<size_t>& runs) {
   BatchDescent descent(context_, job_, likelihood_, runs);
+  if (!descent.is_worthwhile()) return false;
   for (size_t pass = 1, stage = 0; pass <= kWarmUpPasses; ++pass) {
     context_.progress(("warming up, pass " + std::to_string(pass)).c_str(), 0);
     for (size_t done = 1; done <= BatchDescent::kStagesPerPass; ++done) {
@@ -63,6 +65,7 @@ void WarmedLbfgs::descend(const std::vector<size_t>& runs) {
       descent.blend_into(unjudged_, 1 / static_cast<double>(done));
     }
   }
+  return true;
 }
 
 void WarmedLbfgs::transfer(Archive& archive) {

@@ -24,7 +24,10 @@ class WarmedLbfgs : public Optimiser {
 
  private:
   std::vector<size_t> runs_to_warm_up_on() const;
-  void descend(const std::vector<size_t>& runs);
+
+  // Each returns false, and does nothing, if it would not pay.
+  bool warm_up();
+  bool descend(const std::vector<size_t>& runs);
 
   Context context_;
   const plugin::Job& job_;

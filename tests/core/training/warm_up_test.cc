@@ -68,6 +68,7 @@ struct Tagging {
 TEST(WarmUp, ReachesTheOptimumOfPlainLbfgsFromNearer) {
   for (const double value : {1.0, 30.0}) {
     Tagging tagging(value);
+    tagging.job->l2 *= value * value;
     tagging.job->tolerance = 1e-9;
     const test::Trained warmed = tagging.train();
     const double warmed_first = tagging.data.iterations.front().objective;
@@ -78,6 +79,16 @@ TEST(WarmUp, ReachesTheOptimumOfPlainLbfgsFromNearer) {
     EXPECT_NEAR(warmed.outcome.objective, plain.outcome.objective, 1e-4);
     EXPECT_LT(warmed_first, tagging.data.iterations.front().objective);
   }
+}
+
+TEST(WarmUp, IsLeftOutUnderAWeakPenalty) {
+  Tagging tagging;
+  tagging.job->l2 = 0.01;
+  tagging.job->max_iterations = 2;
+  const test::Trained unasked = tagging.train();
+  const std::vector<double> zeros(tagging.data.weight_count);
+  tagging.job->start = zeros.data();
+  EXPECT_EQ(tagging.train().weights, unasked.weights);
 }
 
 TEST(WarmUp, IsTheSameOnAnyThreadsAndAfterAResume) {
