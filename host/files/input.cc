@@ -15,6 +15,7 @@ namespace mrf::files {
 namespace {
 
 constexpr size_t kChunkBytes = 1 << 16;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string lower_extension(const std::filesystem::path& path) {
   std::string extension = path.extension();
@@ -30,7 +31,7 @@ size_t mark_length(std::string_view start, const std::string& name) {
   if (start.starts_with("\x1F\x8B")) {
     throw Error(MRF_INVALID, fmt::format("{} is compressed; gunzip it, or give it a name that ends in .gz", name));
   }
-  return start.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  return start.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
 }
 
 }  // namespace
@@ -41,12 +42,9 @@ class Source {
   Source(const std::filesystem::path& path, Contents contents)
       : name_(display_name(path)),
         file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC),
-              name_, "read") {
-    if (!is_gzip(path)) return;
-    gunzip_.emplace(boost::iostreams::gzip::default_window_bits, kChunkBytes);
-    if (contents == Contents::kKept && stored_size() > 0) {
-      allowance_ = std::max(kFreelyGunzippedBytes, kMaxGunzipFactor * stored_size());
-    }
+              name_, "read"),
+        contents_(contents) {
+    if (is_gzip(path)) gunzip_.emplace(boost::iostreams::gzip::default_window_bits, kChunkBytes);
   }
 
   // On disk; zero for a pipe.
@@ -55,23 +53,28 @@ class Source {
     return ::fstat(file_.number(), &status) == 0 ? status.st_size : 0;
   }
 
-  // Gives fewer than `room` only at the end.
-  size_t read(char* bytes, size_t room) {
+  // Gives fewer than `least` only at the end, and does not wait for more.
+  size_t read(char* bytes, size_t least, size_t room) {
     size_t filled = 0;
-    while (filled < room && !ended_) {
+    while (filled < least && !ended_) {
       const std::streamsize count = read_some(bytes + filled, static_cast<std::streamsize>(room - filled));
       ended_ = count < 0;
       if (!ended_) filled += count;
     }
-    if (filled > allowance_) {
-      throw Error(MRF_TOO_LARGE, fmt::format("{} grows more than the limit of {} times as it is read; gunzip it first",
-                                             name_, kMaxGunzipFactor));
-    }
-    allowance_ -= filled;
+    given_ += filled;
+    if (gunzip_ && contents_ == Contents::kKept) check_growth();
     return filled;
   }
 
  private:
+  void check_growth() const {
+    if (given_ <= kFreelyGunzippedBytes) return;
+    const off_t taken = ::lseek(file_.number(), 0, SEEK_CUR);  // A pipe does not say.
+    if (taken < 0 || given_ <= kMaxGunzipFactor * taken) return;
+    throw Error(MRF_TOO_LARGE, fmt::format("{} grows more than the limit of {} times as it is read; gunzip it first",
+                                           name_, kMaxGunzipFactor));
+  }
+
   std::streamsize read_some(char* bytes, std::streamsize room) {
     try {
       return gunzip_ ? gunzip_->read(file_, bytes, room) : file_.read(bytes, room);
@@ -82,8 +85,9 @@ class Source {
 
   std::string name_;
   Descriptor file_;
+  Contents contents_;
   std::optional<boost::iostreams::gzip_decompressor> gunzip_;
-  size_t allowance_ = SIZE_MAX;
+  size_t given_ = 0;
   bool ended_ = false;
 };
 
@@ -112,7 +116,7 @@ std::string read_file(const std::filesystem::path& path) {
   size_t size = 0;
   while (size == contents.size()) {
     contents.resize(size + kChunkBytes);
-    size += source.read(contents.data() + size, kChunkBytes);
+    size += source.read(contents.data() + size, kChunkBytes, kChunkBytes);
     check_size(size);
   }
   contents.resize(size);
@@ -128,9 +132,14 @@ std::string read_text(const std::filesystem::path& path) {
 ChunkReader::ChunkReader(const std::filesystem::path& path, Contents contents)
     : name_(display_name(path)), source_(std::make_shared<Source>(path, contents)), buffer_(kChunkBytes, '\0') {}
 
+// The other end of a pipe may be waiting for an answer, so this gives what has come.
 std::string_view ChunkReader::next() {
-  const std::string_view chunk(buffer_.data(), source_->read(buffer_.data(), buffer_.size()));
-  return std::exchange(begun_, true) ? chunk : chunk.substr(mark_length(chunk, name_));
+  const bool first = !std::exchange(begun_, true);
+  std::string_view chunk(buffer_.data(),
+                         source_->read(buffer_.data(), first ? kByteOrderMark.size() : 1, buffer_.size()));
+  if (!first) return chunk;
+  chunk.remove_prefix(mark_length(chunk, name_));
+  return chunk.empty() ? next() : chunk;
 }
 
 std::optional<std::string_view> LineReader::next() {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,21 +87,37 @@ class OutputFile::Sink {
       const int unnamed = ::open(destination_.folder().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
       if (unnamed >= 0) return unnamed;
     }
-    temporary_ = temporary_name();
+    temporary_ = random_name();
     return ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   }
 
-  fs::path temporary_name() const {
-    std::random_device noise;
-    return destination_.folder() / fmt::format(".mrf-{:08x}{:08x}.part", noise(), noise());
+  fs::path temporary_name(uint64_t number) const {
+    return destination_.folder() / fmt::format(".mrf-{:016x}.part", number);
   }
 
-  // Only a name can be renamed.
+  fs::path random_name() const {
+    std::random_device noise;
+    return temporary_name(uint64_t{noise()} << 32 | noise());
+  }
+
+  // Only a name can be renamed. A process that is killed in between leaves it behind, so it depends on the destination
+  // alone, and the next writer removes it. A lock shows that its writer is still alive.
   bool give_name() {
     if (!temporary_.empty()) return true;
-    temporary_ = temporary_name();
+    const fs::path usual = temporary_name(fs::hash_value(destination_.path.filename()));
+    if (const int left = ::open(usual.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); left >= 0) {
+      if (::flock(left, LOCK_EX | LOCK_NB) == 0) ::unlink(usual.c_str());
+      ::close(left);
+    }
+    ::flock(file_.number(), LOCK_EX | LOCK_NB);
+    return link_as(usual) || link_as(random_name());
+  }
+
+  bool link_as(const fs::path& name) {
     const std::string open_file = fmt::format("/proc/self/fd/{}", file_.number());
-    return ::linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    if (::linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) return false;
+    temporary_ = name;
+    return true;
   }
 
   void pass_on(std::string_view bytes) {

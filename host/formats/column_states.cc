@@ -13,13 +13,12 @@
 namespace mrf::formats {
 
 void ColumnStates::add(std::string_view cell, int32_t state) {
-  const std::string_view text = texts_.emplace_back(cell);
   if (first_few_.size() < 8) {
-    first_few_.emplace_back(text, state);
+    first_few_.emplace_back(cell, state);
   } else {
-    rest_.emplace(text, state);
+    rest_.emplace(texts_of_rest_.emplace_front(cell), state);
   }
-  if (state >= 0) names_.emplace_back(text);
+  if (state >= 0) names_.emplace_back(cell);
 }
 
 std::vector<int32_t> natural_order(const std::vector<std::string>& names) {

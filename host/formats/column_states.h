@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <forward_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,8 +32,8 @@ class ColumnStates {
   const std::vector<std::string>& names() const { return names_; }
 
  private:
-  std::deque<std::string> texts_;
-  std::vector<std::pair<std::string_view, int32_t>> first_few_;
+  std::vector<std::pair<std::string, int32_t>> first_few_;
+  std::forward_list<std::string> texts_of_rest_;
   std::unordered_map<std::string_view, int32_t> rest_;
   std::vector<std::string> names_;
 };

@@ -135,7 +135,9 @@ class DataTableReader {
     const std::string unknown = mrf_last_error();
     for (; state < model.graph().cardinalities[source.variable]; ++state) {
       const auto pair = records::lookalikes(Names{std::string(model.state_name(source.variable, state)), cell});
-      if (pair) throw records_.error(source.column, fmt::format("{}; so there are {}", unknown, *pair));
+      if (pair)
+        throw records_.error(source.column,
+                             fmt::format("{}; between them, the model and the data have {}", unknown, *pair));
     }
     throw records_.error(source.column, unknown);
   }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "host/formats/scanner.h"
@@ -62,7 +63,11 @@ std::vector<double> read_marginals(Scanner& scanner, const Graph& graph) {
 }
 
 Solution read_solution(Scanner& scanner, const Graph& graph, mrf_task task) {
-  if (task == MRF_TASK_PR) return {.task = task, .log_z = scanner.real("log10 Z") * std::numbers::ln10};
+  if (task == MRF_TASK_PR) {
+    const double log_z = scanner.real("log10 Z") * std::numbers::ln10;
+    if (log_z == HUGE_VAL) throw scanner.error("Z is infinite");
+    return {.task = task, .log_z = log_z};
+  }
   if (task == MRF_TASK_MAR) return {.task = task, .marginals = read_marginals(scanner, graph)};
   Assignment best(graph.variable_count, MRF_UNOBSERVED);
   uint64_t count = graph.variable_count;

@@ -1,6 +1,7 @@
 #include "host/files/input.h"
 
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include "host/files/output.h"
 #include "host/files/text.h"
@@ -79,6 +80,18 @@ TEST(Input, LineEndIsKnownEvenAcrossChunks) {
     while (reader.next()) ends.push_back(reader.line_end());
     EXPECT_THAT(ends, ElementsAre("\r\n", "\r", "\r\n", "\n", "\n"));
   }
+}
+
+TEST(Input, ALineComesOutOfAPipeThatIsStillOpen) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(::pipe(ends.data()), 0);
+  LineReader reader("/dev/fd/" + std::to_string(ends[0]));
+  for (const std::string_view sent : {"\xEF\xBB\xBFu\n", "u\r\n"}) {
+    ASSERT_EQ(::write(ends[1], sent.data(), sent.size()), std::ssize(sent));
+    EXPECT_EQ(reader.next(), "u");
+  }
+  for (const int end : ends) ::close(end);
+  EXPECT_FALSE(reader.next());
 }
 
 TEST(Text, ExcerptIsOneShortLineOfUtf8) {

@@ -1,5 +1,6 @@
 #include "host/files/output.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <random>
@@ -37,6 +38,14 @@ TEST(Output, WithoutCommitTheOldFileStays) {
   OutputFile(folder.write("kept", "old")).write(std::string(100000, 'x'));
   EXPECT_EQ(folder.read("kept"), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(Output, WhatAKilledWriterLeftIsRemoved) {
+  const ScratchFolder folder;
+  const auto left = folder.write(fmt::format(".mrf-{:016x}.part", fs::hash_value(fs::path("file"))), "old");
+  write_file(folder / "file", "new");
+  EXPECT_EQ(folder.read("file"), "new");
+  EXPECT_FALSE(fs::exists(left));
 }
 
 TEST(Output, LinksAndPermissionsStay) {

@@ -44,6 +44,7 @@ TEST(DataTable, MatchesAModelByName) {
   EXPECT_THAT(table.warnings, ElementsAre(HasSubstr("\"note\"")));
   EXPECT_THAT(table_from("sold\nyes\n", {.model = two_variables(), .hidden = {"region"}}).rows.states,
               ElementsAre(-1, 1));
+  EXPECT_THAT(table_from("Sold,REGION\nyes,EU\n", {.model = two_variables()}).rows.states, ElementsAre(0, 1));
 }
 
 TEST(DataTable, WarnsOfStatesThatLookLikeMistakes) {
@@ -51,6 +52,8 @@ TEST(DataTable, WarnsOfStatesThatLookLikeMistakes) {
               ElementsAre(HasSubstr("\"Yes\" and \"yes\""), HasSubstr("\"1\" and \"1.0\""), HasSubstr("\"null\"")));
   EXPECT_THAT(table_from("a\nno\nno.\n").warnings, ElementsAre(HasSubstr("\"no\" and \"no.\"")));
   EXPECT_THAT(table_from(",a\n0,x\n1,y\n").warnings, ElementsAre(HasSubstr("no name")));
+  EXPECT_THAT(table_from("a,b\ncaf\u00e9,x\ncafe\u0301,Total\n").warnings,
+              ElementsAre(HasSubstr("another Unicode form"), HasSubstr("row of totals")));
 }
 
 TEST(DataTable, NamesTheLineOrTheColumn) {

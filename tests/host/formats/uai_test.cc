@@ -143,6 +143,7 @@ TEST(ResultFile, LastSolutionCountsAndMustFitTheModel) {
   EXPECT_DOUBLE_EQ(read_result(model, folder.write("r", "PR\n1\n-BEGIN-\n3")).log_z, std::log(1000));
   EXPECT_THAT(failure([&] { read_result(model, folder.write("r", "MPE\n2 0 0")); }), HasSubstr("the model has 3"));
   EXPECT_THAT(failure([&] { read_result(model, folder.write("r", "MAR 3 2 2")); }), HasSubstr("not a probability"));
+  EXPECT_THAT(failure([&] { read_result(model, folder.write("r", "PR 1e308")); }), HasSubstr("infinite"));
 }
 
 }  // namespace
