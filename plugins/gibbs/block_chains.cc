@@ -132,6 +132,7 @@ std::vector<double> BlockChains::trace_rung(Context context, uint32_t rung, cons
 // the rungs at its ends would swap often enough, and grows where they swap easily.
 bool BlockChains::temper(Context context, uint32_t most_rungs) {
   constexpr double kLeastSwapRate = 0.35;
+  heated_ = false;
   Heat heat;
   const auto add_rung = [&](double beta) {
     for (Chain& chain : chains_) chain.replicas.push_back(chain.replicas.back());

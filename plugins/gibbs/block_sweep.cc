@@ -134,11 +134,11 @@ class BlockTree {
 
   size_t start_of(const Schedule::Input& input) const { return input.start + offset(input.first_term, input.end_term); }
 
-  // `own` becomes the product of the evidence and the narrow factors.
-  void multiply_narrow_factors(const Clique& clique, auto states, double* __restrict own) const {
+  // `own` becomes the product of the evidence and the unary factors.
+  void multiply_unary_factors(const Clique& clique, auto states, double* __restrict own) const {
     const int32_t seen = evidence_[clique.variable];
     for (size_t s = 0; s < states; ++s) own[s] = seen < 0 || s == static_cast<size_t>(seen) ? A::kOne : A::kZero;
-    for (uint32_t i = clique.first_narrow; i < clique.first_wide; ++i) {
+    for (uint32_t i = clique.first_unary; i < clique.first_coupling; ++i) {
       const size_t start = start_of(inputs_[i]);
       const size_t stride = inputs_[i].layout;
       for (size_t s = 0; s < states; ++s) own[s] = A::times(own[s], A::weight(heat_, start + s * stride));
@@ -149,7 +149,7 @@ class BlockTree {
     double* __restrict const table = entries_ + clique.first_entry;
     double* __restrict const own = column_sums_;
     const size_t size = size_t{clique.rows} * states;
-    multiply_narrow_factors(clique, states, own);
+    multiply_unary_factors(clique, states, own);
     for (size_t first = 0; first < size; first += states) {
       for (size_t s = 0; s < states; ++s) table[first + s] = own[s];
     }
@@ -159,7 +159,7 @@ class BlockTree {
         for (size_t s = 0; s < states; ++s) table[first + s] = A::times(table[first + s], weight(map[first + s]));
       }
     };
-    for (uint32_t i = clique.first_wide; i < clique.first_message; ++i) {
+    for (uint32_t i = clique.first_coupling; i < clique.first_message; ++i) {
       multiply(inputs_[i], [&, start = start_of(inputs_[i])](size_t entry) { return A::weight(heat_, start + entry); });
     }
     for (uint32_t i = clique.first_message; i < clique.end_input; ++i) {
@@ -173,11 +173,11 @@ class BlockTree {
   }
 
   void add_counts(const Clique& clique, double* counts) const {
-    for (uint32_t i = clique.first_narrow; i < clique.first_message; ++i) {
+    for (uint32_t i = clique.first_unary; i < clique.first_message; ++i) {
       const Schedule::Input& input = inputs_[i];
       if (!input.counted) continue;
       double* const slice = counts + start_of(input);
-      if (i < clique.first_wide) {
+      if (i < clique.first_coupling) {
         for (size_t s = 0; s < clique.states; ++s) slice[s * input.layout] += A::probability(column_sums_[s]);
       } else {
         for (size_t e = 0; e < size_t{clique.rows} * clique.states; ++e) {

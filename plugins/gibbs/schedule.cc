@@ -50,9 +50,9 @@ class Scheduler {
     entries_ += clique.rows * clique.states;
     rows_ += clique.rows;
 
-    clique.first_narrow = schedule_.inputs.size();
+    clique.first_unary = schedule_.inputs.size();
     add_factors(clique, false);
-    clique.first_wide = schedule_.inputs.size();
+    clique.first_coupling = schedule_.inputs.size();
     add_factors(clique, true);
     clique.first_message = schedule_.inputs.size();
     for (size_t index = schedule_.block_starts.back(); index < schedule_.cliques.size(); ++index) {
@@ -63,15 +63,15 @@ class Scheduler {
     clique.end_input = schedule_.inputs.size();
     schedule_.cliques.push_back(clique);
 
-    const double narrow = clique.first_wide - clique.first_narrow;
-    const double wide = clique.end_input - clique.first_wide;
-    schedule_.seconds += (20 + narrow * (4 + clique.states) + wide * 6 + clique.rows * 2 +
-                          0.8 * clique.rows * clique.states * (wide + 2)) *
+    const double unary = clique.first_coupling - clique.first_unary;
+    const double coupling = clique.end_input - clique.first_coupling;
+    schedule_.seconds += (20 + unary * (4 + clique.states) + coupling * 6 + clique.rows * 2 +
+                          0.8 * clique.rows * clique.states * (coupling + 2)) *
                          kNanosecond;
   }
 
   // A factor goes to the first of its variables to be eliminated.
-  void add_factors(const Schedule::Clique& clique, bool wide) {
+  void add_factors(const Schedule::Clique& clique, bool coupling) {
     for (const uint32_t factor : incidence_.factors_of(clique.variable)) {
       const Scope scope = graph_.scope(factor);
       inside_.clear();
@@ -79,10 +79,10 @@ class Scheduler {
         if (place_[variable] != kOutside) inside_.push_back({variable, stride});
       });
       const auto goes_sooner = [&](Schedule::Term term) { return place_[term.variable] > place_[clique.variable]; };
-      if ((inside_.size() > 1) != wide || std::any_of(inside_.begin(), inside_.end(), goes_sooner)) continue;
+      if ((inside_.size() > 1) != coupling || std::any_of(inside_.begin(), inside_.end(), goes_sooner)) continue;
 
       Schedule::Input input{.start = static_cast<uint32_t>(graph_.table_starts[graph_.factor_tables[factor]])};
-      input.layout = wide ? add_map(clique, inside_) : inside_[0].stride;
+      input.layout = coupling ? add_map(clique, inside_) : inside_[0].stride;
       input.first_term = schedule_.terms.size();
       core::for_each_stride(graph_, scope, [&](uint32_t variable, uint32_t stride) {
         if (place_[variable] == kOutside && graph_.cardinalities[variable] > 1)

@@ -20,7 +20,7 @@ struct Schedule {
     uint32_t start;       // Among the entries, or the rows. The terms are added to it.
     uint32_t first_term;  // The factor's variables outside the block.
     uint32_t end_term;
-    uint32_t layout;  // A narrow factor's stride; otherwise where, in `maps`, each entry of the clique has its offset.
+    uint32_t layout;  // A unary factor's stride; otherwise where, in `maps`, each entry of the clique has its offset.
     bool counted;     // A factor may be an input of several blocks, of which one counts it.
   };
 
@@ -33,9 +33,9 @@ struct Schedule {
     uint32_t first_row;
     uint32_t first_term;  // The separator.
     uint32_t end_term;
-    // Its inputs: narrow factors, which hold no other variable of the block, then wide ones, then messages.
-    uint32_t first_narrow;
-    uint32_t first_wide;
+    // Its inputs: unary factors, which hold no other variable of the block, then coupling ones, then messages.
+    uint32_t first_unary;
+    uint32_t first_coupling;
     uint32_t first_message;
     uint32_t end_input;
   };

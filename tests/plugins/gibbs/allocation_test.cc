@@ -1,4 +1,6 @@
-// Counts this program's calls of operator new.
+// Counts this program's calls of operator new, unless a sanitizer needs that to itself.
+#ifndef MRF_SANITIZED
+
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -50,3 +52,5 @@ TEST(Continuing, TrainingStepsDoNotAllocate) {
 
 }  // namespace
 }  // namespace mrf::gibbs
+
+#endif
