@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <thread>
 
 #include "mrf/plugin.hpp"
@@ -13,12 +14,13 @@ class Guess {
   static constexpr const char* kName = "guess";
   static constexpr const char* kVersion = "1.0";
   static constexpr const char* kSummary = "Guesses";
-  static constexpr std::array kOptions = {mrf::plugin::flag_option("wait", "false", "Wait until told to stop")};
+  static constexpr std::array kOptions = {mrf::plugin::flag_option("wait", "false", "Wait until told to stop"),
+                                          mrf::plugin::flag_option("crash", "false", "End the process")};
 
   struct State {};
 
   Guess(const mrf::plugin::Problem& problem, mrf::plugin::Context /*context*/)
-      : graph_(problem.graph), waits_(problem.options[0].number != 0) {
+      : graph_(problem.graph), waits_(problem.options[0].number != 0), crashes_(problem.options[1].number != 0) {
     problem.require_outputs_within(MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS);
   }
 
@@ -27,6 +29,7 @@ class Guess {
   State new_state(mrf::plugin::Context /*context*/) const { return {}; }
 
   void run(mrf::plugin::Context context, State& /*state*/, const mrf_query& query, mrf_answer& answer) const {
+    if (crashes_) std::_Exit(1);
     context.progress("guessing", 0);
     while (waits_) {
       context.throw_if_stopped();
@@ -45,6 +48,7 @@ class Guess {
  private:
   mrf::Graph graph_;
   bool waits_;
+  bool crashes_;
 };
 
 }  // namespace

@@ -76,6 +76,7 @@ def test_an_exception_from_a_callback_is_raised():
     ("data", "keywords", "message"),
     [
         (WEATHER, {"structure": "star"}, "star"),
+        (WEATHER, {"structure": ""}, "the structure is"),
         (WEATHER, {"method": "magic"}, "magic"),
         (WEATHER, {"sample_weight": [1, 2]}, "4 rows"),
         (WEATHER, {"sample_weight": [1, 2, 3, np.nan]}, "(?i)nan"),

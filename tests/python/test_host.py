@@ -12,9 +12,9 @@ import mrfkit
 def test_describes_plugins(guess_host, guess_plugin):
     plugins = pickle.loads(pickle.dumps(guess_host)).plugins()
     assert plugins["guess"].path.samefile(guess_plugin)
-    assert plugins["guess"].options == [
-        mrfkit.Option(name="wait", type="flag", help="Wait until told to stop", default="false")
-    ]
+    assert plugins["guess"].options[0] == mrfkit.Option(
+        name="wait", type="flag", help="Wait until told to stop", default="false"
+    )
     assert plugins["mle"].roles == ["trainer"]
     assert "guess" not in mrfkit.plugins()
 

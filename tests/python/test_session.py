@@ -46,6 +46,8 @@ def test_batches_go_on(loop):
     session = mrfkit.Session(loop, "gibbs", chains=4)
     batches = session.batches(50, seed=1)
     assert np.array_equal(np.vstack([next(batches), next(batches)]), session.sample(100, seed=1))
+    with pytest.raises(ValueError, match='"e"'):
+        session.batches(50, {"e": "0"})
 
 
 def test_swaps_backends_and_pickles(loop):
@@ -77,6 +79,13 @@ def test_changing_the_backend_keeps_the_budget_but_not_the_settings():
 
 def test_isolation(loop):
     assert mrfkit.Session(loop, isolate=True).log_z() == pytest.approx(brute_force.log_z(loop))
+
+
+def test_changing_the_backend_keeps_the_isolation(loop, guess_host):
+    session = mrfkit.Session(loop, host=guess_host, isolate=True)
+    session.use("guess", crash=True)
+    with pytest.raises(RuntimeError, match="guess"):
+        session.infer()
 
 
 def test_threads_share_a_session(loop):

@@ -63,6 +63,8 @@ def fit(
     `options` are `trainer`, `tolerance`, `max_iterations`, `patience`, `seed`, `checkpoint`, `checkpoint_seconds`,
     `resume`, `progress`, `on_iteration`, and the keywords of `Session`. The time limit is for the whole job.
     """
+    if not structure:
+        raise ValueError("the structure is independent, chain, tree, pairs or a Model")
     model, name = (structure, "") if isinstance(structure, Model) else (_variables_of(data), structure)
     fitted, report = _core.fit(
         (host or default_host())._native,

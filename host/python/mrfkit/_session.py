@@ -1,5 +1,6 @@
 """Queries on one model."""
 
+import itertools
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -149,9 +150,8 @@ class Session:
             seed=secrets.randbits(64) if seed is None else whole(seed, "seed"),
             start=self._assignment(start),
         )
-        stream = _core.Stream()
-        while True:
-            yield self._run(request, stream, progress)["samples"].reshape(size, len(self._layout.variables))
+        stream, shape = _core.Stream(), (size, len(self._layout.variables))
+        return (self._run(request, stream, progress)["samples"].reshape(shape) for _ in itertools.count())
 
     def estimate(self, evidence: Evidence = None, *, task: Task = "mar", query: Iterable[object] = ()) -> Estimate:
         """What `infer` would cost, without doing it."""
