@@ -33,6 +33,7 @@ struct OwnedRequest {
   Request request;
 };
 
+// A pickled Result stores these parts, so their keys and layouts must stay.
 nb::dict describe_result(const Result& result) {
   const mrf_answer& answer = result.answer();
   const Graph graph = result.model().graph();
