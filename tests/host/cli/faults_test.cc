@@ -29,6 +29,31 @@ class Faults : public testing::Test, protected Shell {
   std::string listing(const std::string& folder) const { return output("ls -A " + folder); }
 };
 
+TEST_F(Faults, AKilledRunResumesToTheSameModel) {
+  std::mt19937 random(1);
+  output("mkdir out");
+  for (const std::string job :
+       {"mrf fit rows.csv --structure pairs --held-out more.csv --patience 8",
+        "mrf fit rows.csv --method stochastic --backend gibbs --max-iterations 25",
+        "mrf crf train orders.train.txt --template orders.template --l1 0.1 --tolerance 1e-4"}) {
+    const std::string resumed = job + " -o out/model.mrf --checkpoint out/run --checkpoint-seconds 1e-6 --resume";
+    output(job + " -o whole.mrf");
+    for (int kills = 0; kills < 6; ++kills) {
+      const Outcome outcome = run(fmt::format("timeout -s KILL 0.{:03} {}", 5 + random() % 80, resumed));
+      ASSERT_THAT(outcome.status, testing::AnyOf(0, 128 + SIGKILL)) << outcome.err;
+      if (exists(*this / "out/model.mrf")) {
+        EXPECT_TRUE(read("out/model.mrf") == read("whole.mrf")) << job;
+      }
+    }
+    for (int again = 0; again < 2; ++again) {  // The second finds the checkpoint of a run that has ended.
+      output(resumed);
+      EXPECT_TRUE(read("out/model.mrf") == read("whole.mrf")) << job;
+    }
+    EXPECT_EQ(listing("out"), "model.mrf\nrun\n");
+    output("rm out/*");
+  }
+}
+
 // With a limit of 0 not even a message could be written to a file, so it goes through a pipe.
 std::string with_full_disk(const std::string& command) {
   return fmt::format("((ulimit -f 0; {}) >/dev/null; echo \"status $?\") 2>&1 | cat", command);
