@@ -146,7 +146,7 @@ HWY_INLINE void find_rows(const LanePlan& plan, const LanePlan::Link& link, cons
   }
 }
 
-// The running sums of the weights of a few states, from `first` on: so few that their products stay in registers. Up to
+// The running sums of the weights of a few states, from `first` on: so few that most products stay in registers. Up to
 // eight rows fit in a vector, where a permutation picks among them.
 template <size_t kStates>
 HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, size_t first, float* sums) {
@@ -238,6 +238,7 @@ void multiply_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, Lan
     const uint32_t slot = stretch.first_slot + i;
     if (sweep.tables.observed[slot] != 0) continue;
     size_t state = 0;
+    for (; state + 8 <= site.states; state += 8) sum_weights<8>(sweep, site, state, sums.data());
     for (; state + 4 <= site.states; state += 4) sum_weights<4>(sweep, site, state, sums.data());
     if (site.states % 4 == 3) sum_weights<3>(sweep, site, state, sums.data());
     if (site.states % 4 == 2) sum_weights<2>(sweep, site, state, sums.data());
