@@ -235,8 +235,6 @@ Tiling::Tiling(std::span<const Axis> axes) {
     for (Axis& axis : tile.outside) std::swap(axis.strides[kLeft], axis.strides[kRight]);
   }
   for (const Axis& axis : tile.outside) (axis.strides[kResult] == 0 ? summed : kept).push_back(axis);
-  // Along an axis that one input lacks, that input's tile stays where it is.
-  std::stable_partition(kept.begin(), kept.end(), [](const Axis& axis) { return role_of(axis) != kBatch; });
   fuse(kept);
   fuse(summed);
 }
