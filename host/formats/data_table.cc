@@ -27,6 +27,7 @@ class DataTableReader {
       table_.model = *options_.model;
     } else {
       make_variables();
+      warn_unless_header();
     }
     table_.rows.source = records_.name();
     return std::move(table_);
@@ -179,6 +180,17 @@ class DataTableReader {
         ++cell;
       }
     }
+  }
+
+  // Variables without names are numbered, and so are their states; that is no sign of a missing header.
+  void warn_unless_header() {
+    const auto name_of = [&](const Source& source) -> const std::string& { return records_.header()[source.column]; };
+    const auto is_a_value = [&](const Source& source) { return source.states.find(name_of(source)).has_value(); };
+    const auto is_its_number = [&](const Source& source) { return name_of(source) == std::to_string(source.column); };
+    if (!std::ranges::all_of(sources_, is_a_value) || std::ranges::all_of(sources_, is_its_number)) return;
+    table_.warnings.push_back(
+        fmt::format("The first row of {} is taken for the columns' names, but looks like data. Is the header missing?",
+                    records_.name()));
   }
 
   const DataTableOptions& options_;

@@ -52,6 +52,8 @@ TEST(DataTable, WarnsOfStatesThatLookLikeMistakes) {
               ElementsAre(HasSubstr("\"Yes\" and \"yes\""), HasSubstr("\"1\" and \"1.0\""), HasSubstr("\"null\"")));
   EXPECT_THAT(table_from("a\nno\nno.\n").warnings, ElementsAre(HasSubstr("\"no\" and \"no.\"")));
   EXPECT_THAT(table_from(",a\n0,x\n1,y\n").warnings, ElementsAre(HasSubstr("no name")));
+  EXPECT_THAT(table_from("a,x\nb,x\na,y\n").warnings, ElementsAre(HasSubstr("header missing")));
+  EXPECT_THAT(table_from("0,1\n0,1\n").warnings, ElementsAre());
   EXPECT_THAT(table_from("a,b\ncaf\u00e9,x\ncafe\u0301,Total\n").warnings,
               ElementsAre(HasSubstr("another Unicode form"), HasSubstr("row of totals")));
 }
