@@ -1,7 +1,9 @@
 #include "host/records/layout.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,6 +18,7 @@ struct RecordShape {
   size_t width = 1;
   size_t filled = 1;
   bool starts_filled = false;
+  bool splits = false;
 };
 
 std::vector<RecordShape> shapes_of(const std::deque<HeldLine>& lines, char separator) {
@@ -28,6 +31,7 @@ std::vector<RecordShape> shapes_of(const std::deque<HeldLine>& lines, char separ
     result = splitter.feed(lines[line].text, lines[line].end, cells);
     if (result != Splitter::Result::kRecord) continue;
     RecordShape& shape = shapes.back();
+    shape.splits = true;
     shape.width = cells.size();
     shape.filled = cells.size() - std::count(cells.begin(), cells.end(), "");
     shape.starts_filled = !cells.empty() && !cells[0].empty();
@@ -64,13 +68,15 @@ size_t count_title_lines(const std::vector<RecordShape>& shapes, size_t width) {
 
 Layout find_layout(const std::deque<HeldLine>& lines) {
   Layout layout;
-  std::pair<size_t, size_t> best = {0, 0};
+  std::tuple<ptrdiff_t, size_t, size_t> best = {PTRDIFF_MIN, 0, 0};
   for (const char separator : {',', '\t', ';', '|'}) {
     const std::vector<RecordShape> shapes = shapes_of(lines, separator);
     const size_t voters = std::ranges::count_if(shapes, [](const RecordShape& shape) { return shape.filled > 0; });
     const auto [votes, width] = votes_and_width(shapes);
-    if (3 * votes < voters || std::pair(votes, width) <= best) continue;
-    best = {votes, width};
+    // A wrong separator puts quotes out of place, and may then find records inside a cell that spans lines.
+    const std::tuple merit(-std::ranges::count(shapes, false, &RecordShape::splits), votes, width);
+    if (votes == 0 || 3 * votes < voters || merit <= best) continue;
+    best = merit;
     layout = {separator, count_title_lines(shapes, width)};
   }
   return layout;

@@ -62,6 +62,7 @@ TEST(RecordReader, GivesBackAnyNameThatWasQuotedAndGuarded) {
     EXPECT_EQ(cells_of("x\r\n" + cell + "\r\n" + cell), (Cells{{"x"}, {name}, {name}}));
     EXPECT_EQ(cells_of(cell + ";y\n1;" + cell + "\n"), (Cells{{name, "y"}, {"1", name}}));
   }
+  EXPECT_EQ(cells_of(":,\" <\r;\",\"\r;\",\"\r\"\n"), (Cells{{":", " <\r;", "\r;", "\r"}}));
   EXPECT_EQ(cells_of("'=a,'b\n''@c,'-1\n"), (Cells{{"=a", "'b"}, {"'@c", "'-1"}}));
 }
 
