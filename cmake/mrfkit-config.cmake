@@ -4,7 +4,8 @@
 #   mrf::plugin_api   the headers of the plugin ABI
 #   mrf::cli          the mrf program
 #   mrf_add_plugin()
-# find_package(mrfkit COMPONENTS core) adds mrf::core, for C++ plugins, which needs Boost's headers.
+# find_package(mrfkit COMPONENTS core) adds mrf::core, for C++ plugins, which needs Boost's headers. Unlike the rest,
+# its interface may change in any release.
 include(${CMAKE_CURRENT_LIST_DIR}/mrfkit-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/mrf_add_plugin.cmake)
 

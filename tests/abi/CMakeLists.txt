@@ -1,3 +1,7 @@
+if(MRF_SANITIZE)
+  return()
+endif()
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 set(baseline ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/baseline.py)

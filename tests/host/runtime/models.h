@@ -8,6 +8,7 @@
 
 namespace mrf::test {
 
+// Z = 1, P(Wet) = 0.24, and P(Rain | Wet) = 2/3.
 inline Model rain() {
   Model model;
   model.add_variable("Rain", {"no", "yes"});

@@ -58,6 +58,14 @@ TEST_P(Embedding, TheTimeLimitStops) {
   EXPECT_THAT(failure([&] { host.open(model, options).infer(); }), HasSubstr("time limit of 50 ms"));
 }
 
+TEST_P(Embedding, AutoWarnsOfABackendThatFails) {
+  BackendOptions options = with_fault("fail");
+  options.name = "auto";
+  options.settings.emplace_back("when", "estimate");
+  EXPECT_THAT(expect_right_answer(host.open(model, options)).warnings(),
+              testing::ElementsAre("A backend was passed over: faulty: it was told to."));
+}
+
 TEST_P(Embedding, ABadAnswerIsThePluginsErrorAndNoResult) {
   const std::pair<const char*, const char*> faults[] = {
       {"nan_log_z", "faulty: the plugin is at fault: its log Z is not finite"},

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "mrf/mrf.hpp"
+#include "tests/host/runtime/models.h"
 #include "tests/support/failure.h"
 #include "tests/support/scratch_folder.h"
 
@@ -17,16 +18,6 @@ namespace mrf::test {
 
 using ::testing::AllOf;
 using ::testing::HasSubstr;
-
-// Z = 1, P(Wet) = 0.24, and P(Rain | Wet) = 2/3.
-inline Model rain_and_wet() {
-  Model model;
-  model.add_variable("Rain", {"no", "yes"});
-  model.add_variable("Wet", {"no", "yes"});
-  model.add_factor({"Rain"}, {0.8, 0.2});
-  model.add_factor({"Rain", "Wet"}, {0.9, 0.1, 0.2, 0.8});
-  return model;
-}
 
 inline Result expect_right_answer(const Session& session) {
   Result result = session.infer({{"Wet", "yes"}});
@@ -63,7 +54,7 @@ class Stranger : public ::testing::Test {
   ScratchFolder folder;
   std::filesystem::path file = folder / "mine.so";
   Host host;
-  Model model = rain_and_wet();
+  Model model = rain();
 };
 
 // While it exists, its threads query the session, and every answer must be right.
