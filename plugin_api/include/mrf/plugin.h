@@ -4,7 +4,10 @@
  *  - A struct that starts with `size` holds there the sizeof that its maker compiled, and only ever grows at its end.
  *    Touch no field past that size (see MRF_HAS); a field that is absent counts as zero. A new field starts at the old
  *    sizeof or after it, never in the padding before it.
- *  - Flags and interface ids that you do not know are unsupported, never fatal.
+ *  - A new field is safe to ignore. What is not comes with a new output flag or a new interface id, and those that you
+ *    do not know are unsupported, never fatal.
+ *  - Take a status that you do not know as MRF_FAILED, a kind as not exact, an ending as MRF_ENDED_STALLED, an option
+ *    type as MRF_OPTION_TEXT, and a log level as MRF_LOG_INFO. The other enumerations gain no values.
  *  - Neither an exception nor the ownership of memory crosses the boundary.
  *  - A pointer is valid during the call that passes it, unless its comment says otherwise.
  *  - A plugin starts no threads, prints nothing and never exits; the context does the first two for it.

@@ -21,6 +21,7 @@
 #include "mrf/plugin/training.hpp"
 
 namespace mrf::plugin {
+namespace detail {
 
 template <class T>
 const mrf_option* declared_option([[maybe_unused]] uint32_t index) {
@@ -43,11 +44,13 @@ const void* find_interface(const char* id) {
   return nullptr;
 }
 
+}  // namespace detail
+
 template <class T>
 requires Backend<T> || Trainer<T>
 const mrf_plugin* entry() {
   static constexpr mrf_plugin kPlugin = {
-      sizeof(mrf_plugin), T::kName, T::kVersion, T::kSummary, declared_option<T>, find_interface<T>,
+      sizeof(mrf_plugin), T::kName, T::kVersion, T::kSummary, detail::declared_option<T>, detail::find_interface<T>,
   };
   return &kPlugin;
 }

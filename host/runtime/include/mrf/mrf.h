@@ -8,7 +8,7 @@
  *  - An object keeps what it was made from alive: a session or a tagger may outlive its host and its model.
  *  - A struct that starts with `size` is zeroed by the caller, who then sets `size` to its sizeof. Zero is the default
  *    of every field. Setting one that an older libmrf does not know is MRF_UNSUPPORTED.
- *  - Enumerations may gain values, as in plugin.h.
+ *  - Some enumerations may gain values; plugin.h says which.
  */
 #ifndef MRF_MRF_H
 #define MRF_MRF_H

@@ -85,15 +85,17 @@ struct mrf_inference {
   mrf_status (*estimate)(const mrf_inference* self, const mrf_context* context, const mrf_problem* problem,
                          mrf_estimate* estimate, mrf_program** program);
 
-  /* Does the rest of the work that all runs share, once. The program is constant from then on. May be NULL. */
+  /* Does the rest of the work that all runs share, once. The program is constant from then on. May be NULL.
+   * [any thread, with no other call on the program] */
   mrf_status (*compile)(mrf_program* program, const mrf_context* context);
 
-  /* Called after the program's states are freed. */
+  /* Called after the program's states are freed. [as `compile`] */
   void (*free_program)(mrf_program* program);
 
   /* Makes the scratch memory, and a sampler's chains, for one caller at a time. [any thread] */
   mrf_status (*new_state)(const mrf_program* program, const mrf_context* context, mrf_state** state);
 
+  /* [as `run`] */
   void (*free_state)(mrf_state* state);
 
   /* Answers, within the memory that was estimated for the state, and best with no allocation at all. Unless the query

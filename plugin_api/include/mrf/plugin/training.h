@@ -57,7 +57,8 @@ typedef struct mrf_job {
   const mrf_value* options; /* One for each option that the plugin declares, in that order. */
 
   /* The host's choice of backend, with its options: a problem's `options` are ignored. `estimate` returns MRF_TOO_LARGE
-   * for a problem over its budget, and otherwise tells by `kind` what sort of answers to expect. */
+   * for a problem over its budget, and otherwise tells by `kind` what sort of answers to expect. The
+   * trainer keeps the rules of a query: the host does not search its tables for NaN. */
   const mrf_inference* backend;
   int32_t backend_is_named; /* Non-zero when the user chose it, and so would not want a method that needs none. */
   uint64_t memory_limit;    /* Bytes, for the trainer and its programs together. */
