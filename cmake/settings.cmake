@@ -46,6 +46,9 @@ function(mrf_sources out)
   set(${out} ${sources} PARENT_SCOPE)
   list(FILTER sources INCLUDE REGEX "_simd\\.cc$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  if(MRF_SANITIZE MATCHES address) # Instrumenting an unrolled kernel takes minutes.
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")
+  endif()
 endfunction()
 
 # Adds each folder below this one that has a CMakeLists.txt.

@@ -24,11 +24,16 @@ namespace {
 // parent's death comes when the thread that started us ends.
 void end_with_parent() {
   const auto parent = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
-  std::thread([parent] {
+  const auto watch = [parent] {
     pollfd watched[] = {{kWorkerSocket, POLLRDHUP, 0}, {parent, POLLIN, 0}};
     TEMP_FAILURE_RETRY(poll(watched, 2, -1));
     _exit(0);
-  }).detach();
+  };
+  try {
+    std::thread(watch).detach();
+  } catch (const std::system_error& error) {
+    fail(MRF_FAILED, "cannot start a thread: {}", error.what());
+  }
 }
 
 class Server {
@@ -199,7 +204,7 @@ MRF_API int mrf_worker_main(void) {
         end_with_parent();
         Server().serve();
       },
-      [](const char* reason) { std::fprintf(stderr, "mrf-worker cannot go on: %s\n", reason); });
+      [](const char* reason) { std::fprintf(stderr, "mrf-worker: %s\n", reason); });
 }
 
 }  // namespace mrf::runtime
