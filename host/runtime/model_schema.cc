@@ -50,7 +50,10 @@ void add_factor_from(const Entries& entries, Scope scope, Omissions& omissions, 
   const uint32_t table = model.graph().table_count;
   double size = 1;
   for (const uint32_t variable : scope) size *= model.graph().cardinalities[variable];
-  if (values.empty() && !entries.features().empty()) {
+  if (values.empty() && entries.features().empty()) {
+    fail(MRF_INVALID, R"(give its {} "values"; for a structure to fit, all ones will do)", size);
+  }
+  if (values.empty()) {
     omissions.require(size);
     model.add_uniform_factor(scope);
   } else {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "mrf/plugin/context.hpp"
@@ -41,8 +44,12 @@ struct Problem : mrf_problem {
 
   // Refuses a problem that asks for more than `supported`.
   void require_outputs_within(mrf_outputs supported) const {
-    if ((outputs & ~supported) != 0)
-      throw Error(MRF_UNSUPPORTED, "it does not give all the outputs that are asked for");
+    constexpr std::array kNames = {"log Z", "marginals", "counts", "joints", "best assignments", "samples"};
+    const mrf_outputs missing = outputs & ~supported;
+    if (missing == 0) return;
+    const size_t first = std::countr_zero(missing);
+    throw Error(MRF_UNSUPPORTED,
+                std::string("it does not give ") + (first < kNames.size() ? kNames[first] : "that output"));
   }
 };
 
