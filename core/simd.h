@@ -21,6 +21,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#define HWY_IS_DEBUG_BUILD 0  // Its assertions need Highway's library, and only the headers are used.
+
 #ifdef __x86_64__
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL)
 #define MRF_SIMD(function) (::mrf::core::use_avx2() ? N_AVX2::function : HWY_STATIC_DISPATCH(function))

@@ -5,7 +5,7 @@ target_link_libraries(mrf_cli_output PUBLIC mrf_files fmt::fmt)
 mrf_sources(sources answer commands crf drawing flags training)
 add_executable(mrf_cli ${sources})
 target_link_libraries(mrf_cli PRIVATE mrf_check mrf_cli_output mrf_formats_parts mrf_templates CLI11::CLI11)
-set_target_properties(mrf_cli PROPERTIES OUTPUT_NAME mrf UNITY_BUILD_BATCH_SIZE 6)
+set_target_properties(mrf_cli PROPERTIES OUTPUT_NAME mrf)
 
 # CLI11 is slow to compile, and runs for microseconds.
 set_source_files_properties(flags/arguments.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -154,7 +154,7 @@ Plugins Host::providers(const char* interface_id, std::string_view name, const c
   for (const auto& plugin : all) {
     if (name == plugin->name()) return {plugin};
   }
-  fail(MRF_INVALID, "unknown {} \"{}\"; choose from auto, {}", role, name,
+  fail(MRF_INVALID, "unknown {} \"{}\"; choose from auto, {}, or load its plugin first", role, name,
        listing(all.size(), [&](size_t i) { return all[i]->name(); }));
 }
 

@@ -11,7 +11,9 @@ class CrfExport : public Command {
  public:
   Flags flags() override {
     return arguments_.flags() +
-           Flags{flag("-o,--output", "FILE", "A .json, .mrf, .uai or .fg file; .gz may follow", output_).required(),
+           Flags{flag("-o,--output", "FILE", "A .json, .mrf, .uai or .fg file; .gz may follow", output_)
+                     .required()
+                     .as(FileUse::kWritten),
                  count_flag("--example", "Which example of DATA, counted from 1 (default: 1)", number_)} +
            job_.shared_flags();
   }

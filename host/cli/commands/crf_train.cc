@@ -26,7 +26,9 @@ class CrfTrain : public Command {
     const Need sequences = {"sequences", [this] { return !file_.template_path.empty() || file_.format == "crfsuite"; }};
     const Need table = {"--targets", [this] { return !file_.targets.empty(); }};
     return Flags{positional("DATA", "Labelled examples; .gz may follow, and - is standard input", path_),
-                 flag("-o,--output", "MODEL", "Where to write the model, as a .crf", output_).required(),
+                 flag("-o,--output", "MODEL", "Where to write the model, as a .crf", output_)
+                     .required()
+                     .as(FileUse::kWritten),
                  flag("--template", "FILE", "Read CoNLL columns, with this CRF++ template", file_.template_path),
                  list_flag("--targets", "Read a table, and predict these columns", file_.targets),
                  choice_flag("--input", {"columns", "crfsuite", "table", "graphs"}, "The format of DATA", file_.format),
@@ -44,7 +46,8 @@ class CrfTrain : public Command {
 
   void run(Output& out) override {
     check_format();
-    training_.check(path_, output_);
+    training_.check(output_);
+    refuse_model_name(output_, "a CRF; end it in .crf");
     files::check_writable(output_);
     const Host host = training_.host();
     if (!training_.warm_start.empty()) options_.warm_start = load_crf(training_.warm_start);
@@ -67,8 +70,13 @@ class CrfTrain : public Command {
     const bool table = !file_.targets.empty();
     if (columns && table) throw UsageError("--template and --targets do not go together");
     if (file_.format.empty()) return;
-    if (columns != (file_.format == "columns")) throw UsageError("--input columns, and no other, takes --template");
-    if (table != (file_.format == "table")) throw UsageError("--input table, and no other, takes --targets");
+    const auto pair_up = [&](const char* format, bool has_flag, const char* name) {
+      if (has_flag == (file_.format == format)) return;
+      throw UsageError(has_flag ? fmt::format("{} goes only with --input {}", name, format)
+                                : fmt::format("--input {} needs {}", format, name));
+    };
+    pair_up("columns", columns, "--template");
+    pair_up("table", table, "--targets");
   }
 
   CrfData read_data() {

@@ -16,7 +16,8 @@ class Draw : public Command {
   Flags flags() override {
     return Flags{
                model_argument(path_),
-               flag("-o,--output", "FILE", "A .dot, .svg or .png file (default: standard output)", output_),
+               flag("-o,--output", "FILE", "A .dot, .svg or .png file (default: standard output)", output_)
+                   .as(FileUse::kWritten),
                choice_flag("--format", {"dot", "svg", "png"}, "By default from the file's name, or else dot", format_),
                choice_flag("--graph", {"network", "factors"}, "The induced network, or the factor graph", graph_),
                switch_flag("--marginals", "Show each variable's marginal", marginals_)} +

@@ -14,7 +14,9 @@ class Fit : public Command {
  public:
   Flags flags() override {
     return Flags{data_argument(path_),
-                 flag("-o,--output", "MODEL", "Where to write the fitted model", output_).required(),
+                 flag("-o,--output", "MODEL", "Where to write the fitted model", output_)
+                     .required()
+                     .as(FileUse::kWritten),
                  flag("--structure", "NAME|MODEL", "independent, chain, tree, pairs, or a model file (default: tree)",
                       structure_),
                  choice_flag("--method", {"auto", "lbfgs", "ipf", "pseudo", "stochastic"}, "How to fit", method_),
@@ -46,7 +48,7 @@ class Fit : public Command {
       throw UsageError(
           fmt::format("--structure: \"{}\" is not independent, chain, tree, pairs or a model file", structure_));
     }
-    training_.check(path_, output_);
+    training_.check(output_);
     formats::check_model_writable(output_);
   }
 

@@ -56,6 +56,9 @@ class PluginNew : public Command {
     out.print("  cmake -S {0} -B {1}\n  cmake --build {1}\n  ctest --test-dir {1}\n", word(folder_),
               word(folder_ / "build"));
     out.print("  mrf infer MODEL --plugin {} --backend {}\n", word(folder_ / "build" / (name + ".so")), name);
+    out.write(
+        "\nCMake finds an installed mrfkit whose bin is on the PATH. From mrfkit's source folder, that takes:\n\n"
+        "  ./dev build && cmake --install build --prefix ~/.local && export PATH=~/.local/bin:$PATH\n");
   }
 
  private:

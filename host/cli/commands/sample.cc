@@ -5,13 +5,15 @@
 #include "host/cli/model_files.h"
 #include "host/cli/output/csv.h"
 #include "host/cli/output/text.h"
+#include "host/files/input.h"
 
 namespace mrf::cli {
 namespace {
 
 class CsvRows {
  public:
-  explicit CsvRows(const Model& model) : model_(model), plain_(model.graph().variable_count, 1) {
+  CsvRows(const Model& model, char separator)
+      : model_(model), separator_(separator), plain_(model.graph().variable_count, 1) {
     const Graph graph = model.graph();
     for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
       for (uint32_t state = 0; state < graph.cardinalities[variable]; ++state) {
@@ -22,7 +24,8 @@ class CsvRows {
 
   void write_header(Output& out) const {
     for (uint32_t variable = 0; variable < plain_.size(); ++variable) {
-      out.print("{}{}", variable > 0 ? "," : "", csv_cell(model_.variable_name(variable)));
+      if (variable > 0) out.write(separator_);
+      out.write(csv_cell(model_.variable_name(variable)));
     }
     out.write('\n');
   }
@@ -30,7 +33,7 @@ class CsvRows {
   void write(std::span<const int32_t> assignment, Output& out) const {
     for (uint32_t variable = 0; variable < assignment.size(); ++variable) {
       const std::string_view state = model_.state_name(variable, assignment[variable]);
-      if (variable > 0) out.write(',');
+      if (variable > 0) out.write(separator_);
       plain_[variable] != 0 ? out.write(state) : out.write(csv_cell(state));
     }
     out.write('\n');
@@ -38,6 +41,7 @@ class CsvRows {
 
  private:
   const Model& model_;
+  char separator_;
   std::vector<uint8_t> plain_;  // By variable: whether all its states are written as they stand.
 };
 
@@ -50,6 +54,7 @@ class Sample : public Command {
   }
 
   void run(Output& out) override {
+    refuse_model_name(output_, "rows; end it in .csv or .tsv");
     write_to(output_, out, [&](Output& file) { draw_rows(file); });
   }
 
@@ -70,7 +75,7 @@ class Sample : public Command {
     Progress progress;
     request.monitor = progress.monitor();
     request.monitor.cancelled = [&] { return interrupted() || job_.out_of_time(); };
-    const CsvRows rows(model);
+    const CsvRows rows(model, files::format_extension(output_) == ".tsv" ? '\t' : ',');
     Result batch;
     mrf_quality worst = 0;
     for (uint64_t drawn = 0; drawn < row_count_; drawn += request.sample_count) {

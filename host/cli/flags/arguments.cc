@@ -42,6 +42,26 @@ void check_needs(const CLI::Option& option, const Flag& flag) {
   }
 }
 
+// Neither need exist. A device, such as /dev/null, is never written over.
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
+  std::error_code unreadable;
+  const auto place = [&](const std::filesystem::path& path) { return weakly_canonical("." / path, unreadable); };
+  return first != "-" && !is_other(first, unreadable) && !place(first).empty() && place(first) == place(second);
+}
+
+void check_files(const std::vector<const CLI::Option*>& options, const Flags& flags) {
+  for (size_t written = 0; written < flags.size(); ++written) {
+    if (flags[written].file_use != FileUse::kWritten || options[written]->empty()) continue;
+    const std::string& path = options[written]->results().back();
+    for (size_t other = 0; other < flags.size(); ++other) {
+      if (other == written || flags[other].file_use == FileUse::kUnguarded) continue;
+      for (const std::string& taken : options[other]->results()) {
+        if (is_same_file(path, taken)) throw UsageError(path + " is named twice, and would be written over");
+      }
+    }
+  }
+}
+
 std::string examples_text(std::string_view examples) {
   std::string text = "Examples:";
   for (const std::string& line : split(examples, '\n')) text += "\n  " + line;
@@ -73,6 +93,7 @@ std::optional<std::string> parse_arguments(const CommandInfo& command, const Fla
   }
   for (size_t index = 0; index < flags.size(); ++index) hand_over(*options[index], flags[index]);
   for (size_t index = 0; index < flags.size(); ++index) check_needs(*options[index], flags[index]);
+  check_files(options, flags);
   return std::nullopt;
 }
 

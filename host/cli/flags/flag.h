@@ -25,6 +25,12 @@ struct Need {
   std::function<bool()> is_met;
 };
 
+// No file that is written may be one that is read, or be written twice.
+enum class FileUse { kUnguarded, kRead, kWritten };
+
+template <class T>
+inline constexpr FileUse kFileUseOf = std::is_same_v<T, std::filesystem::path> ? FileUse::kRead : FileUse::kUnguarded;
+
 struct Flag {
   std::string names;        // "-o,--output"; or, with no dash, a positional argument such as "MODEL".
   std::string placeholder;  // For the help. A switch has none.
@@ -34,9 +40,15 @@ struct Flag {
   bool repeats = false;  // Otherwise the last one counts.
   std::string group = "Flags";
   std::vector<Need> needs = {};
+  FileUse file_use = FileUse::kUnguarded;
 
   Flag required() && {
     is_required = true;
+    return std::move(*this);
+  }
+
+  Flag as(FileUse use) && {
+    file_use = use;
     return std::move(*this);
   }
 
@@ -84,8 +96,11 @@ void parse_into(const std::string& text, std::optional<T>& target) {
 // For text, a path, a count, a real that is not negative, or an optional of one.
 template <class T>
 Flag flag(std::string names, std::string placeholder, std::string help, T& target) {
-  return {std::move(names), std::move(placeholder), std::move(help),
-          [&target](const std::string& text) { parse_into(text, target); }};
+  return {.names = std::move(names),
+          .placeholder = std::move(placeholder),
+          .help = std::move(help),
+          .take = [&target](const std::string& text) { parse_into(text, target); },
+          .file_use = kFileUseOf<T>};
 }
 
 // One that may be given many times.
@@ -95,7 +110,8 @@ Flag flag(std::string names, std::string placeholder, std::string help, std::vec
           .placeholder = std::move(placeholder),
           .help = std::move(help),
           .take = [&targets](const std::string& text) { parse_into(text, targets.emplace_back()); },
-          .repeats = true};
+          .repeats = true,
+          .file_use = kFileUseOf<T>};
 }
 
 template <class T>

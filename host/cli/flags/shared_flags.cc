@@ -1,5 +1,6 @@
 #include "host/cli/flags/shared_flags.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/cli/interrupts.h"
@@ -93,13 +94,26 @@ Flags EvidenceFlags::flags() {
 }
 
 Assignment EvidenceFlags::read(const Model& model) const {
-  if (file.empty()) return model.observe(observed);
-  const Assignment from_file = with_activity("reading " + file.string(), [&] { return read_evidence(model, file); });
-  return model.observe(observed, from_file);
+  std::error_code unreadable;
+  if (file.string().find('=') != std::string::npos && !exists(file, unreadable)) {
+    throw UsageError(fmt::format("there is no file {}; for one observation, use --observe", file.string()));
+  }
+  const auto read_file = [&] { return read_evidence(model, file); };
+  const Assignment from_file = file.empty() ? Assignment() : with_activity("reading " + file.string(), read_file);
+  try {
+    return model.observe(observed, from_file);
+  } catch (const Error& error) {
+    const auto is_list = [](const auto& pair) {
+      return pair.second.find('=', pair.second.find(',')) != std::string::npos;
+    };
+    if (std::none_of(observed.begin(), observed.end(), is_list)) throw;
+    throw Error(error.status(), fmt::format("{}; repeat --observe for each variable", error.what()));
+  }
 }
 
 Flag StartFlag::flag() {
-  return cli::flag("--start", "A=a,B=b|FILE", "Where a sampler or a search begins; a file is as for --evidence", given);
+  return cli::flag("--start", "A=a,B=b|FILE", "Where a sampler or a search begins; a file is as for --evidence", given)
+      .as(FileUse::kRead);
 }
 
 Assignment StartFlag::read(const Model& model, const Assignment& evidence) const {
@@ -122,7 +136,7 @@ Flag model_argument(std::filesystem::path& target) {
 }
 
 Flag output_flag(std::filesystem::path& target) {
-  return flag("-o,--output", "FILE", "Write this file rather than standard output", target);
+  return flag("-o,--output", "FILE", "Write this file rather than standard output", target).as(FileUse::kWritten);
 }
 
 }  // namespace mrf::cli

@@ -1,22 +1,10 @@
 #include "host/cli/training/training_flags.h"
 
-#include <algorithm>
-
 #include "host/cli/output/output.h"
 #include "host/files/input.h"
 #include "host/files/output.h"
 
 namespace mrf::cli {
-namespace {
-
-// Neither need exist. A device, such as /dev/null, is never written over.
-bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
-  std::error_code unreadable;
-  const auto place = [&](const std::filesystem::path& path) { return weakly_canonical("." / path, unreadable); };
-  return !is_other(first, unreadable) && !place(first).empty() && place(first) == place(second);
-}
-
-}  // namespace
 
 Flags TrainingFlags::flags() {
   const Need checkpoint = {"--checkpoint", [this] { return !training.checkpoint.empty(); }};
@@ -28,25 +16,20 @@ Flags TrainingFlags::flags() {
       flag("--held-out", "DATA", "Score these data at each iteration", held_out),
       count_flag("--patience", "Stop after N iterations with no better score, and keep the best", training.patience)
           .needing({"--held-out", [this] { return !held_out.empty(); }}),
-      flag("--warm-start", "MODEL", "Begin at this model's weights", warm_start),
-      flag("--checkpoint", "FILE", "Save the run here now and then, and at its end", training.checkpoint),
+      flag("--warm-start", "MODEL", "Begin at this model's weights", warm_start).as(FileUse::kUnguarded),
+      flag("--checkpoint", "FILE", "Save the run here now and then, and at its end", training.checkpoint)
+          .as(FileUse::kWritten),
       flag("--checkpoint-seconds", "SECONDS", "How often (default: 60)", training.checkpoint_seconds)
           .needing(checkpoint),
       switch_flag("--resume", "Go on from the checkpoint, if it is there", training.resume).needing(checkpoint),
-      flag("--plot", "FILE", "Write the training curve, as .svg or .csv", plot),
+      flag("--plot", "FILE", "Write the training curve, as .svg or .csv", plot).as(FileUse::kWritten),
       flag("--trainer", "NAME", "One from `mrf plugin list` (default: auto)", training.trainer)};
   return in_group("Training", own) + JobFlags::flags();
 }
 
-void TrainingFlags::check(const std::filesystem::path& data, const std::filesystem::path& output) const {
-  std::vector<std::filesystem::path> taken = {data, held_out};
-  for (const std::filesystem::path& written : {output, training.checkpoint, plot}) {
-    if (written.empty()) continue;
-    if (written == "-") throw UsageError("the results of training need files, and cannot go to standard output");
-    if (std::any_of(taken.begin(), taken.end(), [&](const auto& other) { return is_same_file(written, other); })) {
-      throw UsageError(fmt::format("{} is named twice, and would be written over", written.string()));
-    }
-    taken.push_back(written);
+void TrainingFlags::check(const std::filesystem::path& output) const {
+  if (output == "-" || training.checkpoint == "-" || plot == "-") {
+    throw UsageError("the results of training need files, and cannot go to standard output");
   }
   if (!training.checkpoint.empty()) files::check_writable(training.checkpoint);
   if (plot.empty()) return;

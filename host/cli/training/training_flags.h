@@ -1,6 +1,6 @@
 // The flags of every command that trains. Such a command goes:
 //
-//   training_.check(data, output);
+//   training_.check(output);
 //   ...read the data...
 //   Progress progress;
 //   ...train with training_.options(progress), and save the model...
@@ -24,8 +24,8 @@ struct TrainingFlags : JobFlags {
   // Those of JobFlags among them.
   Flags flags();
 
-  // Throws for a file that could not be written, or that would replace the data or another result.
-  void check(const std::filesystem::path& data, const std::filesystem::path& output) const;
+  // Throws for a file that could not be written.
+  void check(const std::filesystem::path& output) const;
 
   // They point to this and to `progress`.
   TrainingOptions options(Progress& progress);

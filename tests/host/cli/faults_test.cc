@@ -36,20 +36,21 @@ TEST_F(Faults, AKilledRunResumesToTheSameModel) {
        {"mrf fit rows.csv --structure pairs --held-out more.csv --patience 8",
         "mrf fit rows.csv --method stochastic --backend gibbs --max-iterations 25",
         "mrf crf train orders.train.txt --template orders.template --l1 0.1 --tolerance 1e-4"}) {
-    const std::string resumed = job + " -o out/model.mrf --checkpoint out/run --checkpoint-seconds 1e-6 --resume";
-    output(job + " -o whole.mrf");
+    const std::string model = job.starts_with("mrf crf") ? "model.crf" : "model.mrf";
+    const std::string resumed = job + " -o out/" + model + " --checkpoint out/run --checkpoint-seconds 1e-6 --resume";
+    output(job + " -o " + model);
     for (int kills = 0; kills < 6; ++kills) {
       const Outcome outcome = run(fmt::format("timeout -s KILL 0.{:03} {}", 5 + random() % 80, resumed));
       ASSERT_THAT(outcome.status, testing::AnyOf(0, 128 + SIGKILL)) << outcome.err;
-      if (exists(*this / "out/model.mrf")) {
-        EXPECT_TRUE(read("out/model.mrf") == read("whole.mrf")) << job;
+      if (exists(*this / ("out/" + model))) {
+        EXPECT_TRUE(read("out/" + model) == read(model)) << job;
       }
     }
     for (int again = 0; again < 2; ++again) {  // The second finds the checkpoint of a run that has ended.
       output(resumed);
-      EXPECT_TRUE(read("out/model.mrf") == read("whole.mrf")) << job;
+      EXPECT_TRUE(read("out/" + model) == read(model)) << job;
     }
-    EXPECT_EQ(listing("out"), "model.mrf\nrun\n");
+    EXPECT_EQ(listing("out"), model + "\nrun\n");
     output("rm out/*");
   }
 }
@@ -118,11 +119,21 @@ TEST_F(Faults, AWarningNeverLandsInAFile) {
   EXPECT_EQ(read("quiet.csv"), warned.out);
 }
 
-TEST_F(Faults, NoResultIsWrittenOverTheData) {
+TEST_F(Faults, AnOutputHoldsWhatItsNameSays) {
+  EXPECT_THAT(refusal("mrf sample students.json -o out.json", 2), HasSubstr("would hold rows"));
+  EXPECT_THAT(refusal("mrf crf train rows.csv --targets A -o out.mrf", 2), HasSubstr("would hold a CRF"));
+  EXPECT_EQ(run("mrf sample students.json -o out.tsv").status, 0);
+  EXPECT_THAT(read("out.tsv"), testing::StartsWith("A\tB\tC\tD\n"));
+}
+
+TEST_F(Faults, NoResultIsWrittenOverAnInput) {
   const std::string rows = read("rows.csv");
   for (const char* job : {"fit rows.csv -o m.mrf --plot ./rows.csv", "fit more.csv -o m.mrf --checkpoint m.mrf",
                           "fit more.csv -o m.mrf --held-out rows.csv --checkpoint rows.csv",
-                          "crf train rows.csv --targets A -o rows.csv"}) {
+                          "crf train rows.csv --targets A -o rows.csv", "sample rows.csv -o rows.csv",
+                          "sample m.mrf --evidence rows.csv -o rows.csv", "crf tag m.crf rows.csv -o rows.csv",
+                          "crf tag rows.csv more.csv -o rows.csv", "crf train more.csv --template rows.csv -o rows.csv",
+                          "draw rows.csv --format dot -o rows.csv", "crf export m.crf rows.csv -o rows.csv"}) {
     EXPECT_THAT(refusal(std::string("mrf ") + job, 2), HasSubstr("is named twice"));
   }
   EXPECT_EQ(read("rows.csv"), rows);
