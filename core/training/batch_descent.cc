@@ -10,7 +10,7 @@
 namespace mrf::core {
 namespace {
 
-constexpr size_t kBatch = 32;
+constexpr size_t kBatchExamples = 32;
 constexpr double kCooling = 0.8;  // What is left of the rates after a pass.
 constexpr double kStiffnessPerNorm = 1.0 / 8;
 constexpr double kCrowdingPerSighting = 1.0 / 32;
@@ -24,7 +24,7 @@ BatchDescent::BatchDescent(Context context, const plugin::Job& job, Likelihood& 
       l2_(job.l2),
       random_(job.seed),
       order_(std::move(runs)),
-      residuals_(kBatch) {
+      residuals_(kBatchExamples) {
   runner_.slots().clear(weights_);
   set_rates(job, likelihood.sightings());
 }
@@ -38,7 +38,7 @@ void BatchDescent::set_rates(const plugin::Job& job, const BySlot& sightings) {
   double variables = 0;
   for (const mrf_example* example : job.training_examples()) variables += example->graph->variable_count;
   stiffness_ = std::max(kStiffnessPerNorm * squares / variables, 2 * l2_);
-  const double batch_share = static_cast<double>(kBatch) / static_cast<double>(job.example_count);
+  const double batch_share = static_cast<double>(kBatchExamples) / static_cast<double>(job.example_count);
 
   slots.clear(rates_);
   for (size_t attribute = 0; is_worthwhile() && attribute < features.attribute_count; ++attribute) {
@@ -60,8 +60,8 @@ void BatchDescent::take_stage(size_t stage) {
   }
   const double heat = std::pow(kCooling, static_cast<double>(stage) / kStagesPerPass);
   const size_t last = order_.size() * (part + 1) / kStagesPerPass;
-  for (size_t first = order_.size() * part / kStagesPerPass; first < last; first += kBatch) {
-    take_batch(std::span(order_).subspan(first, std::min(kBatch, last - first)), heat);
+  for (size_t first = order_.size() * part / kStagesPerPass; first < last; first += kBatchExamples) {
+    take_batch(std::span(order_).subspan(first, std::min(kBatchExamples, last - first)), heat);
   }
   const double pull = 2 * l2_ * heat / kStagesPerPass;
   parallel_ranges(context_, weights_.size(), kWeightGrain, [&](size_t begin, size_t end, uint32_t /*worker*/) {
