@@ -58,7 +58,7 @@ TEST_F(Loading, OneThatHangsIsGivenUp) {
 TEST_F(Loading, TheSameFileAgainChangesNothingAndACopyRepeatsTheName) {
   const PluginInfo bundled = host.plugin("enumeration");
   std::filesystem::create_symlink(file, folder / "link.so");
-  EXPECT_EQ(host.load_plugin(folder / "link.so").index, host.plugin("faulty").index);
+  EXPECT_EQ(host.load_plugin(folder / "link.so").path(), file);
   EXPECT_EQ(host.load_plugin(bundled.path()).entry(), bundled.entry());
   std::filesystem::copy_file(bundled.path(), folder / "copy.so");
   EXPECT_THAT(failure([&] { host.load_plugin(folder / "copy.so"); }), HasSubstr("repeats the name \"enumeration\""));
