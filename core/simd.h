@@ -22,6 +22,7 @@
 #include <string_view>
 
 #define HWY_IS_DEBUG_BUILD 0  // Its assertions need Highway's library, and only the headers are used.
+#define HWY_BROKEN_EMU128 1   // Its emulated vectors give a finite maximum of lanes that are all -inf.
 
 #ifdef __x86_64__
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL)
