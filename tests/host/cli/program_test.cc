@@ -69,7 +69,7 @@ TEST(Program, WrongUsageIsStatusTwoAndSaysWhy) {
       {"describe rain.json --separate Rain", "--from"},
       {"draw rain.json -o rain.jpg", ".dot, .svg or .png"},
       {"infer rain.json --joint '\"Rain,Wet'", "not closed"},
-      {"crf train d --input crfsuite --template t -o m.crf", "takes --template"},
+      {"crf train d --input crfsuite --template t -o m.crf", "only with --input columns"},
       {"crf train rooms.jsonl -o -", "need files"},
   };
   for (const auto& [words, message] : cases) EXPECT_THAT(shell.refusal("mrf " + words, 2), HasSubstr(message));
