@@ -6,6 +6,7 @@ option(MRF_INSTALL "Add the rules that install mrfkit" ${PROJECT_IS_TOP_LEVEL})
 option(MRF_UNITY_BUILD "Compile each target's sources in batches, which more than halves a full build" ON)
 option(MRF_FUZZ "Build the fuzzer, and instrument the host for it; this needs clang" OFF)
 set(MRF_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize: address,undefined or thread")
+set(MRF_KERNEL_FLAGS "" CACHE STRING "More flags for the vector kernels, which take minutes to instrument")
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)

@@ -46,10 +46,7 @@ function(mrf_sources out)
   file(GLOB sources CONFIGURE_DEPENDS *.cc ${ARGN})
   set(${out} ${sources} PARENT_SCOPE)
   list(FILTER sources INCLUDE REGEX "_simd\\.cc$")
-  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  if(MRF_SANITIZE MATCHES address) # Instrumenting an unrolled kernel takes minutes.
-    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")
-  endif()
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${MRF_KERNEL_FLAGS}")
 endfunction()
 
 # Adds each folder below this one that has a CMakeLists.txt.
