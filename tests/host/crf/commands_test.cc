@@ -34,6 +34,23 @@ TEST_F(CrfCommands, AWeightCountsASequenceAgain) {
             objective("weighed --input crfsuite --tolerance 1e-13"));
 }
 
+TEST_F(CrfCommands, TaggingSaysOnceThatItIsApproximate) {
+  const auto clique = [](int size) {
+    std::string nodes;
+    std::string edges;
+    for (int node = 0; node < size; ++node) {
+      nodes += R"(,{"features": {"f": 1}, "label": )" + std::to_string(node % 2) + "}";
+      for (int other = 0; other < node; ++other)
+        edges += ",[" + std::to_string(other) + "," + std::to_string(node) + "]";
+    }
+    return R"({"nodes": [)" + nodes.substr(1) + R"(], "edges": [)" + edges.substr(1) + "]}\n";
+  };
+  write("narrow.jsonl", clique(3));
+  write("wide.jsonl", clique(40) + clique(41) + clique(42));
+  train("narrow.jsonl");
+  EXPECT_EQ(output("mrf crf tag m.crf wide.jsonl --memory-limit 16M 2>&1 | grep -c approximate"), "1\n");
+}
+
 // The label flips at "flip", which no fixed table of transitions can say.
 TEST_F(CrfCommands, TransitionsMayDependOnTheInput) {
   write("t", "U:%x[0,0]\nB:%x[0,0]\n");
