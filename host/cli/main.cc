@@ -1,4 +1,5 @@
 // Finds the command that the first words name, runs it, and turns the way it ends into an exit status.
+#include <execinfo.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -107,6 +108,12 @@ void occupy_standard_streams() {
   }
 }
 
+// The C library finds the unwinder when an exception first passes through it, and aborts if memory has run out by then.
+void prepare_to_unwind() {
+  void* frame = nullptr;
+  ::backtrace(&frame, 1);
+}
+
 ExitStatus run_program(std::vector<std::string> words) {
   if (!words.empty() && words.front() == "help") {
     words.erase(words.begin());
@@ -127,6 +134,7 @@ ExitStatus run_program(std::vector<std::string> words) {
 
 int main(int count, char** words) {
   mrf::cli::occupy_standard_streams();
+  mrf::cli::prepare_to_unwind();
   mrf::cli::handle_signals();
   std::set_terminate(mrf::cli::end_on_exception);
   return mrf::cli::run_program({words + std::min(count, 1), words + count});

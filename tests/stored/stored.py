@@ -22,7 +22,8 @@ INPUTS = {
     "words.txt": "the DT\ncat NN\nsleeps VB\n\na DT\ndog NN\nbarks VB\n\ncats NN\nsleep VB\n",
     "words.template": "U0:%x[0,0]\nU1:%x[-1,0]\nB\n",
     "items.txt": "wet\tcloud:2\tcold\nwet\tcloud:1\ndry\tsun\n\ndry\tsun:3\ndry\tcold\nwet\tcloud:0.5\n",
-    "locked.json": '{"variables": [{"name": "A", "states": ["no", "yes"]}, {"name": "é, \\"B\\"", "states": ["<5", "=5"]}],'
+    "locked.json": '{"variables": [{"name": "A", "states": ["no", "yes"]},'
+    ' {"name": "é, \\"B\\"", "states": ["<5", "=5"]}],'
     ' "factors": [{"scope": ["A"], "log_values": [900, 901], "frozen": true},'
     ' {"scope": ["é, \\"B\\"", "A"], "values": [1, 0, 2, 3]}]}\n',
 }

@@ -139,13 +139,10 @@ TEST_F(Faults, NoResultIsWrittenOverAnInput) {
   EXPECT_EQ(read("rows.csv"), rows);
 }
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // A sanitizer reserves terabytes.
+#ifndef MRF_SANITIZED  // A sanitizer reserves terabytes.
 
 // From the least in which the program loads, through those in which a plugin or a thread does not fit.
 TEST_F(Faults, EveryCommandEndsWithAStatusUnderAMemoryCap) {
-#ifdef MRF_SANITIZED
-  GTEST_SKIP() << "A sanitizer reserves terabytes of addresses.";
-#endif
   const auto capped = [&](int mebibytes, const std::string& command) {
     return run(fmt::format("ulimit -c 0; ulimit -t 10; ulimit -v {}; {}", mebibytes << 10, command));
   };
