@@ -121,6 +121,18 @@ TEST(Program, FailureIsStatusOneAndPrintsNoResult) {
   }
 }
 
+TEST(Program, RefusesWhatIsPastACommandsLimit) {
+  const Shell shell;
+  const auto unjoined = [&](int count) {
+    std::string text = "MARKOV " + std::to_string(count);
+    while (count-- > 0) text += " 2";
+    return shell.write("unjoined.uai", text + " 0").string();
+  };
+  EXPECT_THAT(shell.refusal("mrf chain " + unjoined(11)), HasSubstr("at most 1024 rows"));
+  EXPECT_THAT(shell.refusal("mrf draw -o m.svg " + unjoined(3001)), HasSubstr("the limit is 3,000"));
+  EXPECT_THAT(shell.refusal("mrf infer rain.json --threads 1025", 2), HasSubstr("from 1 to 1024"));
+}
+
 TEST(Program, ValuesMayBeWrittenInSeveralWays) {
   const Shell shell;
   EXPECT_EQ(shell.output("mrf infer rain.json --format=JSON --memory-limit 1.5gib --seed 1e3 --joint 'Wet, Rain'"),
