@@ -28,7 +28,7 @@ FIRST = ["exact", "enumeration", "wide", "gibbs", "fit", "crf", "frameworks", "h
 
 
 def topics() -> list[str]:
-    found = {path.stem for path in HERE.glob("*.py") if "\ndef run(bench" in path.read_text()}
+    found = {path.stem for path in HERE.glob("*.py") if "\ndef run(bench" in path.read_text()} - {"test_report"}
     return [topic for topic in FIRST if topic in found] + sorted(found - set(FIRST))
 
 

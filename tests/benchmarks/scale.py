@@ -128,8 +128,8 @@ def network_jobs(made: Inputs) -> list[Job]:
 
 
 def training_jobs(made: Inputs) -> list[Job]:
-    out = made.bench.scratch / "trained.mrf"
-    few = ["--max-iterations", 10, "-o", out]
+    out, trained = made.bench.scratch / "network.mrf", made.bench.scratch / "trained.crf"
+    few = ["--max-iterations", 10]
 
     def crf(words: int) -> Path:
         return made.made_by(f"words{words}.crf", *made.training(words))
@@ -138,13 +138,16 @@ def training_jobs(made: Inputs) -> list[Job]:
         return ["crf", "export", crf(30_000), made.one_sentence(words), "-o", out]
 
     return [
-        Job("`fit`", 20_000, "rows", lambda n: ["fit", made.rows(n), *few]),
+        Job("`fit`", 20_000, "rows", lambda n: ["fit", made.rows(n), *few, "-o", out]),
         Job(
-            "`fit --structure chain`", 1_000, "columns", lambda n: ["fit", made.rows(500, n), "--structure=chain", *few]
+            "`fit --structure chain`",
+            1_000,
+            "columns",
+            lambda n: ["fit", made.rows(500, n), "--structure=chain", *few, "-o", out],
         ),
         Job("`score --each`", 20_000, "rows", lambda n: ["score", made.strip(40), made.rows(n), "--each"]),
-        Job("`crf train`", 30_000, "words", lambda n: [*made.training(n), "-o", out]),
-        Job("`crf train`", 1_000, "graphs", lambda n: ["crf", "train", made.graphs(n), *few]),
+        Job("`crf train`", 30_000, "words", lambda n: [*made.training(n), "-o", trained]),
+        Job("`crf train`", 1_000, "graphs", lambda n: ["crf", "train", made.graphs(n), *few, "-o", trained]),
         Job("`crf tag`", 100_000, "words", lambda n: ["crf", "tag", crf(30_000), made.sentences(n)]),
         Job("`crf eval`", 100_000, "words", lambda n: ["crf", "eval", crf(30_000), made.sentences(n)]),
         Job("`crf export`", 10_000, "words in a sentence", export),
