@@ -22,10 +22,11 @@ constexpr size_t kLanes = hn::MaxLanes(d);
 
 // These two take kCount vectors of columns at a time, for as long as there are so many, and return where they stopped.
 template <size_t kCount>
-HWY_INLINE size_t multiply_lines(Offsets lines, const double* ratios, size_t column, size_t width, double* odds) {
+HWY_INLINE size_t multiply_lines(Offsets lines, const double* ratios, const double* start, size_t column, size_t width,
+                                 double* odds) {
   for (; column + kCount * kLanes <= width; column += kCount * kLanes) {
     hn::Vec<Doubles> products[kCount];
-    for (auto& product : products) product = hn::Set(d, 1.0);
+    for (size_t k = 0; k < kCount; ++k) products[k] = hn::LoadU(d, start + column + k * kLanes);
     for (const uint32_t line : lines) {
       const double* cells = ratios + line + column;
       for (size_t k = 0; k < kCount; ++k) products[k] = hn::Mul(products[k], hn::LoadU(d, cells + k * kLanes));
@@ -79,16 +80,35 @@ HWY_INLINE hn::Vec<Doubles> normalise(Offsets layers, double weight, double* odd
 
 double sum_log_normalisers(const OddsRows& rows, const double* ratios, double* expected, double* scratch) {
   const size_t width = rows.layer_starts.back();
+  const auto multiply = [&](Offsets lines, const double* start, double* odds) HWY_ATTR {
+    size_t done = multiply_lines<9>(lines, ratios, start, 0, width, odds);
+    done = multiply_lines<3>(lines, ratios, start, done, width, odds);
+    multiply_lines<1>(lines, ratios, start, done, width, odds);
+  };
+  const auto add = [&](Offsets lines, const double* shares) HWY_ATTR {
+    size_t done = add_to_lines<9>(lines, shares, 0, width, expected);
+    done = add_to_lines<3>(lines, shares, done, width, expected);
+    add_to_lines<1>(lines, shares, done, width, expected);
+  };
+  double* first = scratch;
+  double* second = scratch + width;
   auto sums = hn::Zero(d);
-  for (size_t row = 0; row + 1 < rows.starts.size(); ++row) {
-    const Offsets lines(rows.offsets + rows.starts[row], rows.offsets + rows.starts[row + 1]);
-    size_t done = multiply_lines<8>(lines, ratios, 0, width, scratch);
-    done = multiply_lines<3>(lines, ratios, done, width, scratch);
-    multiply_lines<1>(lines, ratios, done, width, scratch);
-    sums = hn::MulAdd(hn::Set(d, rows.weights[row]), normalise(rows.layer_starts, rows.weights[row], scratch), sums);
-    done = add_to_lines<8>(lines, scratch, 0, width, expected);
-    done = add_to_lines<3>(lines, scratch, done, width, expected);
-    add_to_lines<1>(lines, scratch, done, width, expected);
+  for (const RowPair& pair : rows.pairs) {
+    const Offsets lines(rows.offsets + pair.start, pair.both + pair.first_only + pair.second_only);
+    const Offsets both = lines.first(pair.both);
+    const Offsets first_only = lines.subspan(pair.both, pair.first_only);
+    const Offsets second_only = lines.last(pair.second_only);
+    multiply(both.subspan(1), ratios + both[0], second);
+    multiply(first_only, second, first);
+    multiply(second_only, second, second);
+    sums = hn::MulAdd(hn::Set(d, pair.first_weight), normalise(rows.layer_starts, pair.first_weight, first), sums);
+    sums = hn::MulAdd(hn::Set(d, pair.second_weight), normalise(rows.layer_starts, pair.second_weight, second), sums);
+    add(first_only, first);
+    add(second_only, second);
+    for (size_t at = 0; at < width; at += kLanes) {
+      hn::StoreU(hn::Add(hn::LoadU(d, first + at), hn::LoadU(d, second + at)), d, first + at);
+    }
+    add(both, first);
   }
   return hn::GetLane(hn::SumOfLanes(d, sums));
 }

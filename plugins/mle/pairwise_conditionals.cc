@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <numeric>
 
 #include "core/log_space.h"
-#include "plugins/mle/odds_kernel.h"
 
 namespace mrf::mle {
 namespace {
@@ -78,31 +78,57 @@ void PairwiseConditionals::list_rows(const Example& example) {
     if (column != kDefault) blank_[bias + column] = 0;
   }
 
-  std::vector<uint32_t> present;
+  std::vector<Row> rows;
   for (size_t index = 0; index < example.row_count; ++index) {
-    const auto row = example.row(index);
-    if (!core::is_complete(row)) continue;
-    present.clear();
-    for (size_t variable = 0; variable < row.size(); ++variable) {
-      const uint32_t column = columns_[graph_.state_starts[variable] + row[variable]];
-      if (column != kDefault) present.push_back(column);
+    const auto states = example.row(index);
+    if (!core::is_complete(states)) continue;
+    Row& row = rows.emplace_back(Row{{}, example.row_weight(index)});
+    for (size_t variable = 0; variable < states.size(); ++variable) {
+      const uint32_t column = columns_[graph_.state_starts[variable] + states[variable]];
+      if (column != kDefault) row.columns.push_back(column);
     }
-    offsets_.push_back(bias);
-    for (const uint32_t column : present) offsets_.push_back(column * width_);
-    const double weight = example.row_weight(index);
-    for (size_t at = row_starts_.back(); at < offsets_.size(); ++at) {
-      for (const uint32_t column : present) observed_[offsets_[at] + column] += weight;
+    for (const uint32_t line : row.columns) {
+      observed_[bias + line] += row.weight;
+      for (const uint32_t column : row.columns) observed_[line * width_ + column] += row.weight;
     }
-    row_starts_.push_back(offsets_.size());
-    row_weights_.push_back(weight);
-    longest_row_ = std::max(longest_row_, present.size() + 1);
+    longest_row_ = std::max(longest_row_, row.columns.size() + 1);
   }
+  pair_rows(std::move(rows));
+  make_shards();
+}
 
-  // A shard has a matrix of its own to clear and to add up, which must be little beside its rows.
+// Sorted with their commonest columns first, neighbouring rows have many lines in common.
+void PairwiseConditionals::pair_rows(std::vector<Row> rows) {
+  const double* sightings = &observed_[width_ * width_];
+  const auto commoner = [&](uint32_t a, uint32_t b) { return std::pair(sightings[a], a) > std::pair(sightings[b], b); };
+  for (Row& row : rows) std::ranges::sort(row.columns, commoner);
+  std::ranges::stable_sort(rows, [&](const Row& a, const Row& b) {
+    return std::ranges::lexicographical_compare(a.columns, b.columns, commoner);
+  });
+  if (rows.size() % 2 == 1) rows.push_back({rows.back().columns, 0});
+
+  for (size_t index = 0; index < rows.size(); index += 2) {
+    const Row& first = rows[index];
+    const Row& second = rows[index + 1];
+    const size_t start = offsets_.size();
+    offsets_.push_back(width_);  // The bias.
+    std::ranges::set_intersection(first.columns, second.columns, std::back_inserter(offsets_), commoner);
+    const auto shared = static_cast<uint32_t>(offsets_.size() - start - 1);
+    std::ranges::set_difference(first.columns, second.columns, std::back_inserter(offsets_), commoner);
+    std::ranges::set_difference(second.columns, first.columns, std::back_inserter(offsets_), commoner);
+    const auto own = [&](const Row& row) { return static_cast<uint32_t>(row.columns.size()) - shared; };
+    pairs_.push_back({start, shared + 1, own(first), own(second), first.weight, second.weight});
+  }
+  for (uint32_t& line : offsets_) line *= width_;
+}
+
+// A shard has a matrix of its own to clear and to add up, which must be little beside its rows.
+void PairwiseConditionals::make_shards() {
   const size_t count = std::bit_floor(std::clamp<size_t>(offsets_.size() / (128 * width_), 1, 32));
-  const auto work_before = [&](size_t row) { return row_starts_[row] + kLinesPerNormalising * row; };
-  for (size_t row = 0; row < row_weights_.size(); ++row) {
-    if (work_before(row) * count >= work_before(row_weights_.size()) * shards_.size()) shards_.push_back({row, row});
+  const size_t work = offsets_.size() + 2 * kLinesPerNormalising * pairs_.size();
+  for (size_t pair = 0; pair < pairs_.size(); ++pair) {
+    const size_t before = pairs_[pair].start + 2 * kLinesPerNormalising * pair;
+    if (before * count >= work * shards_.size()) shards_.push_back({pair, pair});
     ++shards_.back().end;
   }
 }
@@ -162,9 +188,9 @@ std::optional<double> PairwiseConditionals::evaluate(const double* log_tables, d
   context_.parallel_for(shards_.size(), [&](size_t index, uint32_t /*worker*/) {
     context_.throw_if_stopped();
     Shard& shard = shards_[index];
-    shard.expected.assign(matrix_.size() + width_, 0.0);
-    const OddsRows rows = {layer_starts_, std::span(row_starts_).subspan(shard.begin, shard.end - shard.begin + 1),
-                           offsets_.data(), row_weights_.data() + shard.begin};
+    shard.expected.assign(matrix_.size() + 2 * width_, 0.0);
+    const OddsRows rows = {layer_starts_, std::span(pairs_).subspan(shard.begin, shard.end - shard.begin),
+                           offsets_.data()};
     shard.sum = sum_log_normalisers(rows, matrix_.data(), shard.expected.data(), &shard.expected[matrix_.size()]);
   });
 

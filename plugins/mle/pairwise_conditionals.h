@@ -7,6 +7,7 @@
 #include "core/aligned.h"
 #include "core/parallel.h"
 #include "core/training/feature_map.h"
+#include "plugins/mle/odds_kernel.h"
 
 namespace mrf::mle {
 
@@ -36,11 +37,16 @@ class PairwiseConditionals {
   // A line for each column, and a last one for the bias.
   using Matrix = core::Aligned<double>;
 
+  struct Row {
+    std::vector<uint32_t> columns;
+    double weight;
+  };
+
   struct Shard {
     size_t begin;
     size_t end;
     double sum = 0;
-    Matrix expected = {};  // And one more line, for scratch.
+    Matrix expected = {};  // And two more lines, for scratch.
   };
 
   static constexpr uint32_t kDefault = UINT32_MAX;
@@ -48,6 +54,8 @@ class PairwiseConditionals {
   PairwiseConditionals(Context context, const Example& example);
   void lay_out_columns(const Example& example);
   void list_rows(const Example& example);
+  void pair_rows(std::vector<Row> rows);
+  void make_shards();
   bool could_overflow() const;
 
   // Calls visit(cell, plus, minus) for each difference of two entries that is a part of a cell of the matrix.
@@ -61,9 +69,8 @@ class PairwiseConditionals {
   std::vector<uint32_t> layer_starts_ = {0};
   size_t width_ = 0;
 
-  std::vector<uint64_t> row_starts_ = {0};
+  std::vector<RowPair> pairs_;
   std::vector<uint32_t> offsets_;
-  std::vector<double> row_weights_;
   size_t longest_row_ = 0;
   std::vector<Shard> shards_;
 
