@@ -102,14 +102,17 @@ def scaling(bench: Bench, table: Path) -> Iterator[Figure]:
     """The same model on a thousand of the table's rows, and on a million drawn from them."""
     header, *lines = gzip.decompress(table.read_bytes()).decode().splitlines(keepends=True)
     random = np.random.default_rng(1)
-    seconds, peaks = [], []
-    for count in (1_000, 1_000_000):
-        path = bench.scratch / f"rows{count}.csv"
+    paths = [bench.scratch / "thousand.csv", bench.scratch / "million.csv"]
+    for path, count in zip(paths, (1_000, 1_000_000), strict=True):
         path.write_text(header + "".join(lines[index] for index in random.integers(len(lines), size=count)))
+
+    def iteration_and_peak(path: Path) -> tuple[float, float]:
         job = ["fit", path, "--structure", "pairs", "--backend", "enumeration", "-o", bench.scratch / "fitted.mrf"]
         curve = bench.scratch / "curve.csv"
-        peaks.append(bench.mrf(*job, "--plot", curve).mebibytes)
-        seconds.append(np.median(np.diff(np.genfromtxt(curve, delimiter=",", names=True)["seconds"])))
+        peak = bench.mrf(*job, "--plot", curve).mebibytes
+        return np.median(np.diff(np.genfromtxt(curve, delimiter=",", names=True)["seconds"])), peak
+
+    seconds, peaks = np.median([[iteration_and_peak(path) for path in paths] for _ in range(7)], axis=0).T
     detail = f"{1e3 * seconds[1]:.2f} ms against {1e3 * seconds[0]:.2f} ms"
     yield Figure(
         "An exact iteration on a million rows against a thousand", seconds[1] / seconds[0], "times", 1.25, True, detail
@@ -123,10 +126,15 @@ def run(bench: Bench) -> Iterator[Figure]:
     nltcs, plants = (bench.data / f"tables/{name}.train.csv.gz" for name in ("nltcs", "plants"))
     pairs = ["--structure", "pairs", "--l2", 1, "-o", bench.scratch / "fitted.mrf"]
 
-    ours = bench.mrf("fit", nltcs, *pairs, "--method", "lbfgs", repeats=5)
-    yield against_numpy("NLTCS, exact", ours, numpy_fit(nltcs, likelihood, 1, ours.answer["objective"]), 10)
-    one, two = bench.one_and_two_threads("fit", plants, *pairs, "--method", "pseudo", repeats=5)
-    theirs = numpy_fit(plants, pseudo_likelihood, 1, one.answer["objective"])
-    yield against_numpy("Plants, pseudo-likelihood", one, theirs, 5)
-    yield speed_up("Plants", one, two, 1.6)
+    # We and the peer take turns, so that a slow spell of the machine falls on both. The median turn is reported.
+    for what, table, method, objective, target in [
+        ("NLTCS, exact", nltcs, "lbfgs", likelihood, 10),
+        ("Plants, pseudo-likelihood", plants, "pseudo", pseudo_likelihood, 5),
+    ]:
+        turns = []
+        for _ in range(5):
+            ours = bench.mrf("fit", table, *pairs, "--method", method)
+            turns.append(against_numpy(what, ours, numpy_fit(table, objective, 1, ours.answer["objective"]), target))
+        yield sorted(turns, key=lambda figure: figure.value)[2]
+    yield speed_up("Plants", *bench.one_and_two_threads("fit", plants, *pairs, "--method", "pseudo", repeats=5), 1.6)
     yield from scaling(bench, nltcs)

@@ -128,8 +128,9 @@ def two_at_a_time(job: Callable[[Item], Outcome], items: Iterable[Item]) -> list
 
 def speed_up(what: str, one: Run, two: Run, target: float) -> Figure:
     detail = (
-        f"{short(two.wall_seconds)} s against {short(one.wall_seconds)} s; {two.cpu_seconds / two.wall_seconds:.2f} cores"
-        f" busy, for {two.cpu_seconds / one.cpu_seconds:.2f} times the CPU time"
+        f"{short(two.wall_seconds)} s against {short(one.wall_seconds)} s; "
+        f"{two.cpu_seconds / two.wall_seconds:.2f} cores busy, "
+        f"for {two.cpu_seconds / one.cpu_seconds:.2f} times the CPU time"
     )
     return Figure(
         f"Two threads against one: {what}", one.wall_seconds / two.wall_seconds, "times", target, detail=detail

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from harness import Bench, Figure, Run, grid_factors, median_run
+from harness import Bench, Figure, Run, grid_factors
 
 TITLE = "Ten times the size"
 
@@ -162,16 +162,18 @@ def plugin_jobs(made: Inputs) -> list[Job]:
     ]
 
 
-def measured(bench: Bench, arguments: list[object], repeats: int) -> Run:
+def measured(bench: Bench, arguments: list[object]) -> Run:
     words = [bench.build / "bin/mrf", *arguments, *([] if arguments[0] == "plugin" else ["--threads", 1])]
-    return median_run([bench.measure(*words) for _ in range(repeats)])
+    return bench.measure(*words)
 
 
 def run(bench: Bench) -> Iterator[Figure]:
     made = Inputs(bench)
     for job in [*network_jobs(made), *training_jobs(made), *plugin_jobs(made)]:
-        usual = measured(bench, job.arguments(job.size), 3)
-        large = measured(bench, job.arguments(GROWTH * job.size), 1)
+        sizes = job.arguments(job.size), job.arguments(GROWTH * job.size)
+        # They take turns, so that a slow spell of the machine falls on both.
+        turns = [[measured(bench, arguments) for arguments in sizes] for _ in range(3)]
+        usual, large = sorted(turns, key=lambda turn: turn[1].cpu_seconds / turn[0].cpu_seconds)[1]
         what = f"{job.name}, from {job.size:,} {job.unit}"
         seconds = f"{usual.cpu_seconds:.3f} s to {large.cpu_seconds:.2f} s"
         mebibytes = f"{usual.mebibytes:.0f} MiB to {large.mebibytes:.0f} MiB"
