@@ -75,6 +75,10 @@ CrfTemplate::Rule CrfTemplate::parse(std::string_view text, uint64_t line) const
   Rule rule{line, {}};
   while (!text.empty()) {
     const std::string_view literal = text.substr(0, text.find('%'));
+    if (literal.find("x[") != literal.npos && literal.find(',') != literal.npos) {
+      throw files::line_error(name_, line,
+                              fmt::format("a macro starts with %, as in %x[-1,0], but found \"{}\"", literal));
+    }
     rule.pieces.push_back({std::string(literal).append(kCopyBlock, '\0'), literal.size()});
     text.remove_prefix(literal.size());
     Piece& piece = rule.pieces.back();

@@ -110,6 +110,8 @@ TEST_F(CrfCommands, BadInputNamesItsFileAndLine) {
   expect("d.jsonl", "\n{\"nodes\": [", "", "d.jsonl, line 2: it is not JSON");
   write("t", "U:%x[0,0]\nU:%x[0]\n");
   expect("d", "a X\n", "--template t", "t, line 2: expected a macro");
+  write("t", "U0:x[0,0]\n");
+  expect("d", "a X\n", "--template t", "t, line 1: a macro starts with %");
   EXPECT_FALSE(std::filesystem::exists(*this / "m.crf"));
 }
 
