@@ -23,7 +23,7 @@ set_target_properties(mrf_cli PROPERTIES EXPORT_NAME cli INSTALL_RPATH $ORIGIN/$
 install(TARGETS mrf_cli EXPORT mrfkit-targets COMPONENT program)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
-install(DIRECTORY plugin_api/include/ host/runtime/include/ host/formats/include/ TYPE INCLUDE)
+install(DIRECTORY plugin_api/include/ host/include/ host/formats/include/ TYPE INCLUDE)
 install(DIRECTORY schemas/mrfkit DESTINATION ${CMAKE_INSTALL_DATADIR}/mrfkit/schemas PATTERN worker.proto EXCLUDE)
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
 

@@ -39,6 +39,11 @@ function(mrf_optimise_folder)
   endif()
 endfunction()
 
+# Code that only passes work on compiles in less than half the time at a lower level, and runs as well.
+function(mrf_glue_folder)
+  add_compile_options($<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # mrf_sources(OUT [FOLDER...]) lists the sources of this folder, and of the given ones below it.
 # Highway includes a *_simd.cc file again for each instruction set, so it cannot share a batch.
 function(mrf_sources out)

@@ -11,8 +11,8 @@ target_include_directories(mrf_core SYSTEM PUBLIC $<BUILD_INTERFACE:${HIGHWAY_IN
 # Only the executor needs threads, and only the host uses it, so the installed core asks for Boost alone.
 target_link_libraries(mrf_core
   PUBLIC mrf::plugin_api Boost::headers
-  PRIVATE "$<BUILD_INTERFACE:Eigen3::Eigen;TBB::tbb;Threads::Threads>")
+  PRIVATE "$<BUILD_INTERFACE:TBB::tbb;Threads::Threads>")
 set_target_properties(mrf_core PROPERTIES EXPORT_NAME core)
 
 # A plugin links only the objects that it calls, and should not be handed TBB with them.
-set_source_files_properties(executor.cc markov_chain.cc network.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(executor.cc graph/network.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

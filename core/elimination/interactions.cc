@@ -1,6 +1,6 @@
 #include "core/elimination/interactions.h"
 
-#include "core/elimination/incidence.h"
+#include "core/graph/incidence.h"
 
 namespace mrf::core {
 

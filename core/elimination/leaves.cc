@@ -163,26 +163,26 @@ Outcome Leaves::load(const double* log_tables, const int32_t* evidence, bool log
 }
 
 void Leaves::add_belief(uint32_t leaf, const double* belief, double total, const int32_t* evidence,
-                        const Tally& tally) const {
-  const double weight = tally.weight / total;
+                        const BeliefSums& sums) const {
+  const double weight = sums.weight / total;
   const uint32_t table = view_.factor_tables[leaf];
   const size_t size = view_.table_starts[table + 1] - view_.table_starts[table];
   const Source& source = sources_[table];
-  double* sums = (serves_[leaf] & MRF_COUNTS) != 0   ? tally.counts
-                 : (serves_[leaf] & MRF_JOINTS) != 0 ? tally.joints
-                                                     : nullptr;
-  if (sums != nullptr && source.entries == kWhole) {
-    sums += source.start;
-    for (size_t i = 0; i < size; ++i) sums[i] += weight * belief[i];
-  } else if (sums != nullptr) {
-    sums += source.start + pinned_offset(leaf, evidence);
-    for (size_t i = 0; i < size; ++i) sums[entries_[source.entries + i]] += weight * belief[i];
+  double* target = (serves_[leaf] & MRF_COUNTS) != 0   ? sums.counts
+                   : (serves_[leaf] & MRF_JOINTS) != 0 ? sums.joints
+                                                       : nullptr;
+  if (target != nullptr && source.entries == kWhole) {
+    target += source.start;
+    for (size_t i = 0; i < size; ++i) target[i] += weight * belief[i];
+  } else if (target != nullptr) {
+    target += source.start + pinned_offset(leaf, evidence);
+    for (size_t i = 0; i < size; ++i) target[entries_[source.entries + i]] += weight * belief[i];
   }
 
-  if (tally.marginals == nullptr || (serves_[leaf] & MRF_MARGINALS) == 0) return;
+  if (sums.marginals == nullptr || (serves_[leaf] & MRF_MARGINALS) == 0) return;
   for (const uint32_t variable : view_.scope(leaf)) {
     if (homes_[variable] != leaf) continue;
-    double* marginal = tally.marginals + model_.state_starts[variable];
+    double* marginal = sums.marginals + model_.state_starts[variable];
     const size_t stride = stride_at_home(variable);
     for (const double* entry = belief; entry != belief + size;) {
       for (const uint32_t state : domains_.states(variable)) {
@@ -194,15 +194,15 @@ void Leaves::add_belief(uint32_t leaf, const double* belief, double total, const
   }
 }
 
-void Leaves::add_marginal(uint32_t variable, const double* belief, double total, const Tally& tally) const {
-  const std::span marginal = model_.states_of(variable, tally.marginals);
-  for (const uint32_t state : domains_.states(variable)) marginal[state] += tally.weight * (*belief++ / total);
+void Leaves::add_marginal(uint32_t variable, const double* belief, double total, const BeliefSums& sums) const {
+  const std::span marginal = model_.states_of(variable, sums.marginals);
+  for (const uint32_t state : domains_.states(variable)) marginal[state] += sums.weight * (*belief++ / total);
 }
 
-void Leaves::add_fixed_marginals(const int32_t* evidence, const Tally& tally) const {
+void Leaves::add_fixed_marginals(const int32_t* evidence, const BeliefSums& sums) const {
   for (uint32_t variable = 0; variable < model_.variable_count; ++variable) {
     if (homes_[variable] != kNoHome) continue;
-    model_.states_of(variable, tally.marginals)[fixed_state(variable, evidence)] += tally.weight;
+    model_.states_of(variable, sums.marginals)[fixed_state(variable, evidence)] += sums.weight;
   }
 }
 
@@ -214,15 +214,15 @@ void Leaves::restore_states(const int32_t* evidence, int32_t* assignment) const 
   }
 }
 
-void Leaves::scale(const Tally& tally, double factor) const {
+void Leaves::scale(const BeliefSums& sums, double factor) const {
   const auto scale_array = [&](double* values, size_t size) {
     if (values == nullptr) return;
     if (factor == 0) return std::fill(values, values + size, 0);
     for (size_t i = 0; i < size; ++i) values[i] *= factor;
   };
-  scale_array(tally.marginals, model_.state_total());
-  scale_array(tally.counts, model_.entry_total());
-  scale_array(tally.joints, joint_total_);
+  scale_array(sums.marginals, model_.state_total());
+  scale_array(sums.counts, model_.entry_total());
+  scale_array(sums.joints, joint_total_);
 }
 
 }  // namespace mrf::core

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/elimination/domains.h"
-#include "core/factor_graph.h"
+#include "core/graph/factor_graph.h"
 #include "mrf/plugin/inference.hpp"
 
 namespace mrf::core {
@@ -20,8 +20,8 @@ inline constexpr mrf_outputs kBeliefs = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS;
 enum class Outcome : uint8_t { kDone, kImpossible, kUnderflow };
 
 // Where a pass adds its probabilities, and with what weight. An array that is not wanted is null.
-struct Tally {
-  Tally(mrf_outputs outputs, const mrf_answer& answer, double share)
+struct BeliefSums {
+  BeliefSums(mrf_outputs outputs, const mrf_answer& answer, double share)
       : marginals((outputs & MRF_MARGINALS) != 0 ? answer.marginals : nullptr),
         counts((outputs & MRF_COUNTS) != 0 ? answer.counts : nullptr),
         joints((outputs & MRF_JOINTS) != 0 ? answer.joints : nullptr),
@@ -53,19 +53,20 @@ class Leaves {
                long double& log_scale) const;
 
   // Adds a leaf's belief, which is `belief` over `total`.
-  void add_belief(uint32_t leaf, const double* belief, double total, const int32_t* evidence, const Tally& tally) const;
+  void add_belief(uint32_t leaf, const double* belief, double total, const int32_t* evidence,
+                  const BeliefSums& sums) const;
 
   // Adds a variable's marginal directly, from its belief over the live states.
-  void add_marginal(uint32_t variable, const double* belief, double total, const Tally& tally) const;
+  void add_marginal(uint32_t variable, const double* belief, double total, const BeliefSums& sums) const;
 
   // Adds the marginals of the variables that are in no scope.
-  void add_fixed_marginals(const int32_t* evidence, const Tally& tally) const;
+  void add_fixed_marginals(const int32_t* evidence, const BeliefSums& sums) const;
 
   // Turns an assignment of live states, by their positions, into one of the model's states.
   void restore_states(const int32_t* evidence, int32_t* assignment) const;
 
-  // Multiplies all that the tally holds. A factor of 0 clears it, whatever it held.
-  void scale(const Tally& tally, double factor) const;
+  // Multiplies all that the sums holds. A factor of 0 clears it, whatever it held.
+  void scale(const BeliefSums& sums, double factor) const;
 
  private:
   static constexpr uint32_t kNoHome = UINT32_MAX;

@@ -12,7 +12,7 @@ namespace mrf::core {
 
 class DistinctRows {
  public:
-  // Returns the row's number among the distinct ones, which are in the order of their first sighting.
+  // Returns the row's number among the distinct ones, which are in the order of their first occurrence.
   size_t add(std::span<const int32_t> row, double weight) {
     const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(row.data()), row.size_bytes()});
     for (auto [at, end] = numbers_.equal_range(hash); at != end; ++at) {

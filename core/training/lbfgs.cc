@@ -5,7 +5,7 @@ namespace {
 
 constexpr double kSufficientShare = 1e-4;  // Of the fall that the slope promises.
 constexpr double kRounding = 1e-14;        // A relative change in the objective that cannot be told from none.
-constexpr double kMostBoldness = 1e6;
+constexpr double kLongestFirstStep = 1e6;
 constexpr int kMostTrials = 25;
 
 std::vector<float> inverse_curvatures(Loss& loss, size_t weight_count, Penalty penalty) {
@@ -41,13 +41,13 @@ double Lbfgs::sum(const Term& term) const {
 void Lbfgs::start(std::vector<double> weights) {
   here_.weights = std::move(weights);
   evaluate(here_);
-  if (!std::isfinite(here_.standing.objective)) throw Error(MRF_INVALID, "the objective is not finite at the start");
+  if (!std::isfinite(here_.evaluation.objective)) throw Error(MRF_INVALID, "the objective is not finite at the start");
 }
 
 void Lbfgs::jump_if_better(std::span<const double> weights, DenseBlock block) {
   trial_.weights.assign(weights.begin(), weights.end());
   evaluate(trial_);
-  if (!(trial_.standing.objective < here_.standing.objective)) return;
+  if (!(trial_.evaluation.objective < here_.evaluation.objective)) return;
   std::swap(here_, trial_);
   inverse_hessian_.set_block(std::move(block));
 }
@@ -55,7 +55,7 @@ void Lbfgs::jump_if_better(std::span<const double> weights, DenseBlock block) {
 std::optional<mrf_ending> Lbfgs::step() {
   for (;;) {
     const double slope = choose_direction();
-    const double objective = here_.standing.objective;
+    const double objective = here_.evaluation.objective;
     if (std::abs(slope) <= kRounding * std::max(std::abs(objective), 1.0)) return MRF_ENDED_CONVERGED;
     if (slope < 0 && search_line(slope)) break;
     // The history may mislead, so the plain gradient has the last word.
@@ -65,13 +65,13 @@ std::optional<mrf_ending> Lbfgs::step() {
     inverse_hessian_.forget();
   }
   accept_trial();
-  if (plateau_.reached(here_.standing.objective)) return MRF_ENDED_CONVERGED;
+  if (plateau_.reached(here_.evaluation.objective)) return MRF_ENDED_CONVERGED;
   return std::nullopt;
 }
 
 void Lbfgs::evaluate(Point& point) {
   const double loss = loss_.evaluate(point.weights, point.gradient);
-  point.standing = assess(context_, penalty_, point.weights, loss, point.gradient);
+  point.evaluation = evaluate_objective(context_, penalty_, point.weights, loss, point.gradient);
 }
 
 // Returns the objective's slope along the direction.
@@ -89,15 +89,15 @@ double Lbfgs::choose_direction() {
 
 // Backtracks until the objective has fallen enough, and leaves that point in `trial_`.
 bool Lbfgs::search_line(double slope) {
-  const double objective = here_.standing.objective;
-  double length = boldness_;
+  const double objective = here_.evaluation.objective;
+  double length = first_step_;
   if (inverse_hessian_.empty()) {  // Nothing is known of the scale, so the step is at most of unit length.
     length /= std::max(1.0, std::sqrt(sum([&](size_t i) { return direction_[i] * direction_[i]; })));
   }
   for (int trial = 0; trial < kMostTrials && -slope * length > kRounding * std::abs(objective); ++trial) {
     const double promised = move_trial(length);
     evaluate(trial_);
-    const double rise = trial_.standing.objective - objective;
+    const double rise = trial_.evaluation.objective - objective;
     if (promised < 0 && rise <= kSufficientShare * promised) return true;
     // Where the value is too rough to judge by, the trapezium rule on the slopes gives the fall (Hager and Zhang).
     if (promised < 0 && std::abs(rise) < loss_.relative_error() * std::abs(objective) &&
@@ -139,16 +139,16 @@ void Lbfgs::accept_trial() {
       pair.change[i] = held ? 0 : static_cast<float>(trial_.gradient[i] - here_.gradient[i] + 2 * penalty_.l2 * step);
     }
   });
-  boldness_ = inverse_hessian_.learn(std::move(pair)) ? 1 : std::min(2 * boldness_, kMostBoldness);
+  first_step_ = inverse_hessian_.learn(std::move(pair)) ? 1 : std::min(2 * first_step_, kLongestFirstStep);
   std::swap(here_, trial_);
 }
 
 void Lbfgs::transfer(Archive& archive) {
   archive.numbers(here_.weights, direction_.size());
   archive.numbers(here_.gradient, direction_.size());
-  here_.standing.transfer(archive);
-  archive(boldness_);
-  Archive::require(std::isfinite(here_.standing.objective) && boldness_ >= 1 && boldness_ <= kMostBoldness);
+  here_.evaluation.transfer(archive);
+  archive(first_step_);
+  Archive::require(std::isfinite(here_.evaluation.objective) && first_step_ >= 1 && first_step_ <= kLongestFirstStep);
   plateau_.transfer(archive);
   inverse_hessian_.transfer(archive);
 }

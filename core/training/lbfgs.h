@@ -15,7 +15,7 @@ class Lbfgs : public Optimiser {
   void start(std::vector<double> weights) override;
   std::optional<mrf_ending> step() override;
   std::span<const double> weights() const override { return here_.weights; }
-  Standing standing() const override { return here_.standing; }
+  Evaluation evaluation() const override { return here_.evaluation; }
   void transfer(Archive& archive) override;
 
   // Its first guess at the inverse of the second derivative along each weight.
@@ -29,7 +29,7 @@ class Lbfgs : public Optimiser {
   struct Point {
     std::vector<double> weights;
     std::vector<double> gradient;  // Of the loss alone.
-    Standing standing;
+    Evaluation evaluation;
   };
 
   void evaluate(Point& point);
@@ -51,7 +51,7 @@ class Lbfgs : public Optimiser {
   Point here_;
   Point trial_;
   std::vector<double> direction_;
-  double boldness_ = 1;  // The length of the first trial. It grows while the objective curves downwards.
+  double first_step_ = 1;  // The length of the first trial. It grows while the objective curves downwards.
 };
 
 }  // namespace mrf::core

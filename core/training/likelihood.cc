@@ -157,7 +157,7 @@ void Likelihood::sum_complete_rows() {
   for (const Shard& shard : shards_) observed_base_ += shard.loss;
 }
 
-const BySlot& Likelihood::sightings() {
+const BySlot& Likelihood::feature_squares() {
   runner();
   return sum_over_examples([&](size_t index, std::vector<double>& counts, Shard& shard) {
     add_row_counts(runner_.example(index), WhichRows::kAll, 1, counts);
@@ -166,11 +166,11 @@ const BySlot& Likelihood::sightings() {
 }
 
 // The second derivative along a weight is its feature's variance under the model. Near the optimum the feature's
-// square in the data is a guide to that; one more sighting, of its largest value, keeps it positive. But among inputs
+// square in the data is a guide to that; one more occurrence, of its largest value, keeps it positive. But among inputs
 // the frequent features are sums of rarer ones, and along their differences only the penalty curves. Scaling by all the
-// sightings would leave those directions crawling, so a conditional job takes the cube root of their number.
+// occurrences would leave those directions crawling, so a conditional job takes the cube root of their number.
 std::vector<double> Likelihood::curvatures() {
-  const BySlot& seen = sightings();
+  const BySlot& seen = feature_squares();
   const std::vector<double> largest_values = largest_squares(features_, examples_);
   std::vector<double> squares(features_.weight_count);
   std::vector<double> largest(features_.weight_count);

@@ -34,7 +34,7 @@ class Likelihood : public Loss {
 
   // By slot: the sum, over the rows and their factors, of the square of the attribute's value where the row selects
   // the slot's entry. It is valid until the next call of any kind.
-  const BySlot& sightings();
+  const BySlot& feature_squares();
 
  private:
   struct Shard {

@@ -2,11 +2,11 @@
 
 namespace mrf::core {
 
-Standing assess(Context context, Penalty penalty, std::span<const double> weights, double loss,
-                std::span<const double> gradient) {
-  std::vector<Standing> parts(divide_up(weights.size(), kWeightGrain));
+Evaluation evaluate_objective(Context context, Penalty penalty, std::span<const double> weights, double loss,
+                              std::span<const double> gradient) {
+  std::vector<Evaluation> parts(divide_up(weights.size(), kWeightGrain));
   parallel_ranges(context, weights.size(), kWeightGrain, [&](size_t begin, size_t end, uint32_t /*worker*/) {
-    Standing part = {0, 0, 0, 0};
+    Evaluation part = {0, 0, 0, 0};
     for (size_t i = begin; i < end; ++i) {
       part.objective += penalty(weights[i]);
       part.slope = std::max(part.slope, std::abs(penalty.slope(weights[i], gradient[i])));
@@ -14,8 +14,8 @@ Standing assess(Context context, Penalty penalty, std::span<const double> weight
     }
     parts[begin / kWeightGrain] = part;
   });
-  Standing whole = {loss, loss, 0, 0};
-  for (const Standing& part : parts) {
+  Evaluation whole = {loss, loss, 0, 0};
+  for (const Evaluation& part : parts) {
     whole.objective += part.objective;
     whole.slope = std::max(whole.slope, part.slope);
     whole.loss_slope = std::max(whole.loss_slope, part.loss_slope);

@@ -18,7 +18,7 @@ inline constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 inline constexpr size_t kWeightGrain = size_t{1} << 14;
 
 // How good some weights are.
-struct Standing {
+struct Evaluation {
   double loss = kUnknown;
   double objective = kUnknown;
   double slope = kUnknown;       // The steepest of the objective along one weight.
@@ -27,8 +27,8 @@ struct Standing {
   void transfer(Archive& archive) { archive(loss, objective, slope, loss_slope); }
 };
 
-Standing assess(Context context, Penalty penalty, std::span<const double> weights, double loss,
-                std::span<const double> gradient);
+Evaluation evaluate_objective(Context context, Penalty penalty, std::span<const double> weights, double loss,
+                              std::span<const double> gradient);
 
 class Optimiser {
  public:
@@ -41,7 +41,7 @@ class Optimiser {
   virtual std::optional<mrf_ending> step() = 0;
 
   virtual std::span<const double> weights() const = 0;
-  virtual Standing standing() const = 0;
+  virtual Evaluation evaluation() const = 0;
   virtual void transfer(Archive& archive) = 0;
 };
 

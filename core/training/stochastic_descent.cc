@@ -36,7 +36,7 @@ void StochasticDescent::start(std::vector<double> weights) {
 std::optional<mrf_ending> StochasticDescent::step() {
   loss_.evaluate(weights_, gradient_);
   ++steps_;
-  if (steps_ < kFirstRoundSteps) standing_ = assess(context_, penalty_, weights_, kUnknown, gradient_);
+  if (steps_ < kFirstRoundSteps) evaluation_ = evaluate_objective(context_, penalty_, weights_, kUnknown, gradient_);
   move_weights();
   return ++steps_in_round_ == round_length() ? end_round() : std::nullopt;
 }
@@ -74,18 +74,18 @@ std::optional<mrf_ending> StochasticDescent::end_round() {
     slope_along_last_move += penalty_.slope(means[i], gradient_[i]) * last_move_[i];
     last_move_[i] = weights_[i] - std::exchange(round_start_[i], weights_[i]);
   }
-  standing_ = assess(context_, penalty_, means, kUnknown, gradient_);
+  evaluation_ = evaluate_objective(context_, penalty_, means, kUnknown, gradient_);
   if (halvings_ < kMostHalvings) {
     if (steps_ > kFirstRoundSteps && slope_along_last_move >= -kLeastFall * total_weight_) ++halvings_;
     return std::nullopt;
   }
   weights_ = means_ = std::move(means);
-  return standing_.slope <= kMostMomentGap * total_weight_ ? MRF_ENDED_CONVERGED : MRF_ENDED_STALLED;
+  return evaluation_.slope <= kMostMomentGap * total_weight_ ? MRF_ENDED_CONVERGED : MRF_ENDED_STALLED;
 }
 
 void StochasticDescent::transfer(Archive& archive) {
   for (std::vector<double>* values : stored()) archive.numbers(*values, gradient_.size());
-  standing_.transfer(archive);
+  evaluation_.transfer(archive);
   archive(steps_, steps_in_round_, halvings_);
   Archive::require(halvings_ >= 0 && halvings_ <= kMostHalvings && steps_in_round_ < round_length());
   Archive::require(steps_ < UINT64_MAX / 2 &&

@@ -23,7 +23,7 @@ class StochasticDescent : public Optimiser {
   void start(std::vector<double> weights) override;
   std::optional<mrf_ending> step() override;
   std::span<const double> weights() const override { return means_; }
-  Standing standing() const override { return standing_; }
+  Evaluation evaluation() const override { return evaluation_; }
   void transfer(Archive& archive) override;
 
  private:
@@ -49,7 +49,7 @@ class StochasticDescent : public Optimiser {
   std::vector<double> round_start_;
   std::vector<double> last_move_;
 
-  Standing standing_;
+  Evaluation evaluation_;
   uint64_t steps_ = 0;
   uint64_t steps_in_round_ = 0;
   int32_t halvings_ = 0;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/network.h"
+#include "core/graph/network.h"
 #include "core/parallel.h"
 
 namespace mrf::core {

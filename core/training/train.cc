@@ -1,8 +1,5 @@
 #include "core/training/train.h"
 
-#include "core/training/stochastic_descent.h"
-#include "core/training/warm_up.h"
-
 namespace mrf::core {
 namespace {
 
@@ -37,27 +34,10 @@ HeldOutFit held_out_likelihood(Context context, const plugin::Job& job) {
   return [likelihood](std::span<const double> weights) { return -likelihood->evaluate(weights, {}); };
 }
 
-void train_by_lbfgs(Context context, const plugin::Job& job, Likelihood& likelihood, std::vector<double> start,
-                    mrf_outcome& outcome) {
-  WarmedLbfgs optimiser(context, job, likelihood);
-  run_training_loop(context, job, {"lbfgs", optimiser, held_out_likelihood(context, job)}, std::move(start), outcome);
+void maximise_likelihood(Context context, const plugin::Job& job, const Likelihood& likelihood, const char* method,
+                         Optimiser& optimiser, std::vector<double> start, mrf_outcome& outcome) {
+  run_training_loop(context, job, {method, optimiser, held_out_likelihood(context, job)}, std::move(start), outcome);
   outcome.quality = likelihood.quality();
-}
-
-void train_by_sampling(Context context, const plugin::Job& job, mrf_outcome& outcome) {
-  if (job.held_out_count > 0) context.warn("The held-out examples are not scored, since the backend only samples.");
-  // The plan ignores `max_iterations`, so that a run that resumes with more of them has the same chains.
-  Likelihood likelihood(context, job, job.training_examples(), MRF_COUNTS, StochasticDescent::kTypicalSteps);
-  StochasticDescent optimiser(context, likelihood, job.features->weight_count, {job.l1, job.l2},
-                              total_row_weight(job.training_examples()));
-  run_training_loop(context, job, {"stochastic", optimiser}, given_start(job), outcome);
-}
-
-void train_by_likelihood(Context context, const plugin::Job& job, mrf_outcome& outcome) {
-  if (const auto likelihood = plan_smooth_likelihood(context, job)) {
-    return train_by_lbfgs(context, job, *likelihood, given_start(job), outcome);
-  }
-  train_by_sampling(context, job, outcome);
 }
 
 }  // namespace mrf::core

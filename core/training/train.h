@@ -17,14 +17,8 @@ std::unique_ptr<Likelihood> plan_smooth_likelihood(Context context, const plugin
 // The log-likelihood of the job's held-out examples; or null if it has none.
 HeldOutFit held_out_likelihood(Context context, const plugin::Job& job);
 
-// The job's tolerance must be set.
-void train_by_lbfgs(Context context, const plugin::Job& job, Likelihood& likelihood, std::vector<double> start,
-                    mrf_outcome& outcome);
-
-// Needs only counts from the backend. It gives no objective and no log-likelihood.
-void train_by_sampling(Context context, const plugin::Job& job, mrf_outcome& outcome);
-
-// By L-BFGS where the backend allows, and otherwise by sampling.
-void train_by_likelihood(Context context, const plugin::Job& job, mrf_outcome& outcome);
+// Runs the training loop, with an optimiser of the likelihood. `method` is a literal.
+void maximise_likelihood(Context context, const plugin::Job& job, const Likelihood& likelihood, const char* method,
+                         Optimiser& optimiser, std::vector<double> start, mrf_outcome& outcome);
 
 }  // namespace mrf::core

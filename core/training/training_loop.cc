@@ -76,21 +76,21 @@ class TrainingLoop {
   void conclude(mrf_outcome& outcome) const {
     const bool go_back = best_.iteration > 0;
     const std::span<const double> weights = go_back ? best_.weights : optimiser_.weights();
-    const Standing standing = go_back ? best_.standing : optimiser_.standing();
+    const Evaluation evaluation = go_back ? best_.evaluation : optimiser_.evaluation();
     std::copy(weights.begin(), weights.end(), outcome.weights);
     outcome.method = method_.name;
     outcome.iterations = iterations_;
-    outcome.objective = standing.objective;
-    outcome.log_likelihood = -standing.loss;
+    outcome.objective = evaluation.objective;
+    outcome.log_likelihood = -evaluation.loss;
     outcome.held_out = go_back ? best_.held_out : held_out_;
-    outcome.moment_gap = standing.loss_slope / total_weight_;
+    outcome.moment_gap = evaluation.loss_slope / total_weight_;
   }
 
  private:
   // Where the held-out fit was greatest. It is kept only for early stopping.
   struct Best {
     std::vector<double> weights;
-    Standing standing;
+    Evaluation evaluation;
     double held_out = -std::numeric_limits<double>::infinity();
     uint64_t iteration = 0;  // Zero while there is none.
   };
@@ -101,15 +101,15 @@ class TrainingLoop {
     const std::span<const double> weights = optimiser_.weights();
     held_out_ = method_.held_out_fit(weights);
     if (job_.patience > 0 && held_out_ > best_.held_out) {
-      best_ = {{weights.begin(), weights.end()}, optimiser_.standing(), held_out_, iterations_};
+      best_ = {{weights.begin(), weights.end()}, optimiser_.evaluation(), held_out_, iterations_};
     }
   }
 
   // Returns whether the host asks for a checkpoint.
   bool report() const {
-    const Standing standing = optimiser_.standing();
-    const mrf_iteration iteration = {sizeof(mrf_iteration), iterations_, standing.objective,
-                                     standing.slope / total_weight_, held_out_};
+    const Evaluation evaluation = optimiser_.evaluation();
+    const mrf_iteration iteration = {sizeof(mrf_iteration), iterations_, evaluation.objective,
+                                     evaluation.slope / total_weight_, held_out_};
     return job_.listener->report(job_.listener, &iteration) != 0;
   }
 
@@ -121,7 +121,7 @@ class TrainingLoop {
     if (tolerance != job_.tolerance) ending_ = kGoingOn;
     Archive::require(best_.iteration <= iterations_);
     archive.numbers(best_.weights, best_.iteration > 0 ? job_.features->weight_count : 0);
-    best_.standing.transfer(archive);
+    best_.evaluation.transfer(archive);
     if (job_.patience == 0) best_ = {};
     optimiser_.transfer(archive);
   }

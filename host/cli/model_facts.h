@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/network.h"
+#include "core/graph/network.h"
 #include "mrf/model.hpp"
 
 namespace mrf::cli {

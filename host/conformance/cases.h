@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/factor_graph.h"
+#include "core/graph/factor_graph.h"
 
 namespace mrf::conformance {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "core/network.h"
+#include "core/graph/network.h"
 #include "host/formats/scanner.h"
 #include "mrf/formats.h"
 #include "mrf/model.hpp"

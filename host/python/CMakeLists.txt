@@ -55,6 +55,7 @@ endfunction()
 
 mrf_link_files(. mrfkit/*.py mrfkit/*.pyi mrfkit/py.typed)
 mrf_link_files(include mrfkit/include/*)
-mrf_link_files(include/mrf ${PROJECT_SOURCE_DIR}/plugin_api/include/mrf/* ${PROJECT_SOURCE_DIR}/host/*/include/mrf/*)
+mrf_link_files(include/mrf ${PROJECT_SOURCE_DIR}/plugin_api/include/mrf/* ${PROJECT_SOURCE_DIR}/host/include/mrf/*
+               ${PROJECT_SOURCE_DIR}/host/formats/include/mrf/*)
 file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${package}/lib SYMBOLIC)

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "host/runtime/host.h"
+#include "host/runtime/loader/host.h"
 #include "mrf/job.h"
 #include "mrf/plugin/context.hpp"
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <span>
 
-#include "core/elimination/strides.h"
+#include "core/graph/strides.h"
 #include "plugins/belief_propagation/join_graph.h"
 #include "plugins/belief_propagation/messages.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/elimination/domains.h"
-#include "core/elimination/strides.h"
+#include "core/graph/strides.h"
 
 namespace mrf::belief_propagation {
 namespace {

@@ -39,13 +39,13 @@ class Damper {
 
 template <core::Algebra kAlgebra>
 void write_beliefs(const Run& run, Propagation<kAlgebra>& propagation) {
-  const core::Tally tally(run.query.outputs, run.answer, 1);
-  run.leaves.scale(tally, 0);
-  if (tally.marginals != nullptr) run.leaves.add_fixed_marginals(run.query.evidence, tally);
+  const core::BeliefSums sums(run.query.outputs, run.answer, 1);
+  run.leaves.scale(sums, 0);
+  if (sums.marginals != nullptr) run.leaves.add_fixed_marginals(run.query.evidence, sums);
   const Graph& graph = run.leaves.graph();
   for (uint32_t leaf = 0; leaf < graph.factor_count; ++leaf) {
     const double certain = 1;
-    if (graph.scope(leaf).empty()) run.leaves.add_belief(leaf, &certain, 1, run.query.evidence, tally);
+    if (graph.scope(leaf).empty()) run.leaves.add_belief(leaf, &certain, 1, run.query.evidence, sums);
   }
   propagation.read_out({run.leaves, run.query, run.answer});
 }

@@ -12,19 +12,19 @@ namespace {
 
 // Fills the forward rows, and returns the best log measure.
 double viterbi(Trellis& trellis) {
-  const Layout& layout = trellis.layout;
+  const Paths& paths = trellis.paths;
   double total = 0;
-  for (const Segment& segment : layout.segments) {
+  for (const Segment& segment : paths.segments) {
     trellis.enter(segment);
-    const size_t row = layout.steps[segment.first].row;
+    const size_t row = paths.steps[segment.first].row;
     if (segment.starts_path()) {
       std::copy_n(&trellis.unary[row], segment.states, &trellis.forward[row]);
     } else {
       viterbi_steps(segment, trellis.link.logs(), &trellis.unary[row], &trellis.forward[row]);
     }
     const uint32_t last = segment.last();
-    if (last + 1 == layout.steps.size() || layout.transitions[last + 1].empty()) {
-      total += core::peak({&trellis.forward[layout.steps[last].row], segment.states});
+    if (last + 1 == paths.steps.size() || paths.transitions[last + 1].empty()) {
+      total += core::peak({&trellis.forward[paths.steps[last].row], segment.states});
     }
   }
   return total;
@@ -43,7 +43,7 @@ void BestAssignments::find(Trellis& trellis, double constant, mrf_answer& answer
   const double best = constant + viterbi(trellis);
   if (best == core::kLogZero) return;
 
-  const auto length = static_cast<uint32_t>(trellis.layout.steps.size());
+  const auto length = static_cast<uint32_t>(trellis.paths.steps.size());
   dearest_ = -core::kLogZero;
   offers_.assign(1, {0, 0, length, 0});
   for (uint32_t rank = 0; rank < count_ && !offers_.empty(); ++rank) {
@@ -54,7 +54,7 @@ void BestAssignments::find(Trellis& trellis, double constant, mrf_answer& answer
     int32_t* assignment = answer.best + size_t{rank} * length;
     if (rank > 0) {
       std::copy_n(answer.best + size_t{detour.parent} * length, length, assignment);
-      assignment[trellis.layout.steps[detour.step].variable] = detour.state;
+      assignment[trellis.paths.steps[detour.step].variable] = detour.state;
     }
     trace_back(trellis, detour, rank, assignment);
     answer.best_log_measures[answer.best_count++] = best - detour.shortfall;
@@ -63,7 +63,7 @@ void BestAssignments::find(Trellis& trellis, double constant, mrf_answer& answer
 
 void BestAssignments::trace_back(Trellis& trellis, const Detour& detour, uint32_t rank, int32_t* assignment) {
   walk_back(trellis, detour.step, [&](uint32_t t, const Step* next) {
-    const Step& step = trellis.layout.steps[t];
+    const Step& step = trellis.paths.steps[t];
     double* scores = trellis.weights.data();
     for (size_t i = 0; i < step.states; ++i) {
       scores[i] =

@@ -2,13 +2,13 @@
 // previous step. scaled_pass.h names the quantities.
 #pragma once
 
-#include "plugins/chain/layout.h"
+#include "plugins/chain/paths.h"
 
 namespace mrf::chain {
 
 // Between all the rows and the unary tables. Padding becomes log zero.
-void sum_unary_tables(const Layout& layout, const double* log_tables, double* rows);
-void add_to_unary_tables(const Layout& layout, const double* rows, double* counts);
+void sum_unary_tables(const Paths& paths, const double* log_tables, double* rows);
+void add_to_unary_tables(const Paths& paths, const double* rows, double* counts);
 
 struct RowScaling {
   double peaks = 0;  // Their sum, which is log zero if a row is all zeros.
@@ -16,7 +16,7 @@ struct RowScaling {
 };
 
 // Turns each row of logs into exp(log - the row's peak). What would be under exp(-500) becomes zero.
-RowScaling exponentiate_rows(const Layout& layout, double* rows);
+RowScaling exponentiate_rows(const Paths& paths, double* rows);
 
 // a[t] = (a[t-1] M) * e[t] / s[t-1], and s[t] is its sum. The division is left in e[t].
 void forward_steps(const Segment& segment, const double* matrix, double* e, double* a, double* s);

@@ -62,11 +62,11 @@ HWY_INLINE void add_to(const double* values, size_t count, double* totals) {
   for (; i < count; ++i) totals[i] += values[i];
 }
 
-void sum_unary_tables(const Layout& layout, const double* log_tables, double* rows) {
-  for (size_t t = 0; t < layout.steps.size(); ++t) {
-    const size_t states = layout.steps[t].states;
-    double* row = rows + layout.steps[t].row;
-    const auto tables = layout.unary_tables[t];
+void sum_unary_tables(const Paths& paths, const double* log_tables, double* rows) {
+  for (size_t t = 0; t < paths.steps.size(); ++t) {
+    const size_t states = paths.steps[t].states;
+    double* row = rows + paths.steps[t].row;
+    const auto tables = paths.unary_tables[t];
     size_t j = 0;
     if (tables.size() == 1) {
       const double* table = log_tables + tables[0];
@@ -80,18 +80,18 @@ void sum_unary_tables(const Layout& layout, const double* log_tables, double* ro
   }
 }
 
-void add_to_unary_tables(const Layout& layout, const double* rows, double* counts) {
-  for (size_t t = 0; t < layout.steps.size(); ++t) {
-    const Step& step = layout.steps[t];
-    for (const uint64_t start : layout.unary_tables[t]) add_to(rows + step.row, step.states, counts + start);
+void add_to_unary_tables(const Paths& paths, const double* rows, double* counts) {
+  for (size_t t = 0; t < paths.steps.size(); ++t) {
+    const Step& step = paths.steps[t];
+    for (const uint64_t start : paths.unary_tables[t]) add_to(rows + step.row, step.states, counts + start);
   }
 }
 
-RowScaling exponentiate_rows(const Layout& layout, double* rows) {
+RowScaling exponentiate_rows(const Paths& paths, double* rows) {
   const Vector floor = hn::Set(d, -500.0);
   Vector least = hn::Zero(d);
   double peaks = 0;
-  for (const Step& step : layout.steps) {
+  for (const Step& step : paths.steps) {
     double* row = rows + step.row;
     const size_t width = padded(step.states);
     Vector peak = MaxSum::none();
@@ -195,15 +195,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mrf::chain {
 
-void sum_unary_tables(const Layout& layout, const double* log_tables, double* rows) {
-  MRF_SIMD(sum_unary_tables)(layout, log_tables, rows);
+void sum_unary_tables(const Paths& paths, const double* log_tables, double* rows) {
+  MRF_SIMD(sum_unary_tables)(paths, log_tables, rows);
 }
 
-void add_to_unary_tables(const Layout& layout, const double* rows, double* counts) {
-  MRF_SIMD(add_to_unary_tables)(layout, rows, counts);
+void add_to_unary_tables(const Paths& paths, const double* rows, double* counts) {
+  MRF_SIMD(add_to_unary_tables)(paths, rows, counts);
 }
 
-RowScaling exponentiate_rows(const Layout& layout, double* rows) { return MRF_SIMD(exponentiate_rows)(layout, rows); }
+RowScaling exponentiate_rows(const Paths& paths, double* rows) { return MRF_SIMD(exponentiate_rows)(paths, rows); }
 
 void forward_steps(const Segment& segment, const double* matrix, double* e, double* a, double* s) {
   MRF_SIMD(forward_steps)(segment, matrix, e, a, s);

@@ -7,15 +7,15 @@
 
 namespace mrf::chain {
 
-Link::Link(const Layout& layout)
-    : logs_(layout.largest_link + padded(1)),
-      scratch_(layout.largest_link),
-      scaled_{Aligned(layout.largest_link), Aligned(layout.largest_link)} {}
+Link::Link(const Paths& paths)
+    : logs_(paths.largest_link + padded(1)),
+      scratch_(paths.largest_link),
+      scaled_{Aligned(paths.largest_link), Aligned(paths.largest_link)} {}
 
-void Link::load(const Layout& layout, const Segment& segment, const double* log_tables) {
+void Link::load(const Paths& paths, const Segment& segment, const double* log_tables) {
   const size_t rows = segment.previous_states;
   const size_t columns = segment.states;
-  const auto tables = layout.transitions[segment.first];
+  const auto tables = paths.transitions[segment.first];
   const double* logs = log_tables + tables[0].table_start;
   if (tables.size() > 1 || tables[0].transposed) {
     std::fill_n(scratch_.begin(), rows * columns, 0.0);
@@ -68,10 +68,10 @@ const Link::Scaled& Link::scaled() {
   return scaled_;
 }
 
-void Link::add_counts(const Layout& layout, const Segment& segment, const double* matrix, double* counts) {
+void Link::add_counts(const Paths& paths, const Segment& segment, const double* matrix, double* counts) {
   const size_t rows = segment.previous_states;
   const size_t columns = segment.states;
-  for (const auto [start, transposed] : layout.transitions[segment.first]) {
+  for (const auto [start, transposed] : paths.transitions[segment.first]) {
     for (size_t from = 0; from < rows; ++from) {
       const double* row = matrix + from * padded(columns);
       if (transposed) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/aligned.h"
-#include "plugins/chain/layout.h"
+#include "plugins/chain/paths.h"
 
 namespace mrf::chain {
 
@@ -14,9 +14,9 @@ using Aligned = core::Aligned<double>;
 // costs only a comparison, so a shared table is exponentiated once for any number of runs.
 class Link {
  public:
-  explicit Link(const Layout& layout);
+  explicit Link(const Paths& paths);
 
-  void load(const Layout& layout, const Segment& segment, const double* log_tables);
+  void load(const Paths& paths, const Segment& segment, const double* log_tables);
 
   // Rows follow each other without padding. A few more values may be read past the last.
   const double* logs() const { return logs_.data(); }
@@ -33,7 +33,7 @@ class Link {
   const Scaled& scaled();
 
   // Adds a matrix with padded rows to the counts of each of the segment's tables.
-  static void add_counts(const Layout& layout, const Segment& segment, const double* matrix, double* counts);
+  static void add_counts(const Paths& paths, const Segment& segment, const double* matrix, double* counts);
 
  private:
   size_t rows_ = 0;

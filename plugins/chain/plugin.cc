@@ -28,7 +28,7 @@ class Chain {
   };
 
   Chain(const plugin::Problem& problem, plugin::Context /*context*/)
-      : problem_(supported(problem)), graph_(problem.graph), layout_(graph_) {}
+      : problem_(supported(problem)), graph_(problem.graph), paths_(graph_) {}
 
   mrf_estimate estimate() const {
     auto cost = sized<mrf_estimate>();
@@ -41,12 +41,12 @@ class Chain {
     if (wants(MRF_BEST)) passes += 0.25 + 0.25 * problem_.best_count;
     cost.seconds = passes * seconds_per_pass();
     cost.program_bytes = 48.0 * graph_.variable_count + 16.0 * graph_.factor_count;
-    cost.state_bytes = Trellis::bytes(layout_) + BestAssignments::bytes(best_count()) + 4.0 * graph_.variable_count;
+    cost.state_bytes = Trellis::bytes(paths_) + BestAssignments::bytes(best_count()) + 4.0 * graph_.variable_count;
     return cost;
   }
 
   State new_state(plugin::Context /*context*/) const {
-    return {Trellis(layout_), BestAssignments(best_count()),
+    return {Trellis(paths_), BestAssignments(best_count()),
             std::vector<int32_t>(wants(MRF_JOINTS) ? graph_.variable_count : 0), std::nullopt};
   }
 
@@ -94,12 +94,12 @@ class Chain {
   double seconds_per_pass() const {
     double nanoseconds = 50;
     std::span<const Transition> loaded;
-    for (const Segment& segment : layout_.segments) {
+    for (const Segment& segment : paths_.segments) {
       const auto width = static_cast<double>(padded(segment.states));
       const double entries = segment.previous_states * width;
       nanoseconds += segment.count * (15 + 1.5 * width + 0.13 * entries);
       if (segment.starts_path()) continue;
-      const auto tables = layout_.transitions[segment.first];
+      const auto tables = paths_.transitions[segment.first];
       if (!loaded.empty() && !std::ranges::equal(tables, loaded)) nanoseconds += 60 + 5 * entries;
       loaded = tables;
     }
@@ -121,7 +121,7 @@ class Chain {
     if (counts != nullptr) std::fill_n(counts, graph_.entry_total(), 0.0);
     posterior.smooth(counts);
     if ((query.outputs & MRF_MARGINALS) == 0) return;
-    for (const Step& step : layout_.steps) {
+    for (const Step& step : paths_.steps) {
       std::copy_n(&state.trellis.marginals[step.row], step.states,
                   graph_.states_of(step.variable, answer.marginals).data());
     }
@@ -140,7 +140,7 @@ class Chain {
 
   plugin::Problem problem_;
   Graph graph_;
-  Layout layout_;
+  Paths paths_;
 };
 
 }  // namespace

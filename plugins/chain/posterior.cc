@@ -30,13 +30,13 @@ Posterior::Posterior(Trellis& trellis, const int32_t* evidence) : trellis_(trell
 }
 
 void Posterior::draw(core::Random& random, uint64_t count, int32_t* samples) const {
-  const Layout& layout = trellis_.layout;
+  const Paths& paths = trellis_.paths;
   const auto weigh = scaled_ ? ScaledPass::weigh : LogPass::weigh;
   for (uint64_t index = 0; index < count; ++index) {
     if (index % 256 == 255) trellis_.context.throw_if_stopped();
-    int32_t* sample = samples + index * layout.steps.size();
-    walk_back(trellis_, layout.steps.size(), [&](uint32_t t, const Step* next) {
-      const Step& step = layout.steps[t];
+    int32_t* sample = samples + index * paths.steps.size();
+    walk_back(trellis_, paths.steps.size(), [&](uint32_t t, const Step* next) {
+      const Step& step = paths.steps[t];
       const double sum = weigh(trellis_, step, next != nullptr ? sample[next->variable] : MRF_UNOBSERVED);
       sample[step.variable] = pick({trellis_.weights.data(), step.states}, sum * random.uniform());
     });
@@ -47,7 +47,7 @@ void Posterior::smooth(double* counts) const {
   (scaled_ ? ScaledPass::backward : LogPass::backward)(trellis_, counts);
   if (counts == nullptr) return;
   trellis_.add_unary_counts(counts);
-  for (const uint64_t entry : trellis_.layout.constants) counts[entry] += 1;
+  for (const uint64_t entry : trellis_.paths.constants) counts[entry] += 1;
 }
 
 void fill_joint(Trellis& trellis, const Graph& graph, Scope scope, double log_z, int32_t* evidence, double* joint) {
@@ -63,7 +63,7 @@ void fill_joint(Trellis& trellis, const Graph& graph, Scope scope, double log_z,
     const Posterior posterior(trellis, evidence);
     if (posterior.log_z() == core::kLogZero) return;
     posterior.smooth(nullptr);
-    const Step& step = *std::ranges::find(trellis.layout.steps, variable, &Step::variable);
+    const Step& step = *std::ranges::find(trellis.paths.steps, variable, &Step::variable);
     const double share = std::exp(posterior.log_z() - log_z);
     for (size_t state = 0; state < step.states; ++state) joint[state] = share * trellis.marginals[step.row + state];
     return;

@@ -33,16 +33,16 @@ double log_of_product(const std::vector<double>& values) {
 }  // namespace
 
 std::optional<double> ScaledPass::forward(Trellis& trellis) {
-  const Layout& layout = trellis.layout;
-  const RowScaling unary = exponentiate_rows(layout, trellis.unary.data());
+  const Paths& paths = trellis.paths;
+  const RowScaling unary = exponentiate_rows(paths, trellis.unary.data());
   if (unary.peaks == core::kLogZero) return std::nullopt;
 
   double peaks = unary.peaks;
   bool has_zeros = false;
-  for (const Segment& segment : layout.segments) {
+  for (const Segment& segment : paths.segments) {
     trellis.enter(segment);
-    double* e = &trellis.unary[layout.steps[segment.first].row];
-    double* a = &trellis.forward[layout.steps[segment.first].row];
+    double* e = &trellis.unary[paths.steps[segment.first].row];
+    double* a = &trellis.forward[paths.steps[segment.first].row];
     if (segment.starts_path()) {
       std::copy_n(e, padded(segment.states), a);
       trellis.sums[segment.first] = std::reduce(e, e + segment.states);
@@ -60,22 +60,22 @@ std::optional<double> ScaledPass::forward(Trellis& trellis) {
 }
 
 void ScaledPass::backward(Trellis& trellis, double* counts) {
-  const Layout& layout = trellis.layout;
+  const Paths& paths = trellis.paths;
   bool ends_path = true;
-  for (auto segment = layout.segments.rbegin(); segment != layout.segments.rend(); ++segment) {
+  for (auto segment = paths.segments.rbegin(); segment != paths.segments.rend(); ++segment) {
     trellis.enter(*segment);
     if (std::exchange(ends_path, segment->starts_path())) {
       const uint32_t last = segment->last();
-      std::fill_n(&trellis.marginals[layout.steps[last].row], segment->states, 1 / trellis.sums[last]);
+      std::fill_n(&trellis.marginals[paths.steps[last].row], segment->states, 1 / trellis.sums[last]);
     }
-    const size_t row = layout.steps[segment->first].row;
+    const size_t row = paths.steps[segment->first].row;
     const Link::Scaled* link = segment->starts_path() ? nullptr : &trellis.link.scaled();
     backward_steps(*segment, link != nullptr ? link->transposed.data() : nullptr, &trellis.forward[row],
                    &trellis.unary[row], &trellis.marginals[row]);
     if (link == nullptr || counts == nullptr) continue;
     count_transitions(*segment, link->values.data(), &trellis.forward[row], &trellis.unary[row],
                       trellis.pair_counts.data());
-    Link::add_counts(layout, *segment, trellis.pair_counts.data(), counts);
+    Link::add_counts(paths, *segment, trellis.pair_counts.data(), counts);
   }
 }
 

@@ -7,8 +7,8 @@
 
 namespace mrf::chain {
 
-Trellis::Trellis(const Layout& chain)
-    : layout(chain),
+Trellis::Trellis(const Paths& chain)
+    : paths(chain),
       unary(chain.row_total),
       forward(chain.row_total),
       marginals(chain.row_total),
@@ -17,15 +17,15 @@ Trellis::Trellis(const Layout& chain)
       pair_counts(chain.largest_link),
       link(chain) {}
 
-double Trellis::bytes(const Layout& chain) {
+double Trellis::bytes(const Paths& chain) {
   const size_t values = 3 * chain.row_total + chain.steps.size() + chain.widest_row + 5 * chain.largest_link;
   return static_cast<double>(sizeof(Trellis) + sizeof(double) * values);
 }
 
 double Trellis::gather(const int32_t* evidence) {
-  sum_unary_tables(layout, log_tables, unary.data());
+  sum_unary_tables(paths, log_tables, unary.data());
   if (evidence != nullptr) {
-    for (const Step& step : layout.steps) {
+    for (const Step& step : paths.steps) {
       const int32_t seen = evidence[step.variable];
       if (seen == MRF_UNOBSERVED) continue;
       double* row = &unary[step.row];
@@ -35,15 +35,15 @@ double Trellis::gather(const int32_t* evidence) {
     }
   }
   double constant = 0;
-  for (const uint64_t entry : layout.constants) constant += log_tables[entry];
+  for (const uint64_t entry : paths.constants) constant += log_tables[entry];
   return constant;
 }
 
 void Trellis::enter(const Segment& segment) {
   if (segment.checks_stop) context.throw_if_stopped();
-  if (!segment.starts_path()) link.load(layout, segment, log_tables);
+  if (!segment.starts_path()) link.load(paths, segment, log_tables);
 }
 
-void Trellis::add_unary_counts(double* counts) const { add_to_unary_tables(layout, marginals.data(), counts); }
+void Trellis::add_unary_counts(double* counts) const { add_to_unary_tables(paths, marginals.data(), counts); }
 
 }  // namespace mrf::chain

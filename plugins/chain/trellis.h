@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "mrf/plugin/context.hpp"
-#include "plugins/chain/layout.h"
 #include "plugins/chain/link.h"
+#include "plugins/chain/paths.h"
 
 namespace mrf::chain {
 
 struct Trellis {
-  explicit Trellis(const Layout& chain);
-  static double bytes(const Layout& chain);
+  explicit Trellis(const Paths& chain);
+  static double bytes(const Paths& chain);
 
   // Sets each row of `unary` to the sum of its step's log-tables, and to log zero in its padding and wherever the
   // evidence disagrees. Returns the sum of the constant factors.
@@ -24,7 +24,7 @@ struct Trellis {
   // Adds each step's marginal to the counts of its tables.
   void add_unary_counts(double* counts) const;
 
-  const Layout& layout;
+  const Paths& paths;
   plugin::Context context{nullptr};
   const double* log_tables = nullptr;
 
@@ -43,13 +43,13 @@ struct Trellis {
 // is then loaded, or null at the end of a path.
 template <class Visit>
 void walk_back(Trellis& trellis, uint32_t end, const Visit& visit) {
-  const Layout& layout = trellis.layout;
-  if (end > 0 && end == layout.steps.size()) visit(end - 1, nullptr);
-  for (auto segment = layout.segments.rbegin(); segment != layout.segments.rend(); ++segment) {
+  const Paths& paths = trellis.paths;
+  if (end > 0 && end == paths.steps.size()) visit(end - 1, nullptr);
+  for (auto segment = paths.segments.rbegin(); segment != paths.segments.rend(); ++segment) {
     if (segment->first > end) continue;
     trellis.enter(*segment);
     for (uint32_t next = std::min(end, segment->last()); next >= std::max(segment->first, 1U); --next) {
-      visit(next - 1, segment->starts_path() ? nullptr : &layout.steps[next]);
+      visit(next - 1, segment->starts_path() ? nullptr : &paths.steps[next]);
     }
   }
 }

@@ -1,7 +1,7 @@
 // The trainer for conditional random fields. The shape of the examples only decides which backend is fastest.
 #include "mrf/plugin.hpp"
 
-#include "core/training/train.h"
+#include "plugins/crf/train.h"
 
 namespace mrf::crf {
 namespace {
@@ -28,7 +28,7 @@ class Crf {
   static void train(plugin::Job job, plugin::Context context, mrf_outcome& outcome) {
     require_conditional(job);
     if (job.tolerance == 0) job.tolerance = kDefaultTolerance;
-    core::train_by_likelihood(context, job, outcome);
+    train_by_likelihood(context, job, outcome);
   }
 
  private:

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "core/elimination/incidence.h"
-#include "core/elimination/strides.h"
+#include "core/graph/incidence.h"
+#include "core/graph/strides.h"
 #include "mrf/plugin/graph.hpp"
 
 namespace mrf::gibbs {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/network.h"
+#include "core/graph/network.h"
 #include "plugins/gibbs/chains.h"
 
 namespace mrf::gibbs {

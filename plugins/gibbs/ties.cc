@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/elimination/strides.h"
+#include "core/graph/strides.h"
 #include "core/log_space.h"
 
 namespace mrf::gibbs {

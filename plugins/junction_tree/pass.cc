@@ -68,21 +68,21 @@ void Pass<kLogs>::poll() {
 }
 
 template <bool kLogs>
-core::Outcome Pass<kLogs>::add_beliefs(mrf_outputs outputs, const core::Tally& tally) {
+core::Outcome Pass<kLogs>::add_beliefs(mrf_outputs outputs, const core::BeliefSums& sums) {
   for (const Step& step : reverse_steps()) {
     if ((step.serves & outputs) == 0) continue;
     if (step.kind == Step::kBelief) {
-      add_belief(step, tally);
+      add_belief(step, sums);
     } else if (!contract(step)) {
       return core::Outcome::kUnderflow;  // Z is not zero, so nothing else makes a derivative so.
     }
   }
-  if (tally.marginals != nullptr) plan_.leaves->add_fixed_marginals(evidence_, tally);
+  if (sums.marginals != nullptr) plan_.leaves->add_fixed_marginals(evidence_, sums);
   return underflowed() ? core::Outcome::kUnderflow : core::Outcome::kDone;
 }
 
 template <bool kLogs>
-inline void Pass<kLogs>::add_belief(const Step& step, const core::Tally& tally) {
+inline void Pass<kLogs>::add_belief(const Step& step, const core::BeliefSums& sums) {
   const std::span table = plan_.leaves->graph().table_of(step.index, arena_);
   const double* derivative = arena_ + step.right;
   const std::span belief(arena_ + step.result, table.size());
@@ -94,7 +94,7 @@ inline void Pass<kLogs>::add_belief(const Step& step, const core::Tally& tally) 
     for (size_t i = 0; i < table.size(); ++i) belief[i] = table[i] * derivative[i];
     total = std::reduce(belief.begin(), belief.end());
   }
-  plan_.leaves->add_belief(step.index, belief.data(), total, evidence_, tally);
+  plan_.leaves->add_belief(step.index, belief.data(), total, evidence_, sums);
 }
 
 template <bool kLogs>

@@ -32,7 +32,7 @@ class Pass {
   // Gives the log of the slice's sum, or of its maximum. The three below may follow it once.
   core::Outcome forward(const double* log_tables, const int32_t* evidence, double& log_measure);
 
-  core::Outcome add_beliefs(mrf_outputs outputs, const core::Tally& tally);
+  core::Outcome add_beliefs(mrf_outputs outputs, const core::BeliefSums& sums);
   void choose_best(int32_t* assignment);
   void draw_samples(const Draws& draws);
 
@@ -42,7 +42,7 @@ class Pass {
 
   bool contract(const Step& step);
   void rescale(std::span<double> table, double peak);
-  void add_belief(const Step& step, const core::Tally& tally);
+  void add_belief(const Step& step, const core::BeliefSums& sums);
   void draw_through(std::span<const Step> steps, bool last, const Draws& draws);
   void poll();
   bool underflowed() { return !kLogs && workspace_.underflow.check(); }

@@ -60,10 +60,10 @@ std::optional<double> run_slices(const Plan& plan, const Run& run) {
       const Stream& stream = run.state.stream;
       pass.draw_samples({run.answer.samples, run.query.sample_count, stream.seed, stream.drawn, slice, share});
     } else if ((outputs & core::kBeliefs) != 0) {
-      const core::Tally tally(outputs, run.answer, share);
-      plan.leaves->scale(tally, rest);
+      const core::BeliefSums sums(outputs, run.answer, share);
+      plan.leaves->scale(sums, rest);
       if (!kLogs) core::UnderflowWatch::begin();
-      if (pass.add_beliefs(outputs, tally) == core::Outcome::kUnderflow) return std::nullopt;
+      if (pass.add_beliefs(outputs, sums) == core::Outcome::kUnderflow) return std::nullopt;
     }
   }
   return log_total;

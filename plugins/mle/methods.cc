@@ -60,16 +60,25 @@ std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job
                                                     : "no backend gives for this model within the limits"));
 }
 
+// The layout of checkpoints has a byte here, which only the warm-up of a conditional random field has a use for.
+struct LikelihoodLbfgs : core::Lbfgs {
+  using Lbfgs::Lbfgs;
+  void transfer(core::Archive& archive) override {
+    uint8_t unused = 0;
+    archive(unused);
+    Lbfgs::transfer(archive);
+  }
+};
+
 void fit_by_lbfgs(Context context, const Job& job, core::Likelihood& likelihood, mrf_outcome& outcome) {
-  core::train_by_lbfgs(context, job, likelihood, starting_weights(job), outcome);
+  LikelihoodLbfgs optimiser(context, likelihood, job.features->weight_count, {job.l1, job.l2}, job.tolerance);
+  core::maximise_likelihood(context, job, likelihood, "lbfgs", optimiser, starting_weights(job), outcome);
 }
 
 void fit_by_ipf(Context context, const Job& job, mrf_outcome& outcome) {
   const auto likelihood = required_likelihood(context, job, "ipf");
   ProportionalFitting optimiser(context, job, *likelihood);
-  core::run_training_loop(context, job, {"ipf", optimiser, core::held_out_likelihood(context, job)},
-                          starting_weights(job), outcome);
-  outcome.quality = likelihood->quality();
+  core::maximise_likelihood(context, job, *likelihood, "ipf", optimiser, starting_weights(job), outcome);
 }
 
 void fit_by_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outcome) {

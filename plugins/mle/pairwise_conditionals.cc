@@ -41,15 +41,15 @@ PairwiseConditionals::PairwiseConditionals(Context context, const Example& examp
 }
 
 void PairwiseConditionals::lay_out_columns(const Example& example) {
-  std::vector<size_t> sightings(graph_.state_total());
+  std::vector<size_t> state_counts(graph_.state_total());
   for (size_t index = 0; index < example.row_count; ++index) {
     const auto row = example.row(index);
     for (size_t variable = 0; variable < row.size(); ++variable) {
-      if (row[variable] >= 0) ++sightings[graph_.state_starts[variable] + row[variable]];
+      if (row[variable] >= 0) ++state_counts[graph_.state_starts[variable] + row[variable]];
     }
   }
   for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
-    const auto seen = graph_.states_of(variable, sightings.data());
+    const auto seen = graph_.states_of(variable, state_counts.data());
     defaults_.push_back(std::max_element(seen.begin(), seen.end()) - seen.begin());
   }
 
@@ -99,8 +99,10 @@ void PairwiseConditionals::list_rows(const Example& example) {
 
 // Sorted with their commonest columns first, neighbouring rows have many lines in common.
 void PairwiseConditionals::pair_rows(std::vector<Row> rows) {
-  const double* sightings = &observed_[width_ * width_];
-  const auto commoner = [&](uint32_t a, uint32_t b) { return std::pair(sightings[a], a) > std::pair(sightings[b], b); };
+  const double* state_counts = &observed_[width_ * width_];
+  const auto commoner = [&](uint32_t a, uint32_t b) {
+    return std::pair(state_counts[a], a) > std::pair(state_counts[b], b);
+  };
   for (Row& row : rows) std::ranges::sort(row.columns, commoner);
   std::ranges::stable_sort(rows, [&](const Row& a, const Row& b) {
     return std::ranges::lexicographical_compare(a.columns, b.columns, commoner);

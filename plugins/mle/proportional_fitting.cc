@@ -85,7 +85,7 @@ std::optional<mrf_ending> ProportionalFitting::step() {
     }
   }
   move_to(std::move(weights));
-  if (plateau_.reached(standing_.objective)) return MRF_ENDED_CONVERGED;
+  if (plateau_.reached(evaluation_.objective)) return MRF_ENDED_CONVERGED;
   return std::nullopt;
 }
 
@@ -101,7 +101,7 @@ void ProportionalFitting::count_under_model() {
 void ProportionalFitting::move_to(std::vector<double> weights) {
   std::vector<double> gradient(weights.size());
   const double loss = likelihood_.evaluate(weights, gradient);
-  standing_ = core::assess(context_, penalty_, weights, loss, gradient);
+  evaluation_ = core::evaluate_objective(context_, penalty_, weights, loss, gradient);
   weights_ = std::move(weights);
   gradient_ = std::move(gradient);
 }
@@ -109,7 +109,7 @@ void ProportionalFitting::move_to(std::vector<double> weights) {
 void ProportionalFitting::transfer(core::Archive& archive) {
   archive.numbers(weights_, features_.weight_count);
   archive.numbers(gradient_, features_.weight_count);
-  standing_.transfer(archive);
+  evaluation_.transfer(archive);
   plateau_.transfer(archive);
 }
 

@@ -19,7 +19,7 @@ class ProportionalFitting : public core::Optimiser {
   void start(std::vector<double> weights) override { move_to(std::move(weights)); }
   std::optional<mrf_ending> step() override;
   std::span<const double> weights() const override { return weights_; }
-  core::Standing standing() const override { return standing_; }
+  core::Evaluation evaluation() const override { return evaluation_; }
   void transfer(core::Archive& archive) override;
 
  private:
@@ -42,7 +42,7 @@ class ProportionalFitting : public core::Optimiser {
 
   std::vector<double> weights_;
   std::vector<double> gradient_;
-  core::Standing standing_;
+  core::Evaluation evaluation_;
   std::vector<double> log_tables_;
   std::vector<double> counts_;
 };

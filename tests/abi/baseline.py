@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BASELINE = Path(__file__).with_name("baseline.abi.gz")
 HEADERS = {
     "plugin": ROOT / "plugin_api/include",
-    "libmrf": ROOT / "host/runtime/include",
+    "libmrf": ROOT / "host/include",
     "libmrf_formats": ROOT / "host/formats/include",
 }
 PRIVATE = {"mrf_worker_main"}

@@ -3,11 +3,11 @@ if(NOT MRF_FUZZ)
 endif()
 
 mrf_sources(sources)
-add_executable(mrf_fuzz ${sources} ${PROJECT_SOURCE_DIR}/host/cli/transition_file.cc)
+add_executable(mrf_fuzz ${sources} ${PROJECT_SOURCE_DIR}/host/cli/chain/transition_file.cc)
 target_compile_options(mrf_fuzz PRIVATE -fsanitize=fuzzer)
 target_link_options(mrf_fuzz PRIVATE -fsanitize=fuzzer)
 target_compile_definitions(mrf_fuzz PRIVATE MRF_EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples")
-target_link_libraries(mrf_fuzz PRIVATE mrf_cli_output mrf_formats_parts protobuf::libprotobuf)
+target_link_libraries(mrf_fuzz PRIVATE mrf_cli_output mrf_markov_chain mrf_formats_parts protobuf::libprotobuf)
 add_dependencies(mrf_fuzz mrf_plugins)
 
 add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE:mrf_fuzz> -seed=1 -runs=150)

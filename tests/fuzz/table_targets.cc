@@ -7,8 +7,8 @@
 #include <set>
 #include <sstream>
 
+#include "host/cli/chain/transition_file.h"
 #include "host/cli/output/csv.h"
-#include "host/cli/transition_file.h"
 #include "host/files/text.h"
 #include "host/records/record_reader.h"
 #include "mrf/data_table.hpp"

@@ -29,21 +29,21 @@ class GradientDescent : public Optimiser {
       std::vector<double> weights = here_.weights;
       for (size_t i = 0; i < weights.size(); ++i) weights[i] -= rate * penalty_.slope(weights[i], here_.gradient[i]);
       Point there = evaluate(std::move(weights));
-      if (there.standing.objective > here_.standing.objective) continue;
+      if (there.evaluation.objective > here_.evaluation.objective) continue;
       here_ = std::move(there);
       rate_ = 1.5 * rate;
-      if (plateau_.reached(here_.standing.objective)) return MRF_ENDED_CONVERGED;
+      if (plateau_.reached(here_.evaluation.objective)) return MRF_ENDED_CONVERGED;
       return std::nullopt;
     }
     return MRF_ENDED_STALLED;
   }
 
   std::span<const double> weights() const override { return here_.weights; }
-  Standing standing() const override { return here_.standing; }
+  Evaluation evaluation() const override { return here_.evaluation; }
 
   // Both saves and restores a checkpoint.
   void transfer(Archive& archive) override {
-    archive(here_.weights, here_.gradient, here_.standing, rate_);
+    archive(here_.weights, here_.gradient, here_.evaluation, rate_);
     plateau_.transfer(archive);
   }
 
@@ -51,14 +51,14 @@ class GradientDescent : public Optimiser {
   struct Point {
     std::vector<double> weights;
     std::vector<double> gradient;  // Of the loss, without the penalty.
-    Standing standing;
+    Evaluation evaluation;
   };
 
   Point evaluate(std::vector<double> weights) {
     std::vector<double> gradient(weights.size());
     const double loss = loss_.evaluate(weights, gradient);
-    const Standing standing = assess(context_, penalty_, weights, loss, gradient);
-    return {std::move(weights), std::move(gradient), standing};
+    const Evaluation evaluation = evaluate_objective(context_, penalty_, weights, loss, gradient);
+    return {std::move(weights), std::move(gradient), evaluation};
   }
 
   Context context_;

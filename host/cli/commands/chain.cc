@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/markov_chain.h"
+#include "host/cli/chain/markov_chain.h"
+#include "host/cli/chain/transition_file.h"
 #include "host/cli/command.h"
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
@@ -11,7 +12,6 @@
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
-#include "host/cli/transition_file.h"
 #include "host/files/input.h"
 
 namespace mrf::cli {
@@ -19,7 +19,7 @@ namespace {
 
 // A state of the chain is an assignment, named by the variables that are not observed: "A=0 B=1".
 NamedChain sweep_of(const Model& model, const Assignment& evidence) {
-  core::GibbsChain sweep = core::gibbs_chain(model.graph(), model.log_tables().data(), evidence.data());
+  GibbsChain sweep = gibbs_chain(model.graph(), model.log_tables().data(), evidence.data());
   NamedChain chain{.matrix = std::move(sweep.matrix)};
   for (const Assignment& assignment : sweep.assignments) {
     std::vector<std::string> pairs;
@@ -40,23 +40,23 @@ NamedChain sweep_of(const Model& model, const Assignment& evidence) {
 
 struct ChainReport {
   ChainReport(NamedChain given, double within)
-      : chain(std::move(given)), classes(core::closed_classes(chain.matrix)), distance(within) {
-    if (settles()) steps = core::mixing_steps(chain.matrix, classes[0].stationary, distance);
+      : chain(std::move(given)), classes(closed_classes(chain.matrix)), distance(within) {
+    if (settles()) steps = mixing_steps(chain.matrix, classes[0].stationary, distance);
   }
 
   bool settles() const { return classes.size() == 1 && classes[0].period == 1; }
 
   NamedChain chain;
-  std::vector<core::ClosedClass> classes;
+  std::vector<ClosedClass> classes;
   double distance;
   std::optional<uint64_t> steps;
 };
 
 std::string regularity_text(const ChainReport& report) {
-  if (core::is_regular(report.classes)) return "is regular";
+  if (is_regular(report.classes)) return "is regular";
   std::vector<std::string> causes;
   size_t transient = report.chain.matrix.states;
-  for (const core::ClosedClass& closed : report.classes) transient -= closed.states.size();
+  for (const ClosedClass& closed : report.classes) transient -= closed.states.size();
   if (report.classes.size() > 1) {
     causes.push_back(fmt::format("it has {} closed classes", grouped(report.classes.size())));
   } else if (report.classes[0].period > 1) {
@@ -75,8 +75,8 @@ void print_chain_report(const ChainReport& report, Output& out) {
               report.steps ? counted(*report.steps, "step") : "more than 10^15 steps");
   }
   for (size_t index = 0; index < std::min(report.classes.size(), kListedClasses); ++index) {
-    const core::ClosedClass& closed = report.classes[index];
-    out.write(core::is_regular(report.classes)
+    const ClosedClass& closed = report.classes[index];
+    out.write(is_regular(report.classes)
                   ? "\nStationary distribution:\n"
                   : fmt::format("\nClosed class {}, of period {}, and its stationary distribution:\n", index + 1,
                                 closed.period));
@@ -97,11 +97,11 @@ void print_chain_report(const ChainReport& report, Output& out) {
 void write_chain_report(const ChainReport& report, bool with_matrix, JsonWriter& json) {
   const NamedChain& chain = report.chain;
   json.key("states").values(chain.names);
-  json.member("regular", core::is_regular(report.classes));
+  json.member("regular", is_regular(report.classes));
   report.classes.size() == 1 ? json.key("stationary").values(report.classes[0].stationary)
                              : json.member("stationary", nullptr);
   json.key("closed_classes").array([&] {
-    for (const core::ClosedClass& closed : report.classes) {
+    for (const ClosedClass& closed : report.classes) {
       json.object([&] {
         json.key("states").values(closed.states);
         json.member("period", closed.period);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/network.h"
+#include "core/graph/network.h"
 #include "host/cli/output/text.h"
 
 namespace mrf::cli {

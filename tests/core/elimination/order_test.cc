@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "core/factor_graph.h"
+#include "core/graph/factor_graph.h"
 #include "core/random.h"
 #include "tests/support/cases.h"
 

@@ -51,7 +51,8 @@ Minimum minimise(Loss& loss, std::vector<double> start, Penalty penalty, uint32_
   optimiser.start(std::move(start));
   std::optional<mrf_ending> ending;
   for (int step = 0; step < 2000 && !ending; ++step) ending = optimiser.step();
-  return {optimiser.standing().objective, {optimiser.weights().begin(), optimiser.weights().end()}, ending.value_or(0)};
+  return {
+      optimiser.evaluation().objective, {optimiser.weights().begin(), optimiser.weights().end()}, ending.value_or(0)};
 }
 
 Minimum minimise_with_liblbfgs(Loss& loss, int count, Penalty penalty) {
@@ -135,6 +136,22 @@ TEST(Lbfgs, IsTheSameOnAnyNumberOfThreads) {
 TEST(Lbfgs, HasNothingToDoWithNoWeights) {
   Logistic loss(0, 0, 0);
   EXPECT_EQ(minimise(loss, {}, {}).ending, MRF_ENDED_CONVERGED);
+}
+
+// The block of weights 1 and 3 is [[3, 1], [1, 2]], whose inverse is [[2, -1], [-1, 3]] / 5.
+TEST(InverseHessian, StartsFromItsBlockAndThenTakesTheLastChangeToTheLastStep) {
+  const test::RecordingContext context;
+  InverseHessian inverse(context.view(), {0.5, 9, 0.25, 9});
+  inverse.set_block(DenseBlock({1, 3}, {2, 1, 1}, std::array{1.0, 1.0}));
+  const auto expect_product = [&](std::vector<double> vector, std::array<double, 4> right) {
+    inverse.apply(vector);
+    for (size_t i = 0; i < right.size(); ++i) EXPECT_NEAR(vector[i], right[i], 1e-4);
+  };
+  expect_product({2, 5, 8, 0}, {1, 2, 2, -1});
+  ASSERT_TRUE(inverse.learn({{1, 2, 2, -1}, {2, 5, 8, 0}}));  // It agrees with the guess, so nothing changes.
+  expect_product({0, 0, 4, 5}, {0, -1, 1, 3});
+  ASSERT_TRUE(inverse.learn({{1, 0, 1, 2}, {3, 1, 1, 1}}));
+  expect_product({3, 1, 1, 1}, {1, 0, 1, 2});
 }
 
 }  // namespace

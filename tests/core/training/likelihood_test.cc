@@ -3,12 +3,15 @@
 #include "core/random.h"
 #include "core/training/stochastic_descent.h"
 #include "core/training/train.h"
+#include "plugins/crf/train.h"
 #include "tests/support/driver.h"
 #include "tests/support/training_case.h"
 
 namespace mrf::core {
 namespace {
 
+using crf::train_by_likelihood;
+using crf::train_by_sampling;
 using test::RecordingContext;
 using test::Trained;
 using test::TrainingCase;

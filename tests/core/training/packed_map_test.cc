@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/factor_graph.h"
+#include "core/graph/factor_graph.h"
 #include "core/random.h"
 #include "tests/support/recording_context.h"
 

@@ -1,4 +1,4 @@
-mrf_add_test(gibbs BASELINE gibbs_parts)
+mrf_add_test(gibbs BASELINE gibbs_parts mrf_markov_chain)
 add_dependencies(gibbs_test gibbs)
 
 add_executable(restore_image ${PROJECT_SOURCE_DIR}/docs/examples/restore_image.cc)

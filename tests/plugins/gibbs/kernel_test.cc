@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "core/markov_chain.h"
+#include "host/cli/chain/markov_chain.h"
 #include "plugins/gibbs/block_chains.h"
 #include "plugins/gibbs/lane_chains.h"
 #include "plugins/gibbs/lane_kernels.h"
@@ -24,7 +24,7 @@ using Order = std::vector<std::vector<uint32_t>>;
 class MoveCounter {
  public:
   MoveCounter(const test::Case& model, const Order& order)
-      : exact_(core::gibbs_chain(model.graph(), model.log_tables.data(), model.evidence.data(), order)),
+      : exact_(cli::gibbs_chain(model.graph(), model.log_tables.data(), model.evidence.data(), order)),
         moves_(exact_.matrix.entries.size()) {
     for (const Assignment& assignment : exact_.assignments) numbers_.emplace(assignment, numbers_.size());
   }
@@ -46,7 +46,7 @@ class MoveCounter {
   }
 
  private:
-  core::GibbsChain exact_;
+  cli::GibbsChain exact_;
   std::map<Assignment, size_t> numbers_;
   std::vector<double> moves_;
 };

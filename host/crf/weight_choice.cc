@@ -1,0 +1,183 @@
+#include "host/crf/weight_choice.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/training/structure.h"
+#include "core/units.h"
+#include "host/runtime/messages.h"
+
+namespace mrf::runtime::crf {
+namespace {
+
+// The weight, its gradients and the optimiser's history.
+constexpr double kTrainingBytesPerWeight = 150;
+
+// The data's labels, numbered from the commonest down, so that most attributes touch only a table's first entries.
+struct Labelling {
+  explicit Labelling(const Data& data) : schema(data.schema), labels(data.labels) {
+    const size_t stride = schema.targets.size();
+    for (size_t target = 0; target < stride; ++target) {
+      const Target& old = data.schema.targets[target];
+      if (old.labels.size() == 0)
+        fail(MRF_INVALID, "the data have no labels{}", old.name.empty() ? "" : " for " + old.name);
+      std::vector<size_t> counts(old.labels.size());
+      for (size_t node = target; node < labels.size(); node += stride) {
+        if (labels[node] >= 0) ++counts[labels[node]];
+      }
+      std::vector<int32_t> order(counts.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, [&](int32_t a, int32_t b) { return counts[a] > counts[b]; });
+
+      std::vector<int32_t> ranks(order.size());
+      Target& sorted = schema.targets[target] = {old.name, {}};
+      for (const int32_t label : order) {
+        ranks[label] = static_cast<int32_t>(sorted.labels.size());
+        sorted.add_label(old.labels[label]);
+      }
+      for (size_t node = target; node < labels.size(); node += stride) {
+        if (labels[node] >= 0) labels[node] = ranks[labels[node]];
+      }
+    }
+  }
+
+  Schema schema;
+  std::vector<int32_t> labels;
+};
+
+// Calls visit(attribute, entry) each time that an attribute is seen, with the entry that the labels select there, or
+// kAbsent if one is unknown.
+template <class Visit>
+void for_each_occurrence(const Data& data, const Labelling& labelling, uint64_t memory_limit, const Visit& visit) {
+  for (const auto& [form, inputs] : data.inputs) {
+    const core::FactorGraph structure = data.schema.graph_of(form, memory_limit);
+    const Graph graph = structure.view();
+    for (const Data::Input& input : inputs) {
+      const int32_t* labels = &labelling.labels[input.first_node];
+      for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+        const Scope scope = graph.scope(factor);
+        const uint32_t entry =
+            labels[scope.front()] < 0 || labels[scope.back()] < 0 ? kAbsent : graph.entry(scope, labels);
+        const uint64_t* starts = &data.lists.starts[input.first_table + graph.factor_tables[factor]];
+        for (size_t at = starts[0]; at < starts[1]; ++at) visit(data.lists.attributes[at], entry);
+      }
+    }
+  }
+}
+
+// The entries at which each attribute was seen, by a counting sort.
+class Occurrences {
+ public:
+  Occurrences(const Data& data, const Labelling& labelling, uint64_t memory_limit)
+      : starts_(data.dictionary.size() + size_t{1}) {
+    for_each_occurrence(data, labelling, memory_limit, [&](uint32_t attribute, uint32_t /*entry*/) {
+      if (starts_[attribute]++ == 0) by_frequency.push_back(attribute);
+    });
+    std::ranges::stable_sort(by_frequency, [&](uint32_t a, uint32_t b) { return starts_[a] > starts_[b]; });
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    entries_.resize(starts_.back());
+    for_each_occurrence(data, labelling, memory_limit,
+                        [&](uint32_t attribute, uint32_t entry) { entries_[--starts_[attribute]] = entry; });
+  }
+
+  std::span<const uint32_t> of(uint32_t attribute) const {
+    return {entries_.data() + starts_[attribute], entries_.data() + starts_[attribute + 1]};
+  }
+
+  std::vector<uint32_t> by_frequency;  // Ties are in the order of their first use.
+
+ private:
+  std::vector<size_t> starts_;
+  std::vector<uint32_t> entries_;
+};
+
+Schema with_structure(plugin::Context context, const Data& data, const Labelling& labelling, const char* structure) {
+  Schema schema = labelling.schema;
+  if (!schema.is_table()) return schema;
+  std::vector<uint32_t> cardinalities;
+  for (const Target& target : schema.targets) cardinalities.push_back(target.labels.size());
+  std::vector<double> weights;
+  for (const Data::Input& row : data.inputs.begin()->second) weights.push_back(row.weight);
+  schema.edges = core::structure_edges(context, structure != nullptr ? structure : "pairs", cardinalities,
+                                       labelling.labels, weights);
+  return schema;
+}
+
+class Chooser {
+ public:
+  Chooser(Schema schema, uint64_t memory_limit) : field_{std::move(schema)}, memory_limit_(memory_limit) {}
+
+  void add_every_entry(const Key& key) {
+    const size_t count = field_.schema.entry_count(key.group);
+    require_room(field_.entries.size() + count);
+    for (uint32_t entry = 0; entry < count; ++entry) field_.entries.push_back(entry);
+    end_attribute(key);
+  }
+
+  void add_frequent_entries(const Key& key, std::span<const uint32_t> seen, uint64_t min_count) {
+    tallies_.resize(std::max(tallies_.size(), field_.schema.entry_count(key.group)));
+    for (const uint32_t entry : seen) {
+      if (entry != kAbsent && ++tallies_[entry] == min_count) field_.entries.push_back(entry);
+    }
+    for (const uint32_t entry : seen) {
+      if (entry != kAbsent) tallies_[entry] = 0;
+    }
+    std::sort(field_.entries.begin() + static_cast<ptrdiff_t>(field_.term_starts.back()), field_.entries.end());
+    require_room(field_.entries.size());
+    end_attribute(key);
+  }
+
+  Field finish() {
+    field_.dictionary.add_all(keys_);
+    field_.weights.resize(field_.entries.size());
+    return std::move(field_);
+  }
+
+ private:
+  void end_attribute(const Key& key) {
+    if (field_.entries.size() == field_.term_starts.back()) return;
+    field_.term_starts.push_back(field_.entries.size());
+    keys_.push_back(key);
+  }
+
+  void require_room(size_t weights) const {
+    const auto limit = static_cast<double>(memory_limit_);
+    if (weights > MRF_CRF_MAX_WEIGHTS) {
+      fail(MRF_TOO_LARGE, "there would be more than {} weights; raise the minimum count", +MRF_CRF_MAX_WEIGHTS);
+    }
+    if (kTrainingBytesPerWeight * static_cast<double>(weights) > limit) {
+      fail(MRF_TOO_LARGE,
+           "training {} weights or more needs over {} of memory; raise the memory limit or the minimum count", weights,
+           core::say_bytes(limit));
+    }
+  }
+
+  Field field_;
+  uint64_t memory_limit_;
+  std::vector<Key> keys_;
+  std::vector<uint64_t> tallies_;  // By entry; all zero between attributes.
+};
+
+}  // namespace
+
+Field choose_weights(plugin::Context context, const Data& data, const mrf_crf_options& options, uint64_t memory_limit) {
+  const Labelling labelling(data);
+  const Schema schema = with_structure(context, data, labelling, options.structure);
+  const bool all_pairs = options.all_pairs != 0 || schema.shape != MRF_CRF_SEQUENCE;
+  const uint64_t min_count = std::max<uint64_t>(options.min_count, 1);
+  const Occurrences occurrences(data, labelling, memory_limit);
+
+  Chooser chooser(schema, memory_limit);
+  for (uint32_t edge = 0; edge < schema.edges.size(); ++edge) chooser.add_every_entry({schema.edge_group(edge), ""});
+  for (const uint32_t attribute : occurrences.by_frequency) {
+    const Key key = data.dictionary.key(attribute);
+    if (key.name.empty() || (all_pairs && occurrences.of(attribute).size() >= min_count)) {
+      chooser.add_every_entry(key);
+    } else if (!all_pairs) {
+      chooser.add_frequent_entries(key, occurrences.of(attribute), min_count);
+    }
+  }
+  return chooser.finish();
+}
+
+}  // namespace mrf::runtime::crf

@@ -1,0 +1,224 @@
+#include "host/isolation/wire.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "host/files/text.h"
+#include "host/runtime/messages.h"
+
+namespace mrf::runtime {
+namespace {
+
+using google::protobuf::RepeatedField;
+
+constexpr uint32_t kWireVersion = 1;
+
+template <class T>
+void put_array(const T* values, size_t count, RepeatedField<T>* field) {
+  if (values == nullptr || count == 0) return;
+  if (count > INT_MAX / sizeof(T)) fail(MRF_TOO_LARGE, "isolation cannot carry an array of over 2 GiB");
+  field->Reserve(static_cast<int>(count));
+  std::copy_n(values, count, field->AddNAlreadyReserved(static_cast<int>(count)));
+}
+
+template <class T>
+void take_array(const RepeatedField<T>& field, size_t count, T* values) {
+  if (static_cast<size_t>(field.size()) != count) fail(MRF_FAILED, "its worker sent an answer of the wrong shape");
+  std::copy(field.begin(), field.end(), values);
+}
+
+template <class T>
+const T* array_or_null(const RepeatedField<T>& field) {
+  return field.empty() ? nullptr : field.data();
+}
+
+// The lengths of the arrays that an answer with these outputs has.
+struct AnswerShape {
+  AnswerShape(const plugin::Problem& problem, const mrf_query& query, mrf_outputs outputs, size_t best_count) {
+    const Graph graph(problem.graph);
+    const auto with = [&](mrf_outputs output, size_t length) { return (outputs & output) != 0 ? length : 0; };
+    marginals = with(MRF_MARGINALS, graph.state_total());
+    errors = with(MRF_MARGINAL_ERRORS, graph.state_total());
+    counts = with(MRF_COUNTS, graph.entry_total());
+    joints = with(MRF_JOINTS, problem.joint_total());
+    measures = with(MRF_BEST, best_count);
+    best = measures * graph.variable_count;
+    samples = with(MRF_SAMPLES, query.sample_count * graph.variable_count);
+  }
+
+  size_t marginals, errors, counts, joints, measures, best, samples;
+};
+
+// A message's strings must be UTF-8, and a plugin's need not be.
+std::string as_utf8(std::string text) {
+  if (!files::is_utf8(text))
+    std::replace_if(
+        text.begin(), text.end(), [](unsigned char byte) { return byte > 127; }, '?');
+  return text;
+}
+
+}  // namespace
+
+void encode(const plugin::Problem& problem, proto::Problem& message) {
+  const Graph graph(problem.graph);
+  proto::Graph& structure = *message.mutable_graph();
+  put_array(graph.cardinalities, graph.variable_count, structure.mutable_cardinalities());
+  put_array(graph.scope_starts, graph.factor_count + size_t{1}, structure.mutable_scope_starts());
+  put_array(graph.scopes, graph.scope_starts[graph.factor_count], structure.mutable_scopes());
+  put_array(graph.factor_tables, graph.factor_count, structure.mutable_factor_tables());
+  put_array(graph.table_starts, graph.table_count + size_t{1}, structure.mutable_table_starts());
+
+  message.set_format_version(kWireVersion);
+  message.set_outputs(problem.outputs);
+  if (problem.joint_count > 0) {
+    put_array(problem.joint_starts, problem.joint_count + size_t{1}, message.mutable_joint_starts());
+    put_array(problem.joint_scopes, problem.joint_starts[problem.joint_count], message.mutable_joint_scopes());
+  } else {
+    message.add_joint_starts(0);
+  }
+  message.set_best_count(problem.best_count);
+  put_array(problem.maximised, problem.maximised_count, message.mutable_maximised());
+  message.set_memory_limit(problem.memory_limit);
+  message.set_time_limit(problem.time_limit);
+  message.set_run_count(problem.run_count);
+  message.set_state_count(problem.state_count);
+  message.set_wants_exact(problem.wants_exact != 0);
+  message.set_table_promise(static_cast<proto::Problem::TablePromise>(problem.table_promise));
+  put_array(problem.log_tables, graph.entry_total(), message.mutable_log_tables());
+  put_array(problem.evidence, graph.variable_count, message.mutable_evidence());
+}
+
+DecodedProblem::DecodedProblem(proto::Problem message) : message_(std::move(message)), state_starts_(1) {
+  const proto::Graph& structure = message_.graph();
+  for (const uint32_t states : structure.cardinalities()) state_starts_.push_back(state_starts_.back() + states);
+  graph_ = {
+      .size = sizeof(mrf_graph),
+      .variable_count = static_cast<uint32_t>(structure.cardinalities_size()),
+      .factor_count = static_cast<uint32_t>(structure.factor_tables_size()),
+      .table_count = static_cast<uint32_t>(structure.table_starts_size() - 1),
+      .cardinalities = array_or_null(structure.cardinalities()),
+      .state_starts = state_starts_.data(),
+      .scope_starts = array_or_null(structure.scope_starts()),
+      .scopes = array_or_null(structure.scopes()),
+      .factor_tables = array_or_null(structure.factor_tables()),
+      .table_starts = array_or_null(structure.table_starts()),
+  };
+  problem_ = {
+      .size = sizeof(mrf_problem),
+      .outputs = message_.outputs(),
+      .graph = &graph_,
+      .joint_count = static_cast<uint32_t>(message_.joint_starts_size() - 1),
+      .joint_starts = array_or_null(message_.joint_starts()),
+      .joint_scopes = array_or_null(message_.joint_scopes()),
+      .best_count = message_.best_count(),
+      .maximised_count = static_cast<uint32_t>(message_.maximised_size()),
+      .maximised = array_or_null(message_.maximised()),
+      .memory_limit = message_.memory_limit(),
+      .time_limit = message_.time_limit(),
+      .run_count = message_.run_count(),
+      .state_count = message_.state_count(),
+      .table_promise = message_.table_promise(),
+      .log_tables = array_or_null(message_.log_tables()),
+      .evidence = array_or_null(message_.evidence()),
+      .wants_exact = message_.wants_exact() ? 1 : 0,
+  };
+}
+
+void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room, proto::Query& message) {
+  const Graph graph(problem.graph);
+  message.set_format_version(kWireVersion);
+  message.set_outputs(query.outputs);
+  message.set_wants_marginal_errors(room.marginal_errors != nullptr);
+  if (problem.table_promise != MRF_TABLES_CONSTANT) {
+    put_array(query.log_tables, graph.entry_total(), message.mutable_log_tables());
+  }
+  put_array(query.evidence, graph.variable_count, message.mutable_evidence());
+  put_array(query.start, graph.variable_count, message.mutable_start());
+  message.set_seed(query.seed);
+  message.set_sample_count(query.sample_count);
+  message.set_continues(query.continues != 0);
+}
+
+mrf_query decode(const proto::Query& message, const mrf_problem& problem) {
+  return {
+      .size = sizeof(mrf_query),
+      .outputs = message.outputs(),
+      .log_tables = message.log_tables().empty() ? problem.log_tables : message.log_tables().data(),
+      .evidence = array_or_null(message.evidence()),
+      .start = array_or_null(message.start()),
+      .seed = message.seed(),
+      .sample_count = message.sample_count(),
+      .continues = message.continues() ? 1 : 0,
+  };
+}
+
+void encode(const mrf_estimate& estimate, proto::Estimate& message) {
+  message.set_kind(static_cast<proto::Estimate::Kind>(estimate.kind));
+  message.set_seconds(estimate.seconds);
+  message.set_program_bytes(estimate.program_bytes);
+  message.set_state_bytes(estimate.state_bytes);
+  message.set_error(estimate.error);
+}
+
+mrf_estimate decode(const proto::Estimate& message) {
+  return {sizeof(mrf_estimate),    message.kind(),        message.seconds(),
+          message.program_bytes(), message.state_bytes(), message.error()};
+}
+
+void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer, proto::Result& message) {
+  message.set_format_version(kWireVersion);
+  message.set_outputs(answer.outputs);
+  message.set_quality(static_cast<proto::Result::Quality>(answer.quality));
+  message.set_log_z(answer.log_z);
+  message.set_log_z_error(answer.log_z_error);
+  message.set_log_z_lower_bound(answer.log_z_lower_bound);
+  message.set_log_z_upper_bound(answer.log_z_upper_bound);
+  message.set_best_upper_bound(answer.best_upper_bound);
+  const AnswerShape shape(problem, query, answer.outputs, answer.best_count);
+  put_array(answer.marginals, shape.marginals, message.mutable_marginals());
+  put_array(answer.marginal_errors, shape.errors, message.mutable_marginal_errors());
+  put_array(answer.counts, shape.counts, message.mutable_counts());
+  put_array(answer.joints, shape.joints, message.mutable_joints());
+  put_array(answer.best, shape.best, message.mutable_best());
+  put_array(answer.best_log_measures, shape.measures, message.mutable_best_log_measures());
+  put_array(answer.samples, shape.samples, message.mutable_samples());
+}
+
+void decode(const proto::Result& message, const plugin::Problem& problem, const mrf_query& query, mrf_answer& answer) {
+  answer.outputs = message.outputs();
+  answer.quality = message.quality();
+  answer.best_count = std::min<uint32_t>(message.best_log_measures_size(), problem.best_count);
+  answer.log_z = message.log_z();
+  answer.log_z_error = message.log_z_error();
+  answer.log_z_lower_bound = message.log_z_lower_bound();
+  answer.log_z_upper_bound = message.log_z_upper_bound();
+  answer.best_upper_bound = message.best_upper_bound();
+  const mrf_outputs has_room = query.outputs | (answer.marginal_errors != nullptr ? MRF_MARGINAL_ERRORS : 0);
+  const AnswerShape shape(problem, query, answer.outputs & has_room, answer.best_count);
+  take_array(message.marginals(), shape.marginals, answer.marginals);
+  take_array(message.marginal_errors(), shape.errors, answer.marginal_errors);
+  take_array(message.counts(), shape.counts, answer.counts);
+  take_array(message.joints(), shape.joints, answer.joints);
+  take_array(message.best(), shape.best, answer.best);
+  take_array(message.best_log_measures(), shape.measures, answer.best_log_measures);
+  take_array(message.samples(), shape.samples, answer.samples);
+}
+
+void encode(const Notes& notes, proto::Result& message) {
+  for (const std::string& warning : notes.warnings) message.add_warnings(as_utf8(warning));
+  for (const auto& [name, value] : notes.diagnostics) {
+    proto::Result::Diagnostic& added = *message.add_diagnostics();
+    added.set_name(as_utf8(name));
+    added.set_value(value);
+  }
+}
+
+double array_bytes(const plugin::Problem& problem, const mrf_query& query) {
+  const AnswerShape shape(problem, query, query.outputs, problem.best_count);
+  const size_t tables = problem.table_promise != MRF_TABLES_CONSTANT ? Graph(problem.graph).entry_total() : 0;
+  const size_t numbers = tables + 2 * shape.marginals + shape.counts + shape.joints + shape.measures;
+  const size_t states = shape.best + shape.samples + size_t{2} * problem.graph->variable_count;
+  return static_cast<double>(numbers * sizeof(double) + states * sizeof(int32_t));
+}
+
+}  // namespace mrf::runtime

@@ -1,0 +1,43 @@
+// A caller's rows, checked against a model, with equal ones merged.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/training/distinct_rows.h"
+#include "host/runtime/model/model.h"
+#include "mrf/fit.h"
+
+namespace mrf::runtime {
+
+class MergedRows {
+ public:
+  // A row of no weight is only worth keeping for a score of its own. It points to the caller's lines and source.
+  MergedRows(const Model& model, const mrf_rows* rows, bool keep_weightless);
+
+  size_t count() const { return distinct_.weights.size(); }
+  std::span<const int32_t> states() const { return distinct_.states; }
+  std::span<const double> weights() const { return distinct_.weights; }
+  std::span<const int32_t> row(size_t index) const { return states().subspan(index * width_, width_); }
+
+  // With `keep_weightless`: for each of the caller's rows, the one that it was merged into.
+  const std::vector<size_t>& merged_into() const { return merged_into_; }
+
+  // Throws MRF_IMPOSSIBLE, with the row's place and, if one factor is to blame, its states.
+  [[noreturn]] void refuse_as_impossible(size_t index) const;
+
+  // The same for the first row of some weight that one factor forbids, if there is one.
+  void refuse_forbidden() const;
+
+ private:
+  std::string place(size_t given_index) const;
+
+  const Model& model_;
+  mrf_rows given_;
+  size_t width_;
+  core::DistinctRows distinct_;
+  std::vector<size_t> first_given_;
+  std::vector<size_t> merged_into_;
+};
+
+}  // namespace mrf::runtime

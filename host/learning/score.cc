@@ -1,0 +1,108 @@
+// The C API for scoring rows.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/log_space.h"
+#include "core/training/conditionals.h"
+#include "core/training/run_plan.h"
+#include "host/learning/c_texts.h"
+#include "host/learning/log_measures.h"
+#include "host/runtime/arguments.h"
+#include "mrf/library.hpp"
+
+namespace mrf::runtime {
+namespace {
+
+struct OwnedScores : mrf_scores {
+  std::vector<double> by_row;
+  std::string backends;
+  CTexts sentences;
+};
+
+// Each of these two returns a score for each merged row.
+std::vector<double> pseudo_scores(const Model& model, const MergedRows& rows, Context context, Notes& notes) {
+  const core::Conditionals conditionals(model.graph());
+  std::vector<double> scores(rows.count());
+  core::parallel_ranges(context, rows.count(), 256, [&](size_t begin, size_t end, uint32_t /*worker*/) {
+    context.throw_if_stopped();
+    core::Conditionals::Scratch scratch;
+    for (size_t index = begin; index < end; ++index) {
+      scores[index] = conditionals.log_probability(model.log_tables().data(), rows.row(index).data(), scratch);
+    }
+  });
+  if (!core::is_complete(rows.states())) {
+    notes.warn("Pseudo-likelihood leaves out a variable in the rows where it or a neighbour is missing.");
+  }
+  return scores;
+}
+
+std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& chosen, uint64_t seed,
+                                      Context context, OwnedScores& scores, Notes& notes) {
+  const TrainerBackend backend(chosen);
+  const NotingContext noting(context, notes);
+  LogMeasures measures(model, rows, backend, chosen.budget(), seed, Context(noting.get()));
+  scores.log_z = measures.whole.log_z;
+  if ((measures.whole.outputs & MRF_LOG_Z_ERROR) != 0) scores.log_z_error = measures.whole.log_z_error;
+  scores.quality = measures.quality;
+  scores.backends = fmt::format("{}", fmt::join(backend.used(), ", "));
+  if (scores.quality != MRF_EXACT) {
+    notes.warn(scores.quality == MRF_CONVERGED
+                   ? "Z is estimated, so the log-probabilities are too."
+                   : "Z is estimated, and the estimate has not converged; raise the time limit.");
+  }
+  for (double& measure : measures.of_rows) measure -= scores.log_z;
+  return std::move(measures.of_rows);
+}
+
+std::unique_ptr<OwnedScores> score_rows(const Host& host, const Model& model, const MergedRows& rows,
+                                        const mrf_score_options& options) {
+  if (options.allows_impossible == 0) rows.refuse_forbidden();
+  const Backend backend(host, c_options(options.backend, "mrf_backend_options"));
+  const Call call(host, options.monitor, backend.budget().time_limit);
+  auto scores = std::make_unique<OwnedScores>();
+  scores->size = sizeof(mrf_scores);
+  scores->quality = MRF_EXACT;
+  scores->log_z = scores->log_z_error = NAN;
+  Notes notes;
+  std::vector<double> merged;
+  call.run([&] {
+    merged = options.pseudo != 0
+                 ? pseudo_scores(model, rows, call.context(), notes)
+                 : likelihood_scores(model, rows, backend, options.seed, call.context(), *scores, notes);
+  });
+
+  for (size_t index = 0; index < rows.count(); ++index) {
+    const double weight = rows.weights()[index];
+    if (merged[index] == core::kLogZero && weight > 0 && options.allows_impossible == 0)
+      rows.refuse_as_impossible(index);
+    if (merged[index] == core::kLogZero) notes.warn("Some rows are impossible under the model.");
+    scores->row_weight += weight;
+    if (weight > 0) scores->mean += weight * merged[index];
+  }
+  scores->mean /= scores->row_weight;
+  for (const size_t index : rows.merged_into()) scores->by_row.push_back(merged[index]);
+  scores->row_scores = scores->by_row.data();
+  scores->row_count = scores->by_row.size();
+  scores->backend = scores->backends.c_str();
+  scores->warnings = scores->sentences.assign(notes.warnings);
+  scores->warning_count = notes.warnings.size();
+  return scores;
+}
+
+}  // namespace
+
+MRF_API mrf_status mrf_score(const mrf_host* host, const mrf_model* model, const mrf_rows* rows,
+                             const mrf_score_options* options, mrf_scores** scores) {
+  return guard([&] {
+    mrf_scores*& made = required(scores, "scores");
+    const Model& network = *required(model, "model");
+    made = score_rows(*required(host, "host").value, network, MergedRows(network, rows, true),
+                      c_options(options, "mrf_score_options"))
+               .release();
+  });
+}
+
+MRF_API void mrf_scores_free(mrf_scores* scores) { delete static_cast<OwnedScores*>(scores); }
+
+}  // namespace mrf::runtime

@@ -1,0 +1,33 @@
+#include "host/runtime/loader/plugin.h"
+
+#include <algorithm>
+
+#include "host/isolation/worker.h"
+#include "host/runtime/messages.h"
+#include "libmrf/worker.pb.h"
+#include "mrf/plugin/sized.hpp"
+
+namespace mrf::runtime {
+
+Plugin::Plugin(PluginFile file) : file_(std::move(file)), entry_(file_.open()) {
+  description_ = std::make_shared<const Description>(describe(read_sized(entry_)), file_.path);
+}
+
+Plugin::Plugin(PluginFile file, plugin::Context trial) : file_(std::move(file)) {
+  const proto::WorkerReply reply = Worker(file_).load(file_, {}, trial);
+  file_.dependencies.assign(reply.dependencies().begin(), reply.dependencies().end());
+  description_ = std::make_shared<const Description>(reply.plugin(), file_.path);
+}
+
+bool Plugin::provides(std::string_view interface_id) const {
+  const char* const* end = description_->interfaces + description_->interface_count;
+  return std::find(description_->interfaces, end, interface_id) != end;
+}
+
+const mrf_plugin* Plugin::entry() const {
+  const std::scoped_lock lock(mutex_);
+  if (entry_ == nullptr) entry_ = at([&] { return file_.path; }, [&] { return file_.open(); });
+  return entry_;
+}
+
+}  // namespace mrf::runtime

@@ -1,0 +1,45 @@
+// One build of a plugin.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "host/runtime/loader/description.h"
+#include "host/runtime/loader/plugin_file.h"
+#include "mrf/plugin/context.hpp"
+
+namespace mrf::runtime {
+
+class Plugin {
+ public:
+  // Trusts the file, and loads it into this process.
+  explicit Plugin(PluginFile file);
+
+  // Tries the file in a worker process, until the context says to stop. None of its code runs here before `entry`.
+  Plugin(PluginFile file, plugin::Context trial);
+
+  const PluginFile& file() const { return file_; }
+  const std::shared_ptr<const Description>& description() const { return description_; }
+  const char* name() const { return description_->name; }
+  const std::vector<mrf_option>& options() const { return description_->option_list(); }
+  bool provides(std::string_view interface_id) const;
+
+  // Loads the plugin into this process, if it is not there yet. What it returns is valid for ever.
+  const mrf_plugin* entry() const;
+
+  // The interface with this id, or null. It loads the plugin too.
+  template <class Interface>
+  const Interface* find(const char* interface_id) const {
+    return static_cast<const Interface*>(entry()->find(interface_id));
+  }
+
+ private:
+  PluginFile file_;
+  std::shared_ptr<const Description> description_;
+  mutable std::mutex mutex_;
+  mutable const mrf_plugin* entry_ = nullptr;
+};
+
+}  // namespace mrf::runtime

@@ -1,0 +1,136 @@
+#include "host/runtime/session/backend.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/units.h"
+#include "host/isolation/isolated_backend.h"
+#include "host/runtime/arguments.h"
+
+namespace mrf::runtime {
+namespace {
+
+bool is_exact(const Program& program) { return program.estimate().kind == MRF_KIND_EXACT; }
+
+// Why the program does not fit the memory limit and, if it is exact, this many seconds. Empty if it does. An
+// approximate backend keeps to its time by itself.
+std::string excess(const Program& program, double seconds) {
+  const auto memory_limit = static_cast<double>(program.problem().memory_limit);
+  if (program.bytes() > memory_limit) {
+    return fmt::format("{} needs {} of memory and the limit is {}", program.name(), core::say_bytes(program.bytes()),
+                       core::say_bytes(memory_limit));
+  }
+  if (is_exact(program) && program.seconds() > seconds) {
+    return fmt::format("{} would take too much time: {}", program.name(), core::say_seconds(program.seconds()));
+  }
+  return "";
+}
+
+// Lower is better: exact and in time, by cost; then approximate, by error; then exact and late; then too large.
+auto preference(const Program& program) {
+  const bool fits_memory = program.bytes() <= static_cast<double>(program.problem().memory_limit);
+  const bool in_time = program.seconds() <= program.problem().time_limit;
+  const int tier = !fits_memory ? 3 : !is_exact(program) ? 1 : in_time ? 0 : 2;
+  return std::tuple(tier, tier == 1 ? program.estimate().error : tier == 3 ? program.bytes() : 0, program.seconds());
+}
+
+std::string offer(const Program& program) {
+  return fmt::format("{} is {}, and expects {} and {}", program.name(),
+                     is_exact(program) ? "exact" : fmt::format("approximate to about {:.2g}", program.estimate().error),
+                     core::say_seconds(program.estimate().seconds), core::say_bytes(program.bytes()));
+}
+
+}  // namespace
+
+Backend::Backend(Candidates candidates, bool named, const Budget& budget)
+    : candidates_(std::move(candidates)), isolated_(candidates_.size()), named_(named), budget_(budget) {
+  for (size_t i = 0; budget.isolate && i < candidates_.size(); ++i) {
+    isolated_[i] = std::make_shared<const IsolatedBackend>(candidates_[i], budget.memory_limit);
+  }
+}
+
+Backend::Backend(const Host& host, const mrf_backend_options& options)
+    : Backend(configure(host.providers(MRF_INFERENCE_ID, name_or_auto(options.name), "backend"),
+                        c_array(options.settings, options.setting_count, "settings")),
+              name_or_auto(options.name) != "auto", Budget(options)) {}
+
+std::optional<Backend> Backend::with(const std::shared_ptr<const Plugin>& rebuilt) const {
+  Candidates candidates = candidates_;
+  const auto old = std::find_if(candidates.begin(), candidates.end(), [&](const auto& candidate) {
+    return std::string_view(candidate->name()) == rebuilt->name();
+  });
+  if (old == candidates.end()) return std::nullopt;
+  if (!rebuilt->provides(MRF_INFERENCE_ID)) fail(MRF_INVALID, "{} is no longer a backend", rebuilt->name());
+  *old = configure({rebuilt}, (*old)->settings()).front();
+  return Backend(std::move(candidates), named_, budget_);
+}
+
+uint64_t Backend::worker_bytes() const {
+  uint64_t most = 0;
+  for (const auto& isolated : isolated_) most = std::max(most, isolated != nullptr ? isolated->worker_bytes() : 0);
+  return most;
+}
+
+std::unique_ptr<Program> Backend::plan_with(size_t candidate, const mrf_problem& problem, Context context) const {
+  return std::make_unique<Program>(candidates_[candidate], problem, context, isolated_[candidate]);
+}
+
+std::unique_ptr<Program> Backend::plan(const mrf_problem& problem, Context context) const {
+  return named_ ? plan_with(0, problem, context) : choose(problem, context);
+}
+
+// Approximate backends may need long to plan, so they are left in peace while an exact one may fit.
+std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context context) const {
+  std::unique_ptr<Program> best;
+  std::vector<std::string> refusals;  // From those that cannot answer at all.
+  std::vector<std::string> excesses;
+  std::vector<Error> faults;
+  std::vector<size_t> declined;
+  const auto consider = [&](size_t candidate, bool wants_exact) {
+    mrf_problem asked = problem;
+    asked.wants_exact = wants_exact ? 1 : 0;
+    try {
+      auto program = plan_with(candidate, asked, context);
+      context.log(MRF_LOG_DEBUG, "auto: " + offer(*program));
+      if (std::string reason = excess(*program, problem.time_limit); !reason.empty()) excesses.push_back(reason);
+      if (best == nullptr || preference(*program) < preference(*best)) best = std::move(program);
+    } catch (const Error& error) {
+      if (error.status() == MRF_STOPPED || error.status() == MRF_IMPOSSIBLE) throw;
+      if (error.status() == MRF_UNSUPPORTED && wants_exact) return declined.push_back(candidate);
+      if (error.status() == MRF_FAILED || error.status() == MRF_INVALID) faults.push_back(error);
+      context.log(MRF_LOG_DEBUG, fmt::format("auto: passed over {}", error.what()));
+      (error.status() == MRF_TOO_LARGE ? excesses : refusals).emplace_back(error.what());
+    }
+  };
+  for (size_t candidate = 0; candidate < candidates_.size(); ++candidate) consider(candidate, true);
+  if (best == nullptr || std::get<0>(preference(*best)) > 0) {
+    for (const size_t candidate : declined) consider(candidate, false);
+  }
+
+  if (best == nullptr && !faults.empty()) throw Error(faults.front());
+  if (best == nullptr && excesses.empty())
+    fail(MRF_UNSUPPORTED, "no backend can answer this ({})", fmt::join(refusals, "; "));
+  if (best == nullptr || !excess(*best, budget_.overrun_factor() * problem.time_limit * context.threads()).empty()) {
+    fail(MRF_TOO_LARGE, "no backend fits the budget ({}); raise the memory limit or the time limit",
+         fmt::join(excesses, "; "));
+  }
+  context.log(MRF_LOG_DEBUG, fmt::format("auto: chose {}", best->name()));
+  for (const Error& fault : faults) best->notes.warn(fmt::format("A backend was passed over: {}.", fault.what()));
+  if (!is_exact(*best)) {
+    best->notes.warn(fmt::format("The answer is approximate, from {}, because no exact backend fits: {}.", best->name(),
+                                 fmt::join(excesses.empty() ? refusals : excesses, "; ")));
+  }
+  return best;
+}
+
+void Backend::admit(const Program& program, Context context) const {
+  const std::string reason =
+      excess(program, budget_.overrun_factor() * program.problem().time_limit * context.threads());
+  if (reason.empty()) return;
+  const bool memory = program.bytes() > static_cast<double>(program.problem().memory_limit);
+  fail(MRF_TOO_LARGE, "{}; raise the {} limit, or let the backend be auto", reason, memory ? "memory" : "time");
+}
+
+}  // namespace mrf::runtime

@@ -1,0 +1,114 @@
+#include "plugins/crf/fisher_block.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace mrf::crf {
+namespace {
+
+constexpr size_t kMostBlockWeights = 1024;
+constexpr size_t kExamplesPerWeight = 8;
+constexpr double kNegligibleSquare = 1e-4;  // Of a slope, as a share of its weight's curvature.
+constexpr double kSecondsPerProduct = 1e-9;
+constexpr double kAffordableEvaluations = 4;
+constexpr size_t kRowClasses = 8;
+
+// Of the diagonal guess. It stands in for the directions that no example shows.
+constexpr double kRidgeShare = 1.0 / 32;
+
+struct Slope {
+  uint32_t place;  // In the block.
+  float value;
+};
+
+// In rising order.
+std::vector<uint32_t> most_curved(std::span<const float> inverses, size_t count) {
+  std::vector<uint32_t> weights(inverses.size());
+  std::iota(weights.begin(), weights.end(), 0);
+  const auto end = weights.begin() + static_cast<ptrdiff_t>(std::min(count, weights.size()));
+  std::partial_sort(weights.begin(), end, weights.end(),
+                    [&](uint32_t a, uint32_t b) { return std::pair(inverses[a], a) < std::pair(inverses[b], b); });
+  std::sort(weights.begin(), end);
+  return {weights.begin(), end};
+}
+
+// The map from the chosen weights alone, each of which is the term of its number.
+struct BlockFeatures {
+  BlockFeatures(const plugin::Features& all, std::span<const uint32_t> chosen) : features(all) {
+    size_t place = 0;
+    for (size_t attribute = 0; attribute < all.attribute_count; ++attribute) {
+      for (; place < chosen.size() && chosen[place] < all.term_starts[attribute + 1]; ++place) {
+        entries.push_back(all.entries[chosen[place]]);
+      }
+      term_starts.push_back(place);
+    }
+    features.weight_count = chosen.size();
+    features.term_starts = term_starts.data();
+    features.entries = entries.data();
+  }
+
+  std::vector<uint64_t> term_starts = {0};
+  std::vector<uint32_t> entries;
+  plugin::Features features;
+};
+
+// Each thread takes every few rows.
+std::vector<double> sum_outer_products(plugin::Context context, std::span<const std::vector<Slope>> gradients,
+                                       size_t size) {
+  std::vector<double> triangle(core::DenseBlock::row_start(size));
+  context.parallel_for(kRowClasses, [&](size_t row_class, uint32_t /*worker*/) {
+    for (const std::vector<Slope>& slopes : gradients) {
+      for (size_t i = 0; i < slopes.size(); ++i) {
+        if (slopes[i].place % kRowClasses != row_class) continue;
+        double* row = &triangle[core::DenseBlock::row_start(slopes[i].place)];
+        for (size_t j = 0; j <= i; ++j) row[slopes[j].place] += double{slopes[i].value} * slopes[j].value;
+      }
+    }
+  });
+  return triangle;
+}
+
+}  // namespace
+
+core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, core::Runner& runner,
+                              std::span<const size_t> runs, std::span<const double> weights,
+                              std::span<const float> inverse_curvatures) {
+  std::vector<uint32_t> chosen =
+      most_curved(inverse_curvatures, std::min(kMostBlockWeights, runs.size() / kExamplesPerWeight));
+  const BlockFeatures block(plugin::Features(job.features), chosen);
+  std::vector<double> guesses;
+  for (const uint32_t weight : chosen) guesses.push_back(1.0 / inverse_curvatures[weight]);
+  core::BySlot packed;
+  runner.slots().clear(packed);
+  runner.slots().pack(context, weights, packed.data());
+
+  // The examples with something missing are taken to be like the others.
+  const double scale = static_cast<double>(job.example_count) / static_cast<double>(runs.size());
+  std::vector<std::vector<Slope>> gradients(runs.size());
+  context.parallel_for(runs.size(), [&](size_t k, uint32_t worker) {
+    const core::Run& run = runner.plan().runs[runs[k]];
+    std::vector<double> gradient(chosen.size());
+    core::add_gradient(block.features, runner.example(run.example), runner.residuals(runs[k], packed, worker),
+                       gradient);
+    const double root = std::sqrt(scale * run.weight);
+    for (uint32_t place = 0; place < gradient.size(); ++place) {
+      const double slope = root * gradient[place];
+      if (slope * slope > kNegligibleSquare * guesses[place])
+        gradients[k].push_back({place, static_cast<float>(slope)});
+    }
+    gradients[k].shrink_to_fit();
+  });
+
+  double spare_seconds = 0;
+  for (size_t k = 0; k < runs.size(); ++k) {
+    spare_seconds += kAffordableEvaluations * runner.seconds(runner.plan().runs[runs[k]]) -
+                     kSecondsPerProduct * static_cast<double>(core::DenseBlock::row_start(gradients[k].size()));
+  }
+  if (spare_seconds < 0) return {};
+  for (double& guess : guesses) guess = kRidgeShare * guess + 2 * job.l2;
+  std::vector<double> triangle = sum_outer_products(context, gradients, chosen.size());
+  return {std::move(chosen), std::move(triangle), guesses};
+}
+
+}  // namespace mrf::crf

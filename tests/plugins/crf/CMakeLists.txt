@@ -1,0 +1,1 @@
+mrf_add_test(crf_trainer BASELINE crf_parts)
