@@ -4,7 +4,7 @@
 #include <numeric>
 #include <queue>
 
-#include "core/graph/incidence.h"
+#include "core/graph/network.h"
 #include "core/log_space.h"
 
 namespace mrf::core {

@@ -1,10 +1,11 @@
-// The part of the induced network that an order search still has to deal with, as flat arrays.
+// The part of the induced network that an order search still has to deal with.
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
-#include "mrf/plugin/graph.hpp"
+#include "core/graph/network.h"
 
 namespace mrf::core {
 
@@ -23,21 +24,18 @@ class Interactions {
   Interactions induced(Scope vertices) const;
 
   uint32_t size() const { return static_cast<uint32_t>(vertices_.size()); }
-  size_t arc_count() const { return neighbours_.size(); }
+  size_t arc_count() const { return neighbours_.arc_count(); }
   const Vertex& operator[](uint32_t vertex) const { return vertices_[vertex]; }
-  Scope neighbours(uint32_t vertex) const {
-    return {neighbours_.data() + starts_[vertex], neighbours_.data() + starts_[vertex + 1]};
-  }
+  Scope neighbours(uint32_t vertex) const { return neighbours_[vertex]; }
 
   // Up to `most` vertices of the component of `start`, the nearest first.
   std::vector<uint32_t> ball(uint32_t start, size_t most) const;
 
  private:
-  Interactions() = default;
+  explicit Interactions(Adjacency neighbours) : neighbours_(std::move(neighbours)) {}
 
   std::vector<Vertex> vertices_;
-  std::vector<size_t> starts_ = {0};
-  std::vector<uint32_t> neighbours_;
+  Adjacency neighbours_;
 };
 
 }  // namespace mrf::core

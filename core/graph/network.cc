@@ -1,9 +1,9 @@
 #include "core/graph/network.h"
 
+#include <boost/pending/disjoint_sets.hpp>
+// That one must come first: the compressed rows declare a `get` that would hide the one it calls.
 #include <algorithm>
-#include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
-#include <boost/graph/kruskal_min_spanning_tree.hpp>
 #include <boost/graph/sequential_vertex_coloring.hpp>
 #include <boost/graph/strong_components.hpp>
 #include <iterator>
@@ -16,24 +16,53 @@ using Digraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_p
                                                    boost::no_property, uint32_t, size_t>;
 using Variables = std::vector<uint32_t>;
 
-Digraph digraph(uint32_t node_count, std::span<const Edge> arcs) {
-  return {boost::edges_are_unsorted_multi_pass, arcs.begin(), arcs.end(), node_count};
-}
+constexpr uint32_t kNone = UINT32_MAX;
 
 template <class T>
 auto by_node(std::vector<T>& values) {
   return boost::make_iterator_property_map(values.begin(), boost::typed_identity_property_map<uint32_t>());
 }
 
-std::vector<Edge> edges_of(const Graph& graph) {
-  std::vector<Edge> edges;
-  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    const Scope scope = graph.scope(factor);
-    for (size_t i = 0; i < scope.size(); ++i) {
-      for (size_t j = 0; j < i; ++j) edges.emplace_back(scope[j], scope[i]);
-    }
+// Lists, for each of `count` numbers, the rows that hold it, in ascending order. It is a counting sort.
+template <class RowOf>
+Adjacency transpose(uint32_t row_count, const RowOf& row_of, uint32_t count) {
+  std::vector<size_t> starts(size_t{count} + 2);
+  for (uint32_t row = 0; row < row_count; ++row) {
+    for (const size_t number : row_of(row)) ++starts[number + 2];
   }
-  return edges;
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  Variables rows(starts.back());
+  for (uint32_t row = 0; row < row_count; ++row) {
+    for (const size_t number : row_of(row)) rows[starts[number + 1]++] = row;
+  }
+  starts.pop_back();
+  return {std::move(starts), std::move(rows)};
+}
+
+// Joins the variables that have at least `least_states`. Each list is in the order in which the scopes name them.
+Adjacency neighbours_in_scope_order(const Graph& graph, const Incidence& incidence, uint32_t least_states) {
+  std::vector<size_t> starts(size_t{graph.variable_count} + 1);
+  Variables neighbours;
+  neighbours.reserve(graph.scope_starts[graph.factor_count]);  // Enough for a pairwise model.
+  Variables last_seen_from(graph.variable_count, kNone);
+  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+    last_seen_from[variable] = variable;
+    const bool joins = graph.cardinalities[variable] >= least_states;
+    for (const uint32_t factor : joins ? incidence.factors_of(variable) : Scope()) {
+      for (const uint32_t other : graph.scope(factor)) {
+        const bool is_new = std::exchange(last_seen_from[other], variable) != variable;
+        if (is_new && graph.cardinalities[other] >= least_states) neighbours.push_back(other);
+      }
+    }
+    starts[size_t{variable} + 1] = neighbours.size();
+  }
+  return {std::move(starts), std::move(neighbours)};
+}
+
+// An undirected graph is its own transpose, so transposing it only sorts its lists.
+Adjacency with_sorted_lists(const Adjacency& undirected) {
+  const auto row_of = [&](uint32_t node) { return undirected[node]; };
+  return transpose(undirected.node_count(), row_of, undirected.node_count());
 }
 
 Partition strong_components_of(const Digraph& graph) {
@@ -84,50 +113,100 @@ struct CliqueSearch {
 
 }  // namespace
 
-// Each edge is stored as two arcs.
-struct Network::Adjacency {
+struct Adjacency::Storage {
   Digraph graph;
 };
 
-Network::Network(const Graph& graph) : Network(graph.variable_count, edges_of(graph)) {}
-
-Network::Network(uint32_t variable_count, std::span<const Edge> edges) {
-  std::vector<Edge> arcs(edges.begin(), edges.end());
-  for (const auto& [a, b] : edges) arcs.emplace_back(b, a);
-  std::sort(arcs.begin(), arcs.end());
-  arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
-  adjacency_ = std::make_shared<Adjacency>(
-      Adjacency{Digraph(boost::edges_are_sorted, arcs.begin(), arcs.end(), variable_count, arcs.size())});
+// Boost's constructors all want a list of edges, and its accessors hide the starts, so this goes to its arrays.
+Adjacency::Adjacency(std::vector<size_t> starts, Variables columns)
+    : node_count_(static_cast<uint32_t>(starts.size() - 1)), starts_(starts.data()), columns_(columns.data()) {
+  auto storage = std::make_shared<Storage>();
+  storage->graph.m_forward.m_rowstart.swap(starts);
+  storage->graph.m_forward.m_column.swap(columns);
+  storage_ = std::move(storage);
 }
 
-uint32_t Network::variable_count() const { return num_vertices(adjacency_->graph); }
-
-size_t Network::edge_count() const { return num_edges(adjacency_->graph) / 2; }
-
-std::span<const uint32_t> Network::neighbours(uint32_t variable) const {
-  const auto [begin, end] = adjacent_vertices(variable, adjacency_->graph);
-  return {begin, end};
+Adjacency Adjacency::induced(std::span<const uint32_t> nodes) const {
+  Variables numbers(node_count_, kNone);
+  size_t most_arcs = 0;
+  for (uint32_t i = 0; i < nodes.size(); ++i) {
+    numbers[nodes[i]] = i;
+    most_arcs += (*this)[nodes[i]].size();
+  }
+  std::vector<size_t> starts(nodes.size() + 1);
+  Variables columns;
+  columns.reserve(most_arcs);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const uint32_t other : (*this)[nodes[i]]) {
+      if (numbers[other] != kNone) columns.push_back(numbers[other]);
+    }
+    starts[i + 1] = columns.size();
+  }
+  return {std::move(starts), std::move(columns)};
 }
 
-Partition Network::components() const { return strong_components_of(adjacency_->graph); }
+Incidence::Incidence(const Graph& graph)
+    : factors_(transpose(
+          graph.factor_count, [&](uint32_t factor) { return graph.scope(factor); }, graph.variable_count)) {}
+
+Adjacency effective_neighbours(const Graph& graph) { return neighbours_in_scope_order(graph, Incidence(graph), 2); }
+
+// With room for two neighbours of each variable, one pass needs no incidence and may stop anywhere.
+std::variant<Adjacency, NotPaths> path_neighbours(const Graph& graph) {
+  Variables neighbours(2 * size_t{graph.variable_count}, kNone);
+  const auto join = [&](size_t variable, uint32_t other) {
+    uint32_t* place = &neighbours[2 * variable];
+    if (*place != kNone && *place != other) ++place;
+    if (*place == kNone) *place = other;
+    return *place == other;
+  };
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+    uint32_t first = kNone;
+    uint32_t second = kNone;
+    for (const uint32_t variable : graph.scope(factor)) {
+      if (graph.cardinalities[variable] == 1) continue;
+      if (second != kNone) return NotPaths::kWideFactor;
+      second = std::exchange(first, variable);
+    }
+    if (second != kNone && !(join(first, second) && join(second, first))) return NotPaths::kThirdNeighbour;
+  }
+
+  std::vector<size_t> starts(size_t{graph.variable_count} + 1);
+  size_t end = 0;
+  for (size_t variable = 0; variable < graph.variable_count; ++variable) {
+    for (const uint32_t other : {neighbours[2 * variable], neighbours[2 * variable + 1]}) {
+      if (other != kNone) neighbours[end++] = other;
+    }
+    starts[variable + 1] = end;
+  }
+  neighbours.resize(end);
+  return Adjacency(std::move(starts), std::move(neighbours));
+}
+
+Network::Network(const Graph& graph, const Incidence& incidence)
+    : neighbours_(with_sorted_lists(neighbours_in_scope_order(graph, incidence, 1))) {}
+
+Partition Network::components() const { return strong_components_of(neighbours_.storage_->graph); }
 
 Partition Network::colouring() const {
   Partition colours{.part_of = Variables(variable_count())};
   if (variable_count() > 0)
-    colours.count = boost::sequential_vertex_coloring(adjacency_->graph, by_node(colours.part_of));
+    colours.count = boost::sequential_vertex_coloring(neighbours_.storage_->graph, by_node(colours.part_of));
   return colours;
 }
 
 bool Network::separated(Scope first, Scope second, Scope given) const {
-  std::vector<boost::default_color_type> colours(variable_count(), boost::white_color);
-  for (const uint32_t variable : given) colours[variable] = boost::black_color;
-  const auto unvisited = colours;
-  for (const uint32_t variable : first) {
-    if (colours[variable] != boost::white_color) continue;
-    boost::queue<uint32_t> queue;
-    boost::breadth_first_visit(adjacency_->graph, variable, queue, boost::default_bfs_visitor(), by_node(colours));
+  enum Mark : uint8_t { kUnreached, kReached, kGiven };
+  std::vector<Mark> marks(variable_count(), kUnreached);
+  for (const uint32_t variable : given) marks[variable] = kGiven;
+  for (Variables pending(first.begin(), first.end()); !pending.empty();) {
+    const uint32_t variable = pending.back();
+    pending.pop_back();
+    if (marks[variable] != kUnreached) continue;
+    marks[variable] = kReached;
+    for (const uint32_t other : neighbours(variable)) pending.push_back(other);
   }
-  return std::all_of(second.begin(), second.end(), [&](uint32_t v) { return colours[v] == unvisited[v]; });
+  return std::none_of(second.begin(), second.end(), [&](uint32_t variable) { return marks[variable] == kReached; });
 }
 
 std::optional<std::vector<Variables>> Network::maximal_cliques(uint64_t effort) const {
@@ -145,23 +224,21 @@ std::optional<std::vector<Variables>> Network::maximal_cliques(uint64_t effort) 
   return search.found;
 }
 
-// An edge's cost is its rank, with ties broken by position, so that the forest is the same everywhere.
+// Kruskal's algorithm, with ties broken by position, so that the forest is the same everywhere.
 std::vector<size_t> maximum_spanning_forest(uint32_t variable_count, std::span<const Edge> edges,
                                             std::span<const double> weights) {
   std::vector<size_t> by_rank(edges.size());
   std::iota(by_rank.begin(), by_rank.end(), 0);
   std::stable_sort(by_rank.begin(), by_rank.end(), [&](size_t a, size_t b) { return weights[a] > weights[b]; });
-  std::vector<size_t> ranks(edges.size());
-  for (size_t rank = 0; rank < by_rank.size(); ++rank) ranks[by_rank[rank]] = rank;
-
-  using Ranked = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, size_t>;
-  const Ranked graph(boost::edges_are_unsorted_multi_pass, edges.begin(), edges.end(), ranks.begin(), variable_count);
-  std::vector<Ranked::edge_descriptor> chosen;
-  boost::kruskal_minimum_spanning_tree(graph, std::back_inserter(chosen),
-                                       boost::weight_map(get(boost::edge_bundle, graph)));
+  boost::disjoint_sets_with_storage<> trees(variable_count);
   std::vector<size_t> forest;
-  forest.reserve(chosen.size());
-  for (const auto& edge : chosen) forest.push_back(by_rank[graph[edge]]);
+  for (const size_t position : by_rank) {
+    const size_t first = trees.find_set(size_t{edges[position].first});
+    const size_t second = trees.find_set(size_t{edges[position].second});
+    if (first == second) continue;
+    trees.link(first, second);
+    forest.push_back(position);
+  }
   return forest;
 }
 
@@ -185,7 +262,7 @@ std::vector<uint32_t> find_directed_cycle(uint32_t variable_count, std::span<con
 }
 
 Partition strong_components(uint32_t node_count, std::span<const Edge> arcs) {
-  return strong_components_of(digraph(node_count, arcs));
+  return strong_components_of(Digraph(boost::edges_are_unsorted_multi_pass, arcs.begin(), arcs.end(), node_count));
 }
 
 }  // namespace mrf::core

@@ -1,18 +1,20 @@
 #include "core/training/conditionals.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "core/graph/strides.h"
 #include "core/log_space.h"
 
 namespace mrf::core {
 
-Conditionals::Conditionals(const Graph& graph) : graph_(graph), holders_(graph.variable_count) {
-  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    const Scope scope = graph.scope(factor);
-    uint32_t stride = 1;
-    for (size_t position = scope.size(); position-- > 0;) {
-      holders_[scope[position]].push_back({factor, stride});
-      stride *= graph.cardinalities[scope[position]];
+Conditionals::Conditionals(const Graph& graph) : graph_(graph), incidence_(graph) {
+  strides_.reserve(graph.scope_starts[graph.factor_count]);
+  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+    for (const uint32_t factor : incidence_.factors_of(variable)) {
+      for_each_stride(graph, graph.scope(factor), [&](uint32_t other, uint32_t stride) {
+        if (other == variable) strides_.push_back(stride);
+      });
     }
   }
 }
@@ -30,16 +32,19 @@ double Conditionals::log_probability(const double* log_tables, const int32_t* ro
   }
 
   double sum = 0;
+  const uint32_t* next_strides = strides_.data();
   for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
-    const auto& holders = holders_[variable];
-    const auto unseen = [&](Holder holder) { return entries[holder.factor] == kNoEntry; };
-    if (row[variable] < 0 || std::any_of(holders.begin(), holders.end(), unseen)) continue;
+    const std::span factors = incidence_.factors_of(variable);
+    const uint32_t* const strides = std::exchange(next_strides, next_strides + factors.size());
+    const auto unseen = [&](uint32_t factor) { return entries[factor] == kNoEntry; };
+    if (row[variable] < 0 || std::any_of(factors.begin(), factors.end(), unseen)) continue;
     const size_t seen = row[variable];
     const size_t states = graph_.cardinalities[variable];
     const auto for_each_entry = [&](const auto& visit) {
-      for (const Holder holder : holders) {
-        const size_t first = entries[holder.factor] - seen * holder.stride;
-        for (size_t state = 0; state < states; ++state) visit(state, first + state * holder.stride);
+      for (size_t i = 0; i < factors.size(); ++i) {
+        const size_t stride = strides[i];
+        const size_t first = entries[factors[i]] - seen * stride;
+        for (size_t state = 0; state < states; ++state) visit(state, first + state * stride);
       }
     };
 

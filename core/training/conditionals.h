@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "mrf/plugin/graph.hpp"
+#include "core/graph/network.h"
 
 namespace mrf::core {
 
@@ -25,13 +25,9 @@ class Conditionals {
                          double* gradient = nullptr) const;
 
  private:
-  struct Holder {
-    uint32_t factor;
-    uint32_t stride;  // Of the variable in the factor's table.
-  };
-
   Graph graph_;
-  std::vector<std::vector<Holder>> holders_;  // By variable.
+  Incidence incidence_;
+  std::vector<uint32_t> strides_;  // Of each variable in turn, in the table of each of its factors.
 };
 
 }  // namespace mrf::core

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/graph/incidence.h"
+#include "core/graph/network.h"
 #include "core/log_space.h"
 #include "core/random.h"
 

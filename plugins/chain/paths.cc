@@ -4,7 +4,9 @@
 #include <array>
 #include <numeric>
 #include <utility>
+#include <variant>
 
+#include "core/graph/network.h"
 #include "mrf/plugin/error.hpp"
 
 namespace mrf::chain {
@@ -23,41 +25,34 @@ using Pair = std::array<uint32_t, 2>;
   throw Error(MRF_UNSUPPORTED, std::string("the network is not a chain: ") + reason);
 }
 
-// Variables of one state are left out: they change nothing in a table's layout.
+// For a factor that is at most pairwise. Variables of one state are left out: they change nothing in a table's layout.
 Pair effective_scope(const Graph& graph, uint32_t factor) {
   Pair scope = {kNone, kNone};
   size_t size = 0;
   for (const uint32_t variable : graph.scope(factor)) {
-    if (graph.cardinalities[variable] == 1) continue;
-    if (size == 2) refuse("a factor has more than two variables");
-    scope[size++] = variable;
+    if (graph.cardinalities[variable] > 1) scope[size++] = variable;
   }
   return scope;
 }
 
-void join(Pair& neighbours, uint32_t variable) {
-  if (neighbours[0] == variable || neighbours[1] == variable) return;
-  if (neighbours[1] != kNone) refuse("a variable has more than two neighbours");
-  neighbours[neighbours[0] == kNone ? 0 : 1] = variable;
-}
-
 // The step of each variable. Each path is walked from its lower-numbered end.
 std::vector<uint32_t> walk_paths(const Graph& graph) {
-  std::vector<Pair> neighbours(graph.variable_count, {kNone, kNone});
-  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    const auto [first, second] = effective_scope(graph, factor);
-    if (second == kNone) continue;
-    join(neighbours[first], second);
-    join(neighbours[second], first);
+  const auto found = core::path_neighbours(graph);
+  if (const auto* fault = std::get_if<core::NotPaths>(&found)) {
+    refuse(*fault == core::NotPaths::kWideFactor ? "a factor has more than two variables"
+                                                 : "a variable has more than two neighbours");
   }
+  const auto& neighbours = std::get<core::Adjacency>(found);
   std::vector<uint32_t> step_of(graph.variable_count, kNone);
   uint32_t steps = 0;
   for (uint32_t end = 0; end < graph.variable_count; ++end) {
-    if (step_of[end] != kNone || neighbours[end][1] != kNone) continue;
-    for (uint32_t previous = kNone, variable = end; variable != kNone;) {
+    if (step_of[end] != kNone || neighbours[end].size() == 2) continue;
+    for (uint32_t next = end; next != kNone;) {
+      const uint32_t variable = std::exchange(next, kNone);
       step_of[variable] = steps++;
-      const Pair& next = neighbours[variable];
-      previous = std::exchange(variable, next[next[0] == previous ? 1 : 0]);
+      for (const uint32_t other : neighbours[variable]) {
+        if (step_of[other] == kNone) next = other;
+      }
     }
   }
   if (steps != graph.variable_count) refuse("it has a cycle");
@@ -77,6 +72,8 @@ BySteps<T> group(const std::vector<std::pair<uint32_t, T>>& items, size_t step_c
 void place_factors(const Graph& graph, const std::vector<uint32_t>& step_of, Paths& paths) {
   std::vector<std::pair<uint32_t, uint64_t>> unary;
   std::vector<std::pair<uint32_t, Transition>> pairwise;
+  unary.reserve(step_of.size());
+  pairwise.reserve(step_of.size());
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     const uint64_t start = graph.table_starts[graph.factor_tables[factor]];
     const auto [first, second] = effective_scope(graph, factor);

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/graph/incidence.h"
+#include "core/graph/network.h"
 #include "core/graph/strides.h"
 #include "mrf/plugin/graph.hpp"
 

@@ -12,7 +12,7 @@ namespace {
 class LanePlanner {
  public:
   LanePlanner(const Graph& graph, const Incidence& incidence, LanePlan& plan)
-      : graph_(graph), incidence_(incidence), network_(graph), plan_(plan) {}
+      : graph_(graph), incidence_(incidence), network_(graph, incidence), plan_(plan) {}
 
   void plan() {
     const core::Partition colours = network_.colouring();
