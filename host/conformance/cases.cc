@@ -10,10 +10,10 @@
 namespace mrf::conformance {
 namespace {
 
-std::vector<double> random_values(core::Random& random, size_t count, Texture texture) {
+std::vector<double> random_values(core::Random& random, size_t count, CaseOptions options) {
   boost::random::normal_distribution<double> normal;
   std::vector<double> values(count);
-  for (double& value : values) value = random.uniform() < texture.zeros ? 0 : std::exp(texture.spread * normal(random));
+  for (double& value : values) value = random.uniform() < options.zeros ? 0 : std::exp(options.spread * normal(random));
   return values;
 }
 
@@ -48,18 +48,18 @@ Case students() {
   return model;
 }
 
-Case random_case(uint64_t seed, Texture texture, uint32_t most_variables) {
+Case random_case(uint64_t seed, CaseOptions options, uint32_t most_variables) {
   core::Random random(seed);
   std::vector<uint32_t> cardinalities(2 + random.below(most_variables - 1));
   std::vector<int32_t> possible;
   for (uint32_t& cardinality : cardinalities) {
-    cardinality = texture.shape == Shape::kBinaryPairs ? 2 : 1 + random.below(4);
+    cardinality = options.shape == Shape::kBinaryPairs ? 2 : 1 + random.below(4);
     possible.push_back(static_cast<int32_t>(random.below(cardinality)));
   }
   Case model(cardinalities);
   const auto same_cardinality = [&](uint32_t a, uint32_t b) { return cardinalities[a] == cardinalities[b]; };
   for (uint32_t left = random.below(2 * cardinalities.size() + 3); left > 0; --left) {
-    const std::vector<uint32_t> scope = random_scope(random, cardinalities.size(), texture.shape);
+    const std::vector<uint32_t> scope = random_scope(random, cardinalities.size(), options.shape);
     const Graph before = model.graph();
     uint32_t twin = random.below(2) == 0 ? 0 : before.factor_count;
     for (; twin < before.factor_count; ++twin) {
@@ -69,7 +69,7 @@ Case random_case(uint64_t seed, Texture texture, uint32_t most_variables) {
     if (twin < before.factor_count) {
       model.structure.add_factor(scope, before.factor_tables[twin]);
     } else {
-      model.add_factor(scope, random_values(random, before.table_size(scope), texture));
+      model.add_factor(scope, random_values(random, before.table_size(scope), options));
     }
     const Graph after = model.graph();
     double& needed =

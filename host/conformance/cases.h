@@ -27,14 +27,14 @@ enum class Shape {
   kBinaryPairs  // Every variable has two states, and every factor one or two variables.
 };
 
-struct Texture {
+struct CaseOptions {
   double spread = 1.5;  // The standard deviation of a log entry.
   double zeros = 0;     // The share of entries that are zero.
   Shape shape = Shape::kAny;
 };
 
 // Has unsorted, repeated and empty scopes, shared tables, one-state variables, and evidence that is possible.
-Case random_case(uint64_t seed, Texture texture = {}, uint32_t most_variables = 8);
+Case random_case(uint64_t seed, CaseOptions options = {}, uint32_t most_variables = 8);
 
 // A factor for each cell, and for each pair of cells side by side.
 Case grid_case(uint64_t seed, uint32_t rows, uint32_t columns, uint32_t states, double spread);

@@ -27,15 +27,15 @@ Driver::Driver(const mrf_plugin& plugin, Case model, Question question, uint32_t
       problem_("problem", question_.longer_structs) {
   const auto* backend = static_cast<const mrf_inference*>(plugin.find(MRF_INFERENCE_ID));
   calls_ = read_sized(backend);
-  pose_problem(state_count);
-  FencedStruct<mrf_estimate> cost("estimate", question_.longer_structs);
+  fill_problem(state_count);
+  GuardedStruct<mrf_estimate> cost("estimate", question_.longer_structs);
   mrf_program* program = nullptr;
   context.check(calls_.estimate(backend, context.get(), problem_.get(), cost.get(), &program));
   program_ = {program, calls_.free_program};
   estimate = cost.contents();
 }
 
-void Driver::pose_problem(uint32_t state_count) {
+void Driver::fill_problem(uint32_t state_count) {
   for (const auto& scope : question_.joints) {
     joint_scopes_.insert(joint_scopes_.end(), scope.begin(), scope.end());
     joint_starts_.push_back(joint_scopes_.size());
@@ -75,15 +75,15 @@ Reply Driver::run(const Case& model, const Question& question, mrf_state* state,
   const auto asked = [&](mrf_outputs output) { return (question.outputs & output) != 0; };
   size_t joint_total = 0;
   for (const auto& scope : question_.joints) joint_total += graph_.table_size(scope);
-  FencedArray<double> marginals("marginals", graph_.state_total(), asked(MRF_MARGINALS));
-  FencedArray<double> errors("marginal_errors", graph_.state_total(), asked(MRF_MARGINALS));
-  FencedArray<double> counts("counts", graph_.entry_total(), asked(MRF_COUNTS));
-  FencedArray<double> joints("joints", joint_total, asked(MRF_JOINTS));
-  FencedArray<int32_t> best("best", size_t{question_.best_count} * graph_.variable_count, asked(MRF_BEST));
-  FencedArray<double> measures("best_log_measures", question_.best_count, asked(MRF_BEST));
-  FencedArray<int32_t> samples("samples", question.sample_count * graph_.variable_count, asked(MRF_SAMPLES));
+  GuardedArray<double> marginals("marginals", graph_.state_total(), asked(MRF_MARGINALS));
+  GuardedArray<double> errors("marginal_errors", graph_.state_total(), asked(MRF_MARGINALS));
+  GuardedArray<double> counts("counts", graph_.entry_total(), asked(MRF_COUNTS));
+  GuardedArray<double> joints("joints", joint_total, asked(MRF_JOINTS));
+  GuardedArray<int32_t> best("best", size_t{question_.best_count} * graph_.variable_count, asked(MRF_BEST));
+  GuardedArray<double> measures("best_log_measures", question_.best_count, asked(MRF_BEST));
+  GuardedArray<int32_t> samples("samples", question.sample_count * graph_.variable_count, asked(MRF_SAMPLES));
 
-  FencedStruct<mrf_answer> answer("answer", question_.longer_structs);
+  GuardedStruct<mrf_answer> answer("answer", question_.longer_structs);
   answer->marginals = marginals.data();
   answer->marginal_errors = errors.data();
   answer->counts = counts.data();
@@ -95,7 +95,7 @@ Reply Driver::run(const Case& model, const Question& question, mrf_state* state,
 
   const bool observed =
       std::any_of(model.evidence.begin(), model.evidence.end(), [](int32_t seen) { return seen >= 0; });
-  FencedStruct<mrf_query> query("query", question_.longer_structs);
+  GuardedStruct<mrf_query> query("query", question_.longer_structs);
   query->outputs = question.outputs;
   query->log_tables = model.log_tables.data();
   query->evidence = observed ? model.evidence.data() : nullptr;

@@ -5,14 +5,14 @@
 #include <memory>
 
 #include "host/conformance/cases.h"
-#include "host/conformance/fences.h"
+#include "host/conformance/guard_bands.h"
 #include "host/conformance/loading.h"
 #include "host/conformance/recording_context.h"
 
 namespace mrf::conformance {
 
 // One program, and a state of its own. The plugin's failures are thrown as mrf::Error, and its writes to memory that is
-// not its own as a Breach.
+// not its own as a Violation.
 class Driver {
  public:
   using State = std::unique_ptr<mrf_state, void (*)(mrf_state*)>;
@@ -37,7 +37,7 @@ class Driver {
   mrf_estimate estimate = sized<mrf_estimate>();
 
  private:
-  void pose_problem(uint32_t state_count);
+  void fill_problem(uint32_t state_count);
   mrf_state* state();
 
   Case model_;
@@ -46,7 +46,7 @@ class Driver {
   std::vector<mrf_value> options_;
   std::vector<uint64_t> joint_starts_ = {0};
   std::vector<uint32_t> joint_scopes_;
-  FencedStruct<mrf_problem> problem_;
+  GuardedStruct<mrf_problem> problem_;
   mrf_inference calls_{};
   std::unique_ptr<mrf_program, void (*)(mrf_program*)> program_{nullptr, nullptr};
   bool compiled_ = false;

@@ -10,7 +10,7 @@
 #include <set>
 #include <sstream>
 
-#include "host/conformance/breach.h"
+#include "host/conformance/violation.h"
 
 namespace mrf::conformance {
 namespace {
@@ -29,7 +29,7 @@ const char* typed(const mrf_option& option, double number) {
 
 const mrf_plugin& open_plugin(const std::filesystem::path& file) {
   void* library = dlopen(std::filesystem::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw Breach(dlerror());
+  if (library == nullptr) throw Violation(dlerror());
   const auto entry = reinterpret_cast<decltype(&mrf_plugin_entry)>(dlsym(library, "mrf_plugin_entry"));
   require(entry != nullptr, "it does not export mrf_plugin_entry");
   require(entry() != nullptr, "mrf_plugin_entry returns NULL");
@@ -76,7 +76,7 @@ double default_number(const mrf_option& option) {
     const bool of_its_type = option.type == MRF_OPTION_REAL || number == std::floor(number);
     if (of_its_type && number >= option.minimum && number <= option.maximum) return number;
   }
-  throw Breach(fmt::format("the default of `{}` is \"{}\", which is not one of its values", option.name, text));
+  throw Violation(fmt::format("the default of `{}` is \"{}\", which is not one of its values", option.name, text));
 }
 
 std::vector<mrf_value> option_values(const mrf_plugin& plugin, const std::map<std::string, double>& given) {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/random.h"
-#include "host/conformance/fences.h"
+#include "host/conformance/guard_bands.h"
 #include "host/conformance/oracle.h"
 #include "mrf/plugin/inference.hpp"
 
@@ -192,8 +192,8 @@ plugin::Job TrainingCase::job() {
 }
 
 Trained trained(const plugin::Job& job, const std::function<void(mrf_outcome&)>& train) {
-  FencedArray<double> weights("weights", job.features->weight_count);
-  FencedStruct<mrf_outcome> outcome("outcome", false);
+  GuardedArray<double> weights("weights", job.features->weight_count);
+  GuardedStruct<mrf_outcome> outcome("outcome", false);
   outcome->weights = weights.data();
   train(*outcome.get());
   require(outcome->weights == weights.data(), "it changed where the outcome's weights point");

@@ -44,10 +44,10 @@ void RecordReader::look_ahead() {
     looked_ahead_.push_back({std::string(*line), lines_.line_end()});
     bytes += line->size();
   }
-  const Layout layout = find_layout(looked_ahead_);
-  separator_ = layout.separator;
+  const Dialect dialect = detect_dialect(looked_ahead_);
+  separator_ = dialect.separator;
   splitter_ = Splitter(separator_);
-  for (; lines_read_ < layout.title_lines; ++lines_read_) looked_ahead_.pop_front();
+  for (; lines_read_ < dialect.title_lines; ++lines_read_) looked_ahead_.pop_front();
 }
 
 void RecordReader::read_header() {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "host/files/input.h"
-#include "host/records/layout.h"
+#include "host/records/dialect.h"
 #include "host/records/splitter.h"
 
 namespace mrf::records {
@@ -62,7 +62,7 @@ class RecordReader {
   bool read_record();
 
   files::LineReader lines_;
-  std::deque<HeldLine> looked_ahead_;
+  std::deque<BufferedLine> looked_ahead_;
   uint64_t lines_read_ = 0;
   uint64_t record_line_ = 0;
   uint64_t header_line_ = 0;

@@ -60,8 +60,8 @@ void bound_log_z(const Run& run) {
   answer.log_z_upper_bound = least + tie_margin(least);
 
   const JoinGraph& graph = run.plan.best();
-  const double samples =
-      run.settings.importance_samples.value_or(std::min(0.05 * run.plan.run_seconds / Descent::seconds(graph), 1e5));
+  const double samples = run.settings.importance_samples.value_or(
+      std::min(0.05 * run.plan.run_seconds / MiniBucketHeuristic::seconds(graph), 1e5));
   const SampledZ sampled = bound ? run.state.sampler->run(graph, run.state.messages(), static_cast<uint64_t>(samples),
                                                           run.query.seed, run.context)
                                  : SampledZ();
@@ -101,10 +101,11 @@ void find_best(const Run& run) {
                                                        [&](double found) { return search(found, 4); });
     if (!bound || proved) break;
     for (int round = 0; round < 100 && !run.context.should_stop(); ++round) {
-      incumbent.shake(static_cast<uint64_t>(std::min(buckets, 1e-4 * seconds * buckets / Descent::seconds(graph))),
-                      random);
+      incumbent.perturb(
+          static_cast<uint64_t>(std::min(buckets, 1e-4 * seconds * buckets / MiniBucketHeuristic::seconds(graph))),
+          random);
     }
-    if (search(*bound, std::max(4.0, 2 * seconds / Descent::seconds(graph)))) break;
+    if (search(*bound, std::max(4.0, 2 * seconds / MiniBucketHeuristic::seconds(graph)))) break;
   }
 
   if (incumbent.log_measure() == core::kLogZero) {
@@ -118,7 +119,7 @@ void find_best(const Run& run) {
   answer.best_log_measures[0] = incumbent.log_measure();
   std::copy(incumbent.assignment().begin(), incumbent.assignment().end(), answer.best);
   run.context.diagnose("cluster_size", static_cast<double>(run.plan.best().largest));
-  run.grade(proved ? MRF_EXACT : MRF_UNCONVERGED);
+  run.limit_quality(proved ? MRF_EXACT : MRF_UNCONVERGED);
   if (proved) return;
   run.context.warn("The search ended before it could prove that no assignment is better. Allow more time or memory.");
   if (least == HUGE_VAL) return;

@@ -14,7 +14,7 @@ struct Drawn {
 };
 
 Drawn draw(const JoinGraph& graph, Messages messages, core::Random& random, int32_t* assignment, double* numbers) {
-  const Descent descent(graph, messages);
+  const MiniBucketHeuristic heuristic(graph, messages);
   Drawn drawn;
   for (auto index = static_cast<uint32_t>(graph.buckets.size()); index-- > 0;) {
     const Bucket& bucket = graph.buckets[index];
@@ -29,7 +29,7 @@ Drawn draw(const JoinGraph& graph, Messages messages, core::Random& random, int3
     };
     double* const scratch = numbers + 2 * gains.size();
     std::fill(chances.begin(), chances.end(), 0);
-    descent.gains(index, assignment, gains.data(), scratch, [&](const Cluster& cluster, std::span<double> logs) {
+    heuristic.gains(index, assignment, gains.data(), scratch, [&](const Cluster& cluster, std::span<double> logs) {
       for (size_t state = 0; state < logs.size(); ++state)
         logs[state] = cluster.siblings * logs[state] + messages.arena[cluster.from_variable + state];
       mix_in(logs);

@@ -7,7 +7,7 @@
 #include <array>
 #include <vector>
 
-#include "plugins/belief_propagation/descent.h"
+#include "plugins/belief_propagation/heuristic.h"
 
 namespace mrf::belief_propagation {
 

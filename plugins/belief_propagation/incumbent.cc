@@ -49,7 +49,7 @@ void Incumbent::score_states(uint32_t variable) {
   }
 }
 
-void Incumbent::wake(uint32_t variable) {
+void Incumbent::enqueue(uint32_t variable) {
   if (!is_free(variable) || (flags_[variable] & kQueued) != 0) return;
   flags_[variable] |= kQueued;
   queue_[(queue_start_ + queue_length_++) % queue_.size()] = variable;
@@ -61,7 +61,7 @@ double Incumbent::move(uint32_t variable, int32_t state) {
   flags_[variable] |= kChanged;
   for (const uint32_t factor : incidence_.factors_of(variable)) {
     for (const uint32_t other : model_.scope(factor)) {
-      if (other != variable) wake(other);
+      if (other != variable) enqueue(other);
     }
   }
   return scores_[state] - scores_[std::exchange(candidate_[variable], state)];
@@ -91,14 +91,14 @@ void Incumbent::offer() {
     best_ = candidate_;
   };
   keep_if_better();
-  for (uint32_t variable = 0; variable < model_.variable_count; ++variable) wake(variable);
+  for (uint32_t variable = 0; variable < model_.variable_count; ++variable) enqueue(variable);
   climb();
   keep_if_better();
   for (const uint32_t variable : changed_) flags_[variable] = 0;
   changed_.clear();
 }
 
-void Incumbent::shake(uint64_t times, core::Random& random) {
+void Incumbent::perturb(uint64_t times, core::Random& random) {
   if (log_measure_ == core::kLogZero || best_.empty()) return;
   candidate_ = best_;
   for (; times > 0; --times) {

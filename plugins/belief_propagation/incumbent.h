@@ -21,7 +21,7 @@ class Incumbent {
   void offer();
 
   // Iterated local search: sets a variable at random, climbs from there, and goes back if that is worse.
-  void shake(uint64_t times, core::Random& random);
+  void perturb(uint64_t times, core::Random& random);
 
   double log_measure() const { return log_measure_; }
   const std::vector<int32_t>& assignment() const { return best_; }
@@ -30,7 +30,7 @@ class Incumbent {
   bool is_free(uint32_t variable) const { return evidence_ == nullptr || evidence_[variable] == MRF_UNOBSERVED; }
   void score_states(uint32_t variable);
   double move(uint32_t variable, int32_t state);
-  void wake(uint32_t variable);
+  void enqueue(uint32_t variable);
   double climb();
 
   Graph model_;

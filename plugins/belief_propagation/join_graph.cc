@@ -82,7 +82,7 @@ JoinGraph::JoinGraph(const Graph& leaves, Scope order, double limit) : leaves_(l
     levels.push_back(depths[position]);
     for (uint32_t index = buckets.back().first_cluster; index < clusters.size(); ++index) {
       const uint32_t next = builder.positions[scope(clusters[index])[1]];
-      waiting[next].push_back({index, true, clusters[index].forward, clusters[index].rest});
+      waiting[next].push_back({index, true, clusters[index].forward, clusters[index].separator_size});
       depths[next] = std::max(depths[next], depths[position] + 1);
     }
   }
@@ -111,7 +111,7 @@ void JoinGraph::add_bucket(uint32_t variable, std::vector<Input>& tables, Builde
       ++bucket.input_count;
       continue;
     }
-    Packed* home = nullptr;
+    Packed* chosen = nullptr;
     double least_growth = HUGE_VAL;
     for (Packed& candidate : std::span(packed).last(std::min(packed.size(), kMostCandidates))) {
       double growth = 1;
@@ -120,12 +120,12 @@ void JoinGraph::add_bucket(uint32_t variable, std::vector<Input>& tables, Builde
           growth *= leaves_.cardinalities[other];
       }
       if (growth < least_growth && (growth == 1 || growth * candidate.size <= builder.limit))
-        std::tie(home, least_growth) = std::pair(&candidate, growth);
+        std::tie(chosen, least_growth) = std::pair(&candidate, growth);
     }
-    if (home == nullptr) home = &packed.emplace_back();
-    home->variables = builder.joined(home->variables, scope(table));
-    home->size = static_cast<double>(leaves_.table_size(home->variables));
-    home->members.push_back(table);
+    if (chosen == nullptr) chosen = &packed.emplace_back();
+    chosen->variables = builder.joined(chosen->variables, scope(table));
+    chosen->size = static_cast<double>(leaves_.table_size(chosen->variables));
+    chosen->members.push_back(table);
   }
 
   bucket.cluster_count = packed.size();
@@ -147,13 +147,13 @@ void JoinGraph::add_cluster(Scope variables, std::span<const Input> members, Buc
   Cluster cluster{scopes_.size(), static_cast<uint32_t>(variables.size()), bucket.cluster_count, inputs.size(),
                   static_cast<uint32_t>(members.size())};
   const Scope own = variables.first(1);
-  const Scope rest = variables.subspan(1);
-  cluster.rest = leaves_.table_size(rest);
-  const size_t size = on_cache_line(cluster.rest * bucket.cardinality);
+  const Scope separator = variables.subspan(1);
+  cluster.separator_size = leaves_.table_size(separator);
+  const size_t size = on_cache_line(cluster.separator_size * bucket.cardinality);
   cluster.table = std::exchange(bucket.spare, bucket.spare + size);
   bucket.largest = std::max(bucket.largest, size);
-  for (auto [message, entries] : {std::pair(&cluster.forward, cluster.rest),
-                                  {&cluster.backward, cluster.rest},
+  for (auto [message, entries] : {std::pair(&cluster.forward, cluster.separator_size),
+                                  {&cluster.backward, cluster.separator_size},
                                   {&cluster.to_variable, bucket.cardinality},
                                   {&cluster.from_variable, bucket.cardinality}}) {
     if (entries >= 64) messages_end = on_cache_line(messages_end);
@@ -174,10 +174,10 @@ void JoinGraph::add_cluster(Scope variables, std::span<const Input> members, Buc
     cluster.has_children |= input.is_message;
     inputs.push_back(input);
   }
-  cluster.send_forward = builder.contraction(table, own, rest, bucket, 1.5);
+  cluster.send_forward = builder.contraction(table, own, separator, bucket, 1.5);
   cluster.send_to_variable =
-      builder.contraction(table, rest, own, bucket, cluster.has_children && cluster.siblings > 1 ? 2 : 1);
-  cluster.gather = builder.contraction(own, rest, table, bucket, cluster.has_children ? 1 : 0);
+      builder.contraction(table, separator, own, bucket, cluster.has_children && cluster.siblings > 1 ? 2 : 1);
+  cluster.gather = builder.contraction(own, separator, table, bucket, cluster.has_children ? 1 : 0);
   scopes_.insert(scopes_.end(), variables.begin(), variables.end());
   clusters.push_back(cluster);
 }

@@ -33,8 +33,8 @@ struct Cluster {
   size_t first_input;
   uint32_t input_count;
   bool has_children = false;
-  size_t rest = 0;   // The entries of a table over all its variables but the bucket's.
-  size_t table = 0;  // The product of its inputs, in the bucket's scratch.
+  size_t separator_size = 0;  // The entries of a table over all its variables but the bucket's.
+  size_t table = 0;           // The product of its inputs, in the bucket's scratch.
 
   // Its four messages.
   size_t forward = 0;      // To a later bucket,
@@ -57,7 +57,7 @@ struct Bucket {
   uint32_t cluster_count = 0;
   size_t spare = 0;  // Where its scratch has room for two tables of its largest cluster, `largest` apart.
   size_t largest = 0;
-  double seconds = 0;  // For a visit each way.
+  double seconds = 0;  // For an update each way.
 
   size_t scratch_size() const { return spare + 2 * largest; }
 };

@@ -19,11 +19,12 @@ template <Algebra kAlgebra>
 Propagation<kAlgebra>::Propagation(const JoinGraph& graph, Messages messages, Weights weights, plugin::Context context)
     : graph_(graph), sweep_{graph, messages, weights}, context_(context) {
   // Fresh pages are slow to touch, so even this may have to stop.
-  core::parallel_ranges(
-      context, graph.messages_end - graph.messages_start, 1 << 18, [&](size_t begin, size_t end, uint32_t) {
-        if (begin > 0 && (stopped_ || context.should_stop())) return void(stopped_ = true);
-        std::fill_n(messages.arena + graph.messages_start + begin, end - begin, Entries<core::in_logs(kAlgebra)>::kOne);
-      });
+  core::parallel_ranges(context, graph.messages_end - graph.messages_start, 1 << 18,
+                        [&](size_t begin, size_t end, uint32_t) {
+                          if (begin > 0 && (stopped_ || context.should_stop())) return void(stopped_ = true);
+                          std::fill_n(messages.arena + graph.messages_start + begin, end - begin,
+                                      MessageArithmetic<core::in_logs(kAlgebra)>::kOne);
+                        });
 }
 
 template <Algebra kAlgebra>
@@ -34,14 +35,14 @@ core::Workspace Propagation<kAlgebra>::workspace_of(uint32_t worker, core::Scrat
 
 template <Algebra kAlgebra>
 template <bool kReverse>
-void Propagation<kAlgebra>::visit_range(size_t begin, size_t end, uint32_t worker, core::ScratchSize size) {
+void Propagation<kAlgebra>::update_range(size_t begin, size_t end, uint32_t worker, core::ScratchSize size) {
   core::Workspace workspace = workspace_of(worker, size);
   core::UnderflowWatch::begin();
   double seconds = 0;
   for (size_t step = begin; step < end && !ended(); ++step) {
     const uint32_t index = graph_.schedule[kReverse ? begin + end - 1 - step : step];
-    Visit<kAlgebra> visit(sweep_, index, sweep_.messages.arena + graph_.scratch_start(worker), workspace);
-    kReverse ? visit.backward() : visit.forward();
+    BucketUpdate<kAlgebra> update(sweep_, index, sweep_.messages.arena + graph_.scratch_start(worker), workspace);
+    kReverse ? update.backward() : update.forward();
     if (seconds += graph_.buckets[index].seconds; seconds > kSecondsBetweenChecks) {
       seconds = 0;
       if (context_.should_stop()) stopped_ = true;
@@ -56,12 +57,12 @@ bool Propagation<kAlgebra>::sweep() {
   for (size_t step = 0; step < graph_.stages.size() && !ended(); ++step) {
     const Stage& stage = graph_.stages[kReverse ? graph_.stages.size() - 1 - step : step];
     if (stage.grain == 0) {
-      visit_range<kReverse>(stage.begin, stage.end, 0, graph_.kernel_scratch);
+      update_range<kReverse>(stage.begin, stage.end, 0, graph_.kernel_scratch);
       continue;
     }
     core::parallel_ranges(
         context_, stage.end - stage.begin, stage.grain, [&](size_t begin, size_t end, uint32_t worker) {
-          visit_range<kReverse>(stage.begin + begin, stage.begin + end, worker, graph_.small_kernel_scratch);
+          update_range<kReverse>(stage.begin + begin, stage.begin + end, worker, graph_.small_kernel_scratch);
         });
     if (context_.should_stop()) stopped_ = true;
   }
@@ -81,13 +82,13 @@ bool Propagation<kAlgebra>::backward() {
 
 // Factors that share a table add to the same counts, so the buckets take turns.
 template <Algebra kAlgebra>
-void Propagation<kAlgebra>::read_out(const Readout& readout) {
+void Propagation<kAlgebra>::write_beliefs(const BeliefOutputs& destination) {
   core::Workspace workspace = workspace_of(0, graph_.kernel_scratch);
   core::UnderflowWatch::begin();
   double seconds = 0;
   for (uint32_t index = 0; index < graph_.buckets.size() && !sweep_.contradiction; ++index) {
-    Visit<kAlgebra> visit(sweep_, index, sweep_.messages.arena + graph_.scratch_start(0), workspace);
-    if (visit.read_out(readout)) seconds += graph_.buckets[index].seconds / 2;
+    BucketUpdate<kAlgebra> update(sweep_, index, sweep_.messages.arena + graph_.scratch_start(0), workspace);
+    if (update.write_beliefs(destination)) seconds += graph_.buckets[index].seconds / 2;
     if (seconds < kSecondsOfGrace) continue;
     seconds -= kSecondsBetweenChecks;
     if (context_.should_stop() && context_.seconds_left() > 0) throw Error(MRF_STOPPED, "stopped");

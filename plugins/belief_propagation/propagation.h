@@ -1,9 +1,9 @@
-// Sweeps over a join graph: which bucket is visited when, and on which thread.
+// Sweeps over a join graph: which bucket is updated when, and on which thread.
 #pragma once
 
 #include <atomic>
 
-#include "plugins/belief_propagation/visit.h"
+#include "plugins/belief_propagation/bucket_update.h"
 
 namespace mrf::belief_propagation {
 
@@ -19,7 +19,7 @@ class Propagation {
 
   // Adds the beliefs that the messages give, after at least one sweep each way. It is what a stopped run ends with, so
   // it throws only if it has much work on tables, and was cancelled rather than out of time.
-  void read_out(const Readout& readout);
+  void write_beliefs(const BeliefOutputs& destination);
 
   double damping() const { return sweep_.damping; }
   void set_damping(double share) { sweep_.damping = share; }
@@ -34,7 +34,7 @@ class Propagation {
   bool sweep();
 
   template <bool kReverse>
-  void visit_range(size_t begin, size_t end, uint32_t worker, core::ScratchSize size);
+  void update_range(size_t begin, size_t end, uint32_t worker, core::ScratchSize size);
 
   core::Workspace workspace_of(uint32_t worker, core::ScratchSize size) const;
   bool ended() const { return stopped_ || sweep_.contradiction; }

@@ -49,7 +49,7 @@ struct Run {
   }
 
   // An answer is as good as its worst part.
-  void grade(mrf_quality quality) const { answer.quality = std::max(answer.quality, quality); }
+  void limit_quality(mrf_quality quality) const { answer.quality = std::max(answer.quality, quality); }
 };
 
 // Each fills its part of the answer.

@@ -9,52 +9,52 @@ Search::Search(const core::Leaves& leaves)
       scratch_(core::most_states(leaves.graph())),
       levels_(leaves.graph().variable_count) {}
 
-bool Search::run(const Goal& goal, double effort, plugin::Context context) {
-  for (uint32_t exceptions = 0; effort > 0; exceptions += 1 + exceptions / 4) {
-    if (round(goal, exceptions, effort, context)) return true;
+bool Search::run(const Problem& problem, double effort, plugin::Context context) {
+  for (uint32_t discrepancies = 0; effort > 0; discrepancies += 1 + discrepancies / 4) {
+    if (round(problem, discrepancies, effort, context)) return true;
   }
   return false;
 }
 
 // Depth first, from the last bucket to the first. Returns whether only the bound cut any branch off.
-bool Search::round(const Goal& goal, uint32_t exceptions, double& effort, plugin::Context context) {
-  const Descent descent(goal.graph, goal.messages);
-  const size_t count = goal.graph.buckets.size();
+bool Search::round(const Problem& problem, uint32_t discrepancies, double& effort, plugin::Context context) {
+  const MiniBucketHeuristic heuristic(problem.graph, problem.messages);
+  const size_t count = problem.graph.buckets.size();
   const auto gains_at = [&](size_t index) {
-    return leaves_.graph().states_of(goal.graph.buckets[index].variable, gains_.data());
+    return leaves_.graph().states_of(problem.graph.buckets[index].variable, gains_.data());
   };
   size_t index = count;
   const auto descend = [&](double bound, uint32_t allowed) {
     if (index == 0) {
-      std::copy(assignment_.begin(), assignment_.end(), goal.incumbent.candidate());
-      leaves_.restore_states(goal.evidence, goal.incumbent.candidate());
-      goal.incumbent.offer();
+      std::copy(assignment_.begin(), assignment_.end(), problem.incumbent.candidate());
+      leaves_.restore_states(problem.evidence, problem.incumbent.candidate());
+      problem.incumbent.offer();
       effort -= static_cast<double>(count);
       return;
     }
     levels_[--index] = {bound, allowed, false};
-    descent.gains(index, assignment_.data(), gains_at(index).data(), scratch_.data(),
-                  [](const Cluster&, std::span<double>) {});
+    heuristic.gains(index, assignment_.data(), gains_at(index).data(), scratch_.data(),
+                    [](const Cluster&, std::span<double>) {});
   };
 
   bool whole = true;
   uint32_t steps = 0;
-  for (descend(goal.bound, exceptions); index < count; --effort) {
+  for (descend(problem.bound, discrepancies); index < count; --effort) {
     if (++steps % 4096 == 0 && context.should_stop()) effort = 0;
     if (effort <= 0) return false;
     Level& level = levels_[index];
     const std::span<double> gains = gains_at(index);
     const auto top = std::max_element(gains.begin(), gains.end());
     const double bound = level.bound + std::exchange(*top, core::kLogZero);
-    const bool promising = bound > goal.incumbent.log_measure() + tie_margin(goal.bound);
+    const bool promising = bound > problem.incumbent.log_measure() + tie_margin(problem.bound);
     const uint32_t cost = std::exchange(level.tried, true) ? 1 : 0;
-    if (!promising || cost > level.exceptions) {
+    if (!promising || cost > level.discrepancies) {
       whole &= !promising;
       ++index;
       continue;
     }
-    assignment_[goal.graph.buckets[index].variable] = static_cast<int32_t>(top - gains.begin());
-    descend(bound, level.exceptions - cost);
+    assignment_[problem.graph.buckets[index].variable] = static_cast<int32_t>(top - gains.begin());
+    descend(bound, level.discrepancies - cost);
   }
   return whole;
 }

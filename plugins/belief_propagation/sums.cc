@@ -47,7 +47,7 @@ void write_beliefs(const Run& run, Propagation<kAlgebra>& propagation) {
     const double certain = 1;
     if (graph.scope(leaf).empty()) run.leaves.add_belief(leaf, &certain, 1, run.query.evidence, sums);
   }
-  propagation.read_out({run.leaves, run.query, run.answer});
+  propagation.write_beliefs({run.leaves, run.query, run.answer});
 }
 
 // Writes the answer, unless it ends with an underflow or before `fewest` sweeps.
@@ -99,11 +99,11 @@ Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
 void report(const Run& run, const JoinGraph& graph, const Sweeps& sweeps) {
   run.answer.outputs |= MRF_LOG_Z | (run.query.outputs & kBeliefs);
   run.context.diagnose("cluster_size", static_cast<double>(graph.largest));
-  if (graph.is_tree) return run.grade(MRF_EXACT);
+  if (graph.is_tree) return run.limit_quality(MRF_EXACT);
   run.context.diagnose("sweeps", sweeps.count);
   run.context.diagnose("residual", sweeps.residual);
   if (sweeps.damping > 0) run.context.diagnose("damping", sweeps.damping);
-  run.grade(sweeps.end == Sweeps::kConverged ? MRF_CONVERGED : MRF_UNCONVERGED);
+  run.limit_quality(sweeps.end == Sweeps::kConverged ? MRF_CONVERGED : MRF_UNCONVERGED);
   if (sweeps.end == Sweeps::kConverged) return;
   run.context.warn(
       fmt::format("The messages had not settled {}. Allow more time or memory, or set more damping.",
@@ -127,7 +127,7 @@ void estimate_sums(const Run& run) {
   if (answered == nullptr) throw Error(MRF_STOPPED, "stopped");
   report(run, *answered, last);
   if (answered == &run.plan.best()) return;
-  run.grade(MRF_UNCONVERGED);
+  run.limit_quality(MRF_UNCONVERGED);
   run.context.warn("The run was stopped early, so the answer is from the smallest clusters.");
 }
 

@@ -5,7 +5,7 @@
 #include <boost/random/uniform_int_distribution.hpp>
 #include <numeric>
 
-#include "plugins/enumeration/draw.h"
+#include "plugins/enumeration/inverse_cdf_sampler.h"
 
 namespace mrf::enumeration {
 namespace {
@@ -30,13 +30,13 @@ Enumeration::Enumeration(const plugin::Problem& problem, plugin::Context /*conte
   auto goal = static_cast<size_t>(std::clamp<double>(std::sqrt(assignments_) / 2, 16, kLargestBlockGoal));
   const double spare = std::min(kSpareEntries, static_cast<double>(problem.memory_limit) / 64);
   do {
-    layout_.emplace(problem, free, goal);
+    tree_.emplace(problem, free, goal);
     goal /= 8;
-  } while (layout_->block > 1 &&
-           static_cast<double>(layout_->row_total + layout_->offset_total) > spare + 2.0 * graph.entry_total());
+  } while (tree_->block > 1 &&
+           static_cast<double>(tree_->row_total + tree_->offset_total) > spare + 2.0 * graph.entry_total());
 
   const double affordable = 4 * spare /
-                            static_cast<double>(layout_->row_total + (layout_->outer_count + 2) * 2 * layout_->block +
+                            static_cast<double>(tree_->row_total + (tree_->outer_count + 2) * 2 * tree_->block +
                                                 problem.best_count + graph.variable_count);
   part_count_ =
       static_cast<size_t>(std::clamp(std::min(assignments_ / kAssignmentsPerPart, affordable), 1.0, kMostParts));
@@ -50,44 +50,44 @@ mrf_estimate Enumeration::estimate() const {
   auto cost = sized<mrf_estimate>();
   cost.kind = MRF_KIND_EXACT;
   cost.seconds = 1e-9 * assignments_;
-  if (!layout_) return cost;
-  const Layout& layout = *layout_;
-  const auto block = static_cast<double>(layout.block);
-  double nanoseconds = 100 + 2 * layout.term_work + 10.0 * layout.terms.size() +
+  if (!tree_) return cost;
+  const AssignmentTree& tree = *tree_;
+  const auto block = static_cast<double>(tree.block);
+  double nanoseconds = 100 + 2 * tree.term_work + 10.0 * tree.terms.size() +
                        ((problem_.outputs & MRF_SAMPLES) != 0 ? 2.5 : 1.2) * assignments_;
-  for (size_t level = 0; level <= layout.outer_count; ++level) {
+  for (size_t level = 0; level <= tree.outer_count; ++level) {
     double per_node = 40 + 0.3 * block;
-    for (const Group* group : layout.complete[level]) per_node += 6 + 0.25 * group->width;
-    nanoseconds += per_node * assignments_ / block / layout.leaves_below[level];
+    for (const Group* group : tree.complete[level]) per_node += 6 + 0.25 * group->width;
+    nanoseconds += per_node * assignments_ / block / tree.leaves_below[level];
   }
   cost.seconds = 1e-9 * nanoseconds;
-  cost.program_bytes = 4.0 * layout.offset_total + 400.0 * layout.terms.size();
-  const double part = 8.0 * layout.row_total + 16 * block * (layout.outer_count + 2) + 16.0 * problem_.best_count +
-                      4.0 * layout.graph.variable_count + 1024;
+  cost.program_bytes = 4.0 * tree.offset_total + 400.0 * tree.terms.size();
+  const double part = 8.0 * tree.row_total + 16 * block * (tree.outer_count + 2) + 16.0 * problem_.best_count +
+                      4.0 * tree.graph.variable_count + 1024;
   cost.state_bytes = (part_count_ + 3) * part;
   return cost;
 }
 
 void Enumeration::compile(plugin::Context /*context*/) {
-  if (!layout_) throw Error(MRF_TOO_LARGE, "there are too many assignments to count");
-  layout_->compile();
+  if (!tree_) throw Error(MRF_TOO_LARGE, "there are too many assignments to count");
+  tree_->compile();
 }
 
 Enumeration::State Enumeration::new_state(plugin::Context /*context*/) const {
-  const Layout& layout = *layout_;
+  const AssignmentTree& tree = *tree_;
   const bool with_rows = (problem_.outputs & kTableOutputs) != 0;
-  const auto ranking = [&] { return Ranking(layout, run_length_, problem_.best_count); };
-  State state{Tables(layout), {}, ranking(), std::vector<double>(with_rows ? layout.row_total : 0)};
+  const auto ranking = [&] { return Ranking(tree, run_length_, problem_.best_count); };
+  State state{Tables(tree), {}, ranking(), std::vector<double>(with_rows ? tree.row_total : 0)};
   state.parts.reserve(part_count_);
   while (state.parts.size() < part_count_) {
-    state.parts.push_back({Walk(layout), Total(layout, with_rows), ranking(), std::vector<double>(layout.block)});
+    state.parts.push_back({Walk(tree), MeasureSum(tree, with_rows), ranking(), std::vector<double>(tree.block)});
   }
   return state;
 }
 
 void Enumeration::run(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const {
   const auto asks = [&](mrf_outputs outputs) { return (query.outputs & outputs) != 0; };
-  state.tables.fill(*layout_, query);
+  state.tables.fill(*tree_, query);
   answer.outputs = query.outputs;
   answer.quality = MRF_EXACT;
   if (asks(~MRF_BEST)) {
@@ -103,7 +103,7 @@ void Enumeration::run(plugin::Context context, State& state, const mrf_query& qu
 template <bool kScaled, class Body>
 void Enumeration::for_each_part(plugin::Context context, State& state, const char* stage, uint64_t unit,
                                 const Body& body) const {
-  const uint64_t units = layout_->leaves_below[0] / unit;
+  const uint64_t units = tree_->leaves_below[0] / unit;
   const auto boundary = [&](size_t index) {
     return unit * (units / part_count_ * index + std::min<uint64_t>(index, units % part_count_));
   };
@@ -122,29 +122,29 @@ void Enumeration::for_each_part(plugin::Context context, State& state, const cha
 
 double Enumeration::sum(plugin::Context context, State& state, bool with_rows) const {
   const auto add_up = [&](Part& part, const auto& walk) {
-    part.total.reset(with_rows);
-    walk(part.total);
+    part.sum.reset(with_rows);
+    walk(part.sum);
   };
-  if (state.tables.scale(*layout_)) {
+  if (state.tables.scale(*tree_)) {
     for_each_part<true>(context, state, "summing", 1, add_up);
   } else {
     for_each_part<false>(context, state, "summing", 1, add_up);
   }
   double log_z = core::kLogZero;
-  for (const Part& part : state.parts) log_z = core::log_add(log_z, part.total.log_mass());
+  for (const Part& part : state.parts) log_z = core::log_add(log_z, part.sum.log_mass());
   if (log_z == core::kLogZero) throw_impossible();
   return log_z;
 }
 
 void Enumeration::write_tables(State& state, double log_z, const mrf_query& query, mrf_answer& answer) const {
-  const Graph& graph = layout_->graph;
+  const Graph& graph = tree_->graph;
   std::fill(state.shares.begin(), state.shares.end(), 0.0);
-  for (const Part& part : state.parts) part.total.add_shares(log_z, state.shares);
+  for (const Part& part : state.parts) part.sum.add_shares(log_z, state.shares);
 
   const auto write = [&](mrf_outputs output, double* values, size_t count) {
     if ((query.outputs & output) == 0) return;
     std::fill_n(values, count, 0.0);
-    for (const Term& term : layout_->terms) {
+    for (const Term& term : tree_->terms) {
       if (term.output != output) continue;
       for_each_entry(term, state.tables.evidence.data(),
                      [&](size_t position, size_t entry) { values[entry] += state.shares[position]; });
@@ -163,7 +163,7 @@ void Enumeration::write_tables(State& state, double log_z, const mrf_query& quer
 }
 
 void Enumeration::write_best(plugin::Context context, State& state, mrf_answer& answer) const {
-  const uint64_t leaves_per_run = std::max<uint64_t>(run_length_ / layout_->block, 1);
+  const uint64_t leaves_per_run = std::max<uint64_t>(run_length_ / tree_->block, 1);
   for_each_part<false>(context, state, "maximising", leaves_per_run, [&](Part& part, const auto& walk) {
     part.ranking.reset();
     walk(part.ranking);
@@ -178,7 +178,7 @@ void Enumeration::write_best(plugin::Context context, State& state, mrf_answer& 
     int32_t* best = answer.best + answer.best_count * evidence.size();
     answer.best_log_measures[answer.best_count++] = candidate.log_measure;
     std::copy(evidence.begin(), evidence.end(), best);
-    layout_->decode(candidate.first, best);
+    tree_->decode(candidate.first, best);
     for (const uint32_t variable : summed_) best[variable] = MRF_UNOBSERVED;
   }
   if (answer.best_count == 0) throw_impossible();
@@ -189,15 +189,15 @@ void Enumeration::write_samples(plugin::Context context, State& state, const mrf
                                 mrf_answer& answer) const {
   if (query.continues == 0 || !state.random) state.random.emplace(query.seed);
   core::Random& random = *state.random;
-  const size_t length = layout_->graph.variable_count;
+  const size_t length = tree_->graph.variable_count;
 
   uint64_t left = query.sample_count;
   for (size_t index = 0; index < part_count_; ++index) {
     double log_rest = core::kLogZero;
     for (const Part& later : std::span(state.parts).subspan(index))
-      log_rest = core::log_add(log_rest, later.total.log_mass());
+      log_rest = core::log_add(log_rest, later.sum.log_mass());
     Part& part = state.parts[index];
-    const double share = left > 0 ? std::exp(part.total.log_mass() - log_rest) : 0;
+    const double share = left > 0 ? std::exp(part.sum.log_mass() - log_rest) : 0;
     part.first_sample = query.sample_count - left;
     part.sample_count = share == 0 ? 0
                         : share == 1
@@ -209,10 +209,10 @@ void Enumeration::write_samples(plugin::Context context, State& state, const mrf
   const uint64_t seed = random();
   for_each_part<false>(context, state, "sampling", 1, [&](Part& part, const auto& walk) {
     if (part.sample_count == 0) return;
-    Draw draw(*layout_, state.tables, part.total.log_mass(), core::Random(seed, part.first_sample),
-              answer.samples + part.first_sample * length, part.sample_count, part.values);
-    walk(draw);
-    draw.finish();
+    InverseCdfSampler sampler(*tree_, state.tables, part.sum.log_mass(), core::Random(seed, part.first_sample),
+                              answer.samples + part.first_sample * length, part.sample_count, part.values);
+    walk(sampler);
+    sampler.finish();
   });
 
   for (uint64_t row = 1; row < query.sample_count; ++row) {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/random.h"
+#include "plugins/enumeration/measure_sum.h"
 #include "plugins/enumeration/ranking.h"
-#include "plugins/enumeration/total.h"
 
 namespace mrf::enumeration {
 
@@ -15,7 +15,7 @@ class Enumeration {
   // A fixed range of the assignments. Parts run in parallel, and their results are combined in order.
   struct alignas(64) Part {
     Walk walk;
-    Total total;
+    MeasureSum sum;
     Ranking ranking;
     std::vector<double> values;
     uint64_t first_sample = 0;
@@ -48,7 +48,7 @@ class Enumeration {
 
   plugin::Problem problem_;
   double assignments_ = 1;
-  std::optional<Layout> layout_;  // None when there are too many assignments to number.
+  std::optional<AssignmentTree> tree_;  // None when there are too many assignments to number.
   size_t part_count_ = 1;
   std::vector<uint32_t> summed_;  // By marginal MAP.
   uint64_t run_length_ = 1;       // The assignments of those that are free.

@@ -4,8 +4,8 @@
 
 namespace mrf::enumeration {
 
-Ranking::Ranking(const Layout& layout, uint64_t run_length, size_t count)
-    : run_length_(run_length), count_(count), values_(layout.block) {
+Ranking::Ranking(const AssignmentTree& tree, uint64_t run_length, size_t count)
+    : run_length_(run_length), count_(count), values_(tree.block) {
   heap_.reserve(count + 1);
 }
 

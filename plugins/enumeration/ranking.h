@@ -21,7 +21,7 @@ class Ranking {
     }
   };
 
-  Ranking(const Layout& layout, uint64_t run_length, size_t count);
+  Ranking(const AssignmentTree& tree, uint64_t run_length, size_t count);
 
   void reset();
   void leaf(const Block& block);

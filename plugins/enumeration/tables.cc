@@ -7,13 +7,13 @@
 
 namespace mrf::enumeration {
 
-Tables::Tables(const Layout& layout)
-    : logs{core::Aligned<double>(layout.row_total), core::Aligned<double>(layout.block)},
+Tables::Tables(const AssignmentTree& tree)
+    : logs{core::Aligned<double>(tree.row_total), core::Aligned<double>(tree.block)},
       scaled(logs),
-      evidence(layout.graph.variable_count) {}
+      evidence(tree.graph.variable_count) {}
 
-void Tables::fill(const Layout& layout, const mrf_query& query) {
-  const Graph& graph = layout.graph;
+void Tables::fill(const AssignmentTree& tree, const mrf_query& query) {
+  const Graph& graph = tree.graph;
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     evidence[variable] = graph.cardinalities[variable] == 1 ? 0
                          : query.evidence != nullptr        ? query.evidence[variable]
@@ -21,30 +21,30 @@ void Tables::fill(const Layout& layout, const mrf_query& query) {
   }
 
   std::fill(logs.allowed.begin(), logs.allowed.end(), 0.0);
-  size_t stride = layout.block;
-  for (const uint32_t variable : Scope(layout.order).subspan(layout.outer_count)) {
+  size_t stride = tree.block;
+  for (const uint32_t variable : Scope(tree.order).subspan(tree.outer_count)) {
     stride /= graph.cardinalities[variable];
     if (evidence[variable] == MRF_UNOBSERVED) continue;
-    for (size_t i = 0; i < layout.block; ++i) {
+    for (size_t i = 0; i < tree.block; ++i) {
       if (i / stride % graph.cardinalities[variable] != static_cast<size_t>(evidence[variable]))
         logs.allowed[i] = core::kLogZero;
     }
   }
 
   std::fill(logs.rows.begin(), logs.rows.end(), 0.0);
-  for (const Term& factor : std::span(layout.terms).first(graph.factor_count)) {
+  for (const Term& factor : std::span(tree.terms).first(graph.factor_count)) {
     for_each_entry(factor, evidence.data(),
                    [&](size_t position, size_t entry) { logs.rows[position] += query.log_tables[entry]; });
   }
 }
 
-bool Tables::scale(const Layout& layout) {
+bool Tables::scale(const AssignmentTree& tree) {
   constexpr double kMostSpread =
       600;  // No product is under exp(-600), which leaves room to scale it by a sum's inverse.
-  if (layout.leaves_below[0] * layout.block < 4 * layout.row_total) return false;
+  if (tree.leaves_below[0] * tree.block < 4 * tree.row_total) return false;
   double spread = 0;
   scaled.offset = 0;
-  for (const std::vector<const Group*>& groups : layout.complete) {
+  for (const std::vector<const Group*>& groups : tree.complete) {
     for (const Group* group : groups) {
       if (group->width == 1) continue;
       const std::span entries(&logs.rows[group->start], group->rows * group->width);

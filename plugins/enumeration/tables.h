@@ -1,11 +1,11 @@
-// What a query makes of the layout.
+// A query's tables, gathered into the groups of an assignment tree.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "core/aligned.h"
-#include "plugins/enumeration/layout.h"
+#include "plugins/enumeration/assignment_tree.h"
 
 namespace mrf::enumeration {
 
@@ -17,13 +17,13 @@ struct Factors {
 };
 
 struct Tables {
-  explicit Tables(const Layout& layout);
+  explicit Tables(const AssignmentTree& tree);
 
-  void fill(const Layout& layout, const mrf_query& query);
+  void fill(const AssignmentTree& tree, const mrf_query& query);
 
   // Fills `scaled` from `logs`, so that an assignment takes a product rather than an exp. It declines if a product
   // could underflow, or if there are about as many entries to convert as assignments.
-  bool scale(const Layout& layout);
+  bool scale(const AssignmentTree& tree);
 
   Factors logs;
   Factors scaled;                 // Only the groups as wide as a block are there, each with a greatest entry of 1.

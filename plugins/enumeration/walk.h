@@ -33,8 +33,8 @@ struct ScaledBlock {
 // block of zeros is not visited.
 class Walk {
  public:
-  explicit Walk(const Layout& layout)
-      : layout_(layout), blocks_((layout.outer_count + 1) * layout.block), assignment_(layout.graph.variable_count) {}
+  explicit Walk(const AssignmentTree& tree)
+      : tree_(tree), blocks_((tree.outer_count + 1) * tree.block), assignment_(tree.graph.variable_count) {}
 
   // kScaled needs tables that have been scaled, and gives the visitor ScaledBlocks.
   template <bool kScaled, class Visitor>
@@ -61,9 +61,9 @@ class Walk {
   // Returns false if the product is all zero.
   template <bool kScaled>
   bool multiply_in(size_t level, Partial& partial) {
-    const size_t block = layout_.block;
+    const size_t block = tree_.block;
     double* const own = &blocks_[level * block];
-    for (const Group* group : layout_.complete[level]) {
+    for (const Group* group : tree_.complete[level]) {
       const size_t row = group->row_start(assignment_.data());
       if (group->width == 1) {
         partial.offset += tables_->logs.rows[row];
@@ -82,21 +82,21 @@ class Walk {
 
   template <bool kScaled, class Visitor>
   void visit(size_t level, uint64_t leaf, Partial partial, plugin::Context context, Visitor& visitor) {
-    const size_t block = layout_.block;
-    if (work_ += (block + 16) * (1 + layout_.complete[level].size()); work_ > kWorkBetweenChecks) {
+    const size_t block = tree_.block;
+    if (work_ += (block + 16) * (1 + tree_.complete[level].size()); work_ > kWorkBetweenChecks) {
       work_ = 0;
       context.throw_if_stopped();
     }
     if (!multiply_in<kScaled>(level, partial)) return;
 
-    if (level == layout_.outer_count) {
+    if (level == tree_.outer_count) {
       using Leaf = std::conditional_t<kScaled, ScaledBlock, Block>;
       visitor.leaf(Leaf{leaf * block, {partial.entries, block}, partial.offset, partial.size});
     } else {
-      const uint32_t variable = layout_.order[level];
+      const uint32_t variable = tree_.order[level];
       const int32_t seen = tables_->evidence[variable];
-      const uint64_t step = layout_.leaves_below[level + 1];
-      const uint64_t last = std::min<uint64_t>(layout_.graph.cardinalities[variable] - 1, (end_ - 1 - leaf) / step);
+      const uint64_t step = tree_.leaves_below[level + 1];
+      const uint64_t last = std::min<uint64_t>(tree_.graph.cardinalities[variable] - 1, (end_ - 1 - leaf) / step);
       for (uint64_t state = begin_ > leaf ? (begin_ - leaf) / step : 0; state <= last; ++state) {
         assignment_[variable] = static_cast<int32_t>(state);
         if (seen == MRF_UNOBSERVED || seen == assignment_[variable]) {
@@ -107,7 +107,7 @@ class Walk {
     if constexpr (requires { &Visitor::leave; }) visitor.leave(level, assignment_.data());
   }
 
-  const Layout& layout_;
+  const AssignmentTree& tree_;
   core::Aligned<double> blocks_;  // One for each level.
   std::vector<int32_t> assignment_;
   const Tables* tables_ = nullptr;

@@ -44,16 +44,16 @@ Annealer::Annealer(const Program& program, uint32_t threads)
       walkers_(kWalkers),
       scratch_(threads, BlockScratch(graph_, schedules_)) {}
 
-void Annealer::aim(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds,
-                   core::Random& random) {
+void Annealer::set_target(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds,
+                          core::Random& random) {
   target_ = target;
   const auto take = [this, &random](uint32_t walker, const int32_t* assignment) {
     walkers_[walker].start.assign(assignment, assignment + graph_.variable_count);
     walkers_[walker].assignment = walkers_[walker].start;
-    walkers_[walker].random = branch(random);
+    walkers_[walker].random = split_stream(random);
   };
   starts.place(context, start, kWalkers, seconds, random, take);
-  landscape_.assign(graph_, target.log_tables);
+  shifted_.assign(graph_, target.log_tables);
 }
 
 double Annealer::step_seconds() const {
@@ -61,20 +61,20 @@ double Annealer::step_seconds() const {
          (50 + 2.5 * static_cast<double>(graph_.entry_total())) * kNanosecond;
 }
 
-// From 0 to `last`: evenly while even the deepest table is shallow, and by a constant ratio after that.
+// From 0 to `last`: evenly while beta times the widest range of a table is under 1, and by a constant ratio after that.
 double Annealer::beta_at(double progress, double last) const {
-  const double rate = std::log1p(std::max(last * landscape_.depth(), 1.0));
+  const double rate = std::log1p(std::max(last * shifted_.widest_range(), 1.0));
   return progress >= 1 ? last : last * std::expm1(rate * progress) / std::expm1(rate);
 }
 
-// Sweeps at the present heat, and weighs each walker for the move to the next.
+// Sweeps at the present temperature, and weighs each walker for the move to the next.
 void Annealer::sweep_walkers(Context context, uint64_t step, double next_beta) {
   share_work(context, kWalkers, step_seconds(), [&](size_t index, uint32_t worker) {
     Walker& walker = walkers_[index];
-    const BlockSweep sweep{graph_, schedules_[step % schedules_.size()], heat_, target_.evidence, scratch_[worker]};
+    const BlockSweep sweep{graph_, schedules_[step % schedules_.size()], tempered_, target_.evidence, scratch_[worker]};
     sweep.draw(walker.assignment.data(), walker.random);
-    if (next_beta == heat_.beta) return;
-    walker.log_weight += (next_beta - heat_.beta) * graph_.log_measure(heat_.logs, walker.assignment.data());
+    if (next_beta == tempered_.beta) return;
+    walker.log_weight += (next_beta - tempered_.beta) * graph_.log_measure(tempered_.logs, walker.assignment.data());
   });
 }
 
@@ -83,14 +83,14 @@ void Annealer::sweep_walkers(Context context, uint64_t step, double next_beta) {
 // ones, multiplies it by 0 or 1. False if stopped.
 bool Annealer::weigh_walkers(Context context, uint64_t steps) {
   for (Walker& walker : walkers_) walker.log_weight = 0;  // The first sweep, at beta = 0, forgets where it was.
-  const auto patience = static_cast<uint64_t>(1e-3 / step_seconds()) + 1;
+  const auto steps_between_checks = static_cast<uint64_t>(1e-3 / step_seconds()) + 1;
   for (uint64_t step = 0; step < steps; ++step) {
-    if (step % patience == 0 && context.should_stop()) return false;
-    heat_.assign(graph_, landscape_.soft(), beta_at(static_cast<double>(step) / steps, 1));
+    if (step % steps_between_checks == 0 && context.should_stop()) return false;
+    tempered_.assign(graph_, shifted_.soft(), beta_at(static_cast<double>(step) / steps, 1));
     sweep_walkers(context, step, beta_at((step + 1.0) / steps, 1));
   }
   for (Walker& walker : walkers_) {
-    if (graph_.log_measure(landscape_.hard(), walker.assignment.data()) == core::kLogZero)
+    if (graph_.log_measure(shifted_.hard(), walker.assignment.data()) == core::kLogZero)
       walker.log_weight = core::kLogZero;
   }
   return true;
@@ -99,7 +99,7 @@ bool Annealer::weigh_walkers(Context context, uint64_t steps) {
 // The variance of the weights falls as one over the steps, so each round plans the next from its own.
 bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answer) {
   const Settings& settings = program_.settings;
-  double flat_log_z = landscape_.offset();
+  double flat_log_z = shifted_.offset();
   for (uint32_t v = 0; v < graph_.variable_count; ++v)
     flat_log_z += target_.observes(v) ? 0 : std::log(graph_.cardinalities[v]);
   answer.outputs |= MRF_LOG_Z | MRF_LOG_Z_ERROR;
@@ -140,20 +140,20 @@ bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answe
   return false;
 }
 
-// Ends cold enough to tell apart measures that differ by a few percent, or by as small a part of a shallow table.
+// Ends cold enough to tell apart measures that differ by a few percent, or by as small a part of a narrow range.
 void Annealer::cool_walkers(Context context, const double* tables, uint64_t steps) {
-  const double coldest = 20 / std::clamp(landscape_.depth(), 1e-6, 2.0);
-  const auto patience = static_cast<uint64_t>(1e-3 / step_seconds()) + 1;
+  const double coldest = 20 / std::clamp(shifted_.widest_range(), 1e-6, 2.0);
+  const auto steps_between_checks = static_cast<uint64_t>(1e-3 / step_seconds()) + 1;
   for (uint64_t step = 0; step < steps; ++step) {
-    if (step % patience == 0 && context.should_stop()) return;
-    heat_.assign(graph_, tables, beta_at((step + 1.0) / steps, coldest));
-    sweep_walkers(context, step, heat_.beta);
+    if (step % steps_between_checks == 0 && context.should_stop()) return;
+    tempered_.assign(graph_, tables, beta_at((step + 1.0) / steps, coldest));
+    sweep_walkers(context, step, tempered_.beta);
   }
 }
 
 // Maximises block by block until that gains nothing, and returns the log measure.
 double Annealer::climb(Walker& walker, uint32_t worker) {
-  const Heat exact{.logs = target_.log_tables};
+  const TemperedTables exact{.logs = target_.log_tables};
   for (double reached = core::kLogZero;;) {
     for (const Schedule& schedule : schedules_) {
       BlockSweep{graph_, schedule, exact, target_.evidence, scratch_[worker]}.maximise(walker.assignment.data());
@@ -169,8 +169,8 @@ double Annealer::climb(Walker& walker, uint32_t worker) {
 // there are zeros each round is run with both kinds.
 bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
   const std::optional<uint64_t> given = program_.settings.sweeps;
-  const std::array all_tables = {landscape_.hard(), landscape_.soft()};
-  const std::span tables = std::span(all_tables).first(landscape_.has_zeros() ? 2 : 1);
+  const std::array all_tables = {shifted_.hard(), shifted_.soft()};
+  const std::span tables = std::span(all_tables).first(shifted_.has_zeros() ? 2 : 1);
   double& best = answer.best_log_measures[0] = core::kLogZero;
   const auto tolerance = [&] { return 1e-9 * (1 + std::abs(best)); };
   answer.outputs |= MRF_BEST;
@@ -179,7 +179,7 @@ bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
   double affordable = seconds / (step_seconds() * tables.size());
   for (double steps = 0;;) {
     const double before = best;
-    uint32_t finders = 0;
+    uint32_t agreeing = 0;
     for (const double* kind : tables) {
       for (Walker& walker : walkers_) walker.assignment = walker.start;
       cool_walkers(context, kind, static_cast<uint64_t>(steps));
@@ -189,13 +189,13 @@ bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
         if (best == core::kLogZero || walker.log_weight > best + tolerance()) {
           best = walker.log_weight;
           std::copy(walker.assignment.begin(), walker.assignment.end(), answer.best);
-          finders = 0;
+          agreeing = 0;
         }
-        finders += walker.log_weight >= best - tolerance() ? 1 : 0;
+        agreeing += walker.log_weight >= best - tolerance() ? 1 : 0;
       }
     }
     const bool stopped = context.should_stop();
-    if (!stopped && finders >= kWalkers / 2 && (given ? steps > 0 : steps >= 256 && best == before)) return true;
+    if (!stopped && agreeing >= kWalkers / 2 && (given ? steps > 0 : steps >= 256 && best == before)) return true;
     affordable -= steps;
     if (stopped || (steps > 0 && (given || affordable < steps))) break;
     steps = given.value_or(std::max(1.0, std::min(std::max(4 * steps, 64.0), affordable)));

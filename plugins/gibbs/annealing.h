@@ -16,8 +16,8 @@ class Annealer {
   Annealer(const Program& program, uint32_t threads);
 
   // `start`, if not null, has been checked. The search for a start is what proves the evidence possible.
-  void aim(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds,
-           core::Random& random);
+  void set_target(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds,
+                  core::Random& random);
 
   // Each fills its part of the answer within about `seconds`, and returns whether it converged. If not, it has warned.
   bool estimate_log_z(Context context, double seconds, mrf_answer& answer);
@@ -42,8 +42,8 @@ class Annealer {
   const Graph& graph_;
   std::span<const Schedule> schedules_;
   Target target_;
-  Landscape landscape_;
-  Heat heat_;
+  ShiftedTables shifted_;
+  TemperedTables tempered_;
   std::vector<Walker> walkers_;
   std::vector<BlockScratch> scratch_;  // For each worker.
 };

@@ -13,7 +13,7 @@ namespace {
 struct Linear {
   static constexpr double kZero = 0;
   static constexpr double kOne = 1;
-  static double weight(const Heat& heat, size_t entry) { return heat.values[entry]; }
+  static double weight(const TemperedTables& tempered, size_t entry) { return tempered.values[entry]; }
   static double plus(double a, double b) { return a + b; }
   static double times(double a, double b) { return a * b; }
   static double over(double a, double b) { return b > 1e-300 ? a / b : 0; }
@@ -23,7 +23,7 @@ struct Linear {
 struct Logarithmic {
   static constexpr double kZero = core::kLogZero;
   static constexpr double kOne = 0;
-  static double weight(const Heat& heat, size_t entry) { return heat.beta * heat.logs[entry]; }
+  static double weight(const TemperedTables& tempered, size_t entry) { return tempered.beta * tempered.logs[entry]; }
   static double plus(double a, double b) { return core::log_add(a, b); }
   static double times(double a, double b) { return a + b; }
   static double over(double a, double b) { return b != kZero ? a - b : kZero; }
@@ -53,7 +53,7 @@ class BlockTree {
 
  public:
   BlockTree(const BlockSweep& sweep, std::span<const Clique> cliques, const int32_t* assignment)
-      : heat_(sweep.heat),
+      : tempered_(sweep.tempered),
         cliques_(cliques),
         inputs_(sweep.schedule.inputs.data()),
         terms_(sweep.schedule.terms.data()),
@@ -116,7 +116,7 @@ class BlockTree {
         }
       }
       for (uint32_t i = clique.first_message; i < clique.end_input; ++i) {
-        const uint32_t* const map = maps_ + inputs_[i].layout;
+        const uint32_t* const map = maps_ + inputs_[i].stride_or_map;
         double* const rows = downward_ + inputs_[i].start;
         for (size_t e = 0; e < clique.rows * states; ++e) rows[map[e]] = A::plus(rows[map[e]], table[e]);
       }
@@ -140,8 +140,8 @@ class BlockTree {
     for (size_t s = 0; s < states; ++s) own[s] = seen < 0 || s == static_cast<size_t>(seen) ? A::kOne : A::kZero;
     for (uint32_t i = clique.first_unary; i < clique.first_coupling; ++i) {
       const size_t start = start_of(inputs_[i]);
-      const size_t stride = inputs_[i].layout;
-      for (size_t s = 0; s < states; ++s) own[s] = A::times(own[s], A::weight(heat_, start + s * stride));
+      const size_t stride = inputs_[i].stride_or_map;
+      for (size_t s = 0; s < states; ++s) own[s] = A::times(own[s], A::weight(tempered_, start + s * stride));
     }
   }
 
@@ -154,13 +154,14 @@ class BlockTree {
       for (size_t s = 0; s < states; ++s) table[first + s] = own[s];
     }
     const auto multiply = [&](const Schedule::Input& input, const auto& weight) {
-      const uint32_t* const map = maps_ + input.layout;
+      const uint32_t* const map = maps_ + input.stride_or_map;
       for (size_t first = 0; first < size; first += states) {
         for (size_t s = 0; s < states; ++s) table[first + s] = A::times(table[first + s], weight(map[first + s]));
       }
     };
     for (uint32_t i = clique.first_coupling; i < clique.first_message; ++i) {
-      multiply(inputs_[i], [&, start = start_of(inputs_[i])](size_t entry) { return A::weight(heat_, start + entry); });
+      multiply(inputs_[i],
+               [&, start = start_of(inputs_[i])](size_t entry) { return A::weight(tempered_, start + entry); });
     }
     for (uint32_t i = clique.first_message; i < clique.end_input; ++i) {
       multiply(inputs_[i], [message = upward_ + inputs_[i].start](size_t row) { return message[row]; });
@@ -178,16 +179,16 @@ class BlockTree {
       if (!input.counted) continue;
       double* const slice = counts + start_of(input);
       if (i < clique.first_coupling) {
-        for (size_t s = 0; s < clique.states; ++s) slice[s * input.layout] += A::probability(column_sums_[s]);
+        for (size_t s = 0; s < clique.states; ++s) slice[s * input.stride_or_map] += A::probability(column_sums_[s]);
       } else {
         for (size_t e = 0; e < size_t{clique.rows} * clique.states; ++e) {
-          slice[maps_[input.layout + e]] += A::probability(entries_[clique.first_entry + e]);
+          slice[maps_[input.stride_or_map + e]] += A::probability(entries_[clique.first_entry + e]);
         }
       }
     }
   }
 
-  const Heat& heat_;
+  const TemperedTables& tempered_;
   std::span<const Clique> cliques_;
   const Schedule::Input* inputs_;
   const Schedule::Term* terms_;

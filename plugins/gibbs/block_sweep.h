@@ -2,7 +2,7 @@
 //
 // Eliminating a block's variables in turn leaves each one's conditional given its separator. Drawing from those in
 // reverse gives an exact draw of the block; multiplying them in reverse gives its marginals, which vary less than the
-// draw does and so are tallied in its place.
+// draw does and so are recorded in its place.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "core/random.h"
-#include "plugins/gibbs/landscape.h"
 #include "plugins/gibbs/schedule.h"
+#include "plugins/gibbs/tempered_tables.h"
 
 namespace mrf::gibbs {
 
@@ -28,7 +28,7 @@ struct BlockScratch {
 struct BlockSweep {
   const Graph& graph;
   const Schedule& schedule;
-  const Heat& heat;
+  const TemperedTables& tempered;
   const int32_t* evidence;
   BlockScratch& scratch;
 

@@ -6,13 +6,13 @@
 #include <queue>
 
 #include "core/random.h"
-#include "plugins/gibbs/ties.h"
+#include "plugins/gibbs/coupling.h"
 
 namespace mrf::gibbs {
 namespace {
 
-// A block grows as Prim's tree does, by the variable that is most tightly tied to it. The newcomer is eliminated first,
-// so the elimination order never has to be searched for: only the separators on its way to the root can widen.
+// A block grows as Prim's tree does, by the variable that is most strongly coupled to it. The newcomer is eliminated
+// first, so the elimination order never has to be searched for: only the separators on its way to the root can widen.
 class BlockGrower {
  public:
   BlockGrower(const Graph& graph, const Incidence& incidence, std::span<const float> weights,
@@ -22,7 +22,7 @@ class BlockGrower {
         weights_(weights),
         limits_(limits),
         place_(graph.variable_count, kFree),
-        pull_(graph.variable_count) {
+        coupling_(graph.variable_count) {
     for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
       const bool observed = evidence[variable] != MRF_UNOBSERVED;
       if (observed || graph.cardinalities[variable] == 1) place_[variable] = kTaken;
@@ -35,19 +35,19 @@ class BlockGrower {
   Block grow(uint32_t seed) {
     block_.clear();
     bits_ = 0;
-    pull(seed, 1);
+    add_coupling(seed, 1);
     while (!candidates_.empty()) {
       const auto [strength, variable] = candidates_.top();
       candidates_.pop();
-      if (!is_free(variable) || strength != pull_[variable]) continue;
+      if (!is_free(variable) || strength != coupling_[variable]) continue;
       if (admit(variable)) {
-        pull_neighbours(variable);
+        couple_neighbours(variable);
       } else {
-        pull_[variable] = -1;
+        coupling_[variable] = -1;
       }
     }
-    for (const uint32_t variable : pulled_) pull_[variable] = 0;
-    pulled_.clear();
+    for (const uint32_t variable : touched_) coupling_[variable] = 0;
+    touched_.clear();
     for (const Member& member : block_) place_[member.variable] = kTaken;
     return block_;
   }
@@ -56,16 +56,16 @@ class BlockGrower {
   static constexpr uint32_t kFree = UINT32_MAX;
   static constexpr uint32_t kTaken = UINT32_MAX - 1;
 
-  void pull(uint32_t variable, float weight) {
-    if (!is_free(variable) || pull_[variable] < 0) return;
-    if (pull_[variable] == 0) pulled_.push_back(variable);
-    candidates_.emplace(pull_[variable] += weight, variable);
+  void add_coupling(uint32_t variable, float weight) {
+    if (!is_free(variable) || coupling_[variable] < 0) return;
+    if (coupling_[variable] == 0) touched_.push_back(variable);
+    candidates_.emplace(coupling_[variable] += weight, variable);
   }
 
-  void pull_neighbours(uint32_t variable) {
+  void couple_neighbours(uint32_t variable) {
     for (const uint32_t factor : incidence_.factors_of(variable)) {
       if (weights_[factor] == 0) continue;
-      for (const uint32_t other : graph_.scope(factor)) pull(other, weights_[factor]);
+      for (const uint32_t other : graph_.scope(factor)) add_coupling(other, weights_[factor]);
     }
   }
 
@@ -79,7 +79,7 @@ class BlockGrower {
   double bytes(const Member& member) const { return entries(member) * 4 * (member.separator.size() + 1); }
 
   bool admit(uint32_t variable) {
-    constexpr double kLargestTiedTable = 4096;
+    constexpr double kLargestCouplingTable = 4096;
     const double bits = bits_ + std::log2(graph_.cardinalities[variable]);
     if (bits > kMostBlockBits) return false;
     Member newcomer{variable, {}};
@@ -89,7 +89,7 @@ class BlockGrower {
         if (place_[other] < kTaken) newcomer.separator.push_back(place_[other]);
       }
       const auto size = static_cast<double>(graph_.table_size(graph_.scope(factor)));
-      if (weights_[factor] > 0 && size <= kLargestTiedTable) limit = std::max(limit, size);
+      if (weights_[factor] > 0 && size <= kLargestCouplingTable) limit = std::max(limit, size);
     }
     std::sort(newcomer.separator.begin(), newcomer.separator.end());
     newcomer.separator.erase(std::unique(newcomer.separator.begin(), newcomer.separator.end()),
@@ -129,8 +129,8 @@ class BlockGrower {
   std::span<const float> weights_;
   BlockLimits limits_;
   std::vector<uint32_t> place_;  // For each variable: its position in the growing block, kFree or kTaken.
-  std::vector<float> pull_;      // Its ties to that block; negative once it has been refused.
-  std::vector<uint32_t> pulled_;
+  std::vector<float> coupling_;  // Its coupling to that block; negative once it has been refused.
+  std::vector<uint32_t> touched_;
   std::priority_queue<std::pair<float, uint32_t>> candidates_;
   Block block_;
   double bits_ = 0;
@@ -156,26 +156,27 @@ void mark_whole(const Graph& graph, const Incidence& incidence, std::span<const 
 
 }  // namespace
 
-std::vector<Blocking> plan_blockings(const Graph& graph, const Incidence& incidence, std::span<const float> ties,
+std::vector<Blocking> plan_blockings(const Graph& graph, const Incidence& incidence, std::span<const float> couplings,
                                      std::span<const int32_t> evidence, BlockLimits limits) {
-  std::vector<uint32_t> tied;
+  std::vector<uint32_t> strong;
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    if (ties[factor] >= kTied) tied.push_back(factor);
+    if (couplings[factor] >= kStrongCoupling) strong.push_back(factor);
   }
   std::vector<Blocking> blockings;
   std::vector<float> weights(graph.factor_count);
   std::vector<uint8_t> cuts(graph.factor_count);
   core::Random random;
-  for (bool any_cut = !tied.empty(); any_cut && blockings.size() < limits.blockings;) {
-    for (const uint32_t factor : tied) {
+  for (bool any_cut = !strong.empty(); any_cut && blockings.size() < limits.blockings;) {
+    for (const uint32_t factor : strong) {
       const double variety = blockings.empty() ? 1 : 0.5 + random.uniform();
-      weights[factor] = static_cast<float>(std::min(ties[factor], 3 * kSticky) * (1 + 3 * cuts[factor]) * variety);
+      weights[factor] =
+          static_cast<float>(std::min(couplings[factor], 3 * kNearlyDeterministic) * (1 + 3 * cuts[factor]) * variety);
     }
-    std::stable_sort(tied.begin(), tied.end(), [&](uint32_t a, uint32_t b) { return weights[a] > weights[b]; });
+    std::stable_sort(strong.begin(), strong.end(), [&](uint32_t a, uint32_t b) { return weights[a] > weights[b]; });
 
     BlockGrower grower(graph, incidence, weights, evidence, limits);
     Blocking blocking;
-    for (const uint32_t factor : tied) {
+    for (const uint32_t factor : strong) {
       for (const uint32_t seed : graph.scope(factor)) {
         if (!grower.is_free(seed)) continue;
         if (Block block = grower.grow(seed); block.size() > 1) blocking.push_back(std::move(block));
@@ -186,8 +187,8 @@ std::vector<Blocking> plan_blockings(const Graph& graph, const Incidence& incide
 
     std::vector<uint8_t> whole(graph.factor_count);
     mark_whole(graph, incidence, evidence, blocking, whole);
-    for (const uint32_t factor : tied) cuts[factor] += 1 - whole[factor];
-    any_cut = std::any_of(tied.begin(), tied.end(), [&](uint32_t factor) { return whole[factor] == 0; });
+    for (const uint32_t factor : strong) cuts[factor] += 1 - whole[factor];
+    any_cut = std::any_of(strong.begin(), strong.end(), [&](uint32_t factor) { return whole[factor] == 0; });
     blockings.push_back(std::move(blocking));
   }
   return blockings;

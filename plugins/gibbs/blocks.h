@@ -1,4 +1,4 @@
-// Groups tightly tied variables into blocks that are cheap to draw exactly.
+// Groups strongly coupled variables into blocks that are cheap to draw exactly.
 #pragma once
 
 #include <cstdint>
@@ -24,14 +24,14 @@ inline constexpr double kMostBlockBits = 200;
 using Blocking = std::vector<Block>;
 
 struct BlockLimits {
-  uint32_t entries;  // For a member and its separator together; raised to fit a tied factor of moderate size.
+  uint32_t entries;  // For a member and its separator together; raised to fit a coupling factor of moderate size.
   uint32_t blockings;
   double bytes;  // For the schedules of all the blockings, beyond what single variables would take.
 };
 
-// Sweeps take the blockings in turn, and each one mends first the ties that those before it cut. There are none if
-// nothing is tied. `ties` is for each factor, and no block holds a variable in the `evidence`.
-std::vector<Blocking> plan_blockings(const Graph& graph, const Incidence& incidence, std::span<const float> ties,
+// Sweeps take the blockings in turn, and each favours the couplings that those before it cut. There are none if no
+// coupling is strong. `couplings` is for each factor, and no block holds a variable in the `evidence`.
+std::vector<Blocking> plan_blockings(const Graph& graph, const Incidence& incidence, std::span<const float> couplings,
                                      std::span<const int32_t> evidence, BlockLimits limits);
 
 }  // namespace mrf::gibbs

@@ -10,7 +10,7 @@
 #include "core/random.h"
 #include "mrf/plugin/query.h"
 #include "plugins/gibbs/conditional.h"
-#include "plugins/gibbs/tally.h"
+#include "plugins/gibbs/statistics.h"
 
 namespace mrf::gibbs {
 
@@ -37,31 +37,31 @@ class Chains {
 
   uint32_t count() const { return count_; }
 
-  // For one sweep of all chains on one thread, with `kept` among MRF_MARGINALS, MRF_COUNTS and MRF_JOINTS tallied.
+  // For one sweep of all chains on one thread, with `kept` among MRF_MARGINALS, MRF_COUNTS and MRF_JOINTS recorded.
   virtual double sweep_seconds(mrf_outputs kept) const = 0;
 
   // The target must outlive the sweeps, and every chain must be at an assignment that it allows.
-  virtual void aim(Context context, const Target& target) = 0;
+  virtual void set_target(Context context, const Target& target) = 0;
 
-  // With tempering, the numbers from count() on are those of the chains' replicas, rung by rung.
+  // With tempering, the numbers from count() on are those of the chains' replicas, from the coldest to the hottest.
   virtual void put(uint32_t chain, const int32_t* assignment) = 0;
   virtual void get(uint32_t chain, int32_t* assignment) const = 0;
 
   // Begins new random streams. Each series of sweeps does, so that a saved state need hold only `random`.
   virtual void seed(core::Random& random) = 0;
 
-  // Makes `thin` sweeps and tallies the last, so many `times`.
+  // Makes `thin` sweeps and records the last, so many `times`.
   virtual void advance(Context context, uint64_t times, uint64_t thin, mrf_outputs kept) = 0;
 
-  // Moves what the last `sweeps` kept sweeps saw into the tally's arrays.
-  virtual void end_segment(Context context, uint64_t sweeps, mrf_outputs kept, Tally& tally) = 0;
+  // Moves what the last `sweeps` kept sweeps saw into the statistics.
+  virtual void end_segment(Context context, uint64_t sweeps, mrf_outputs kept, ChainStatistics& statistics) = 0;
 
  private:
   uint32_t count_;
 };
 
 // A new stream, whose state is drawn from another.
-inline core::Random branch(core::Random& random) {
+inline core::Random split_stream(core::Random& random) {
   return std::bit_cast<core::Random>(std::array{random(), random(), random(), random()});
 }
 

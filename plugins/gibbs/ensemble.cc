@@ -4,67 +4,68 @@
 #include <utility>
 #include <vector>
 
+#include "plugins/gibbs/coupling.h"
 #include "plugins/gibbs/lane_chains.h"
-#include "plugins/gibbs/ties.h"
 
 namespace mrf::gibbs {
 namespace {
 
-Gear nearest_gear(const Sizes& sizes, Gear wanted) {
-  return sizes.lane_chains == 0 ? Gear::kInBlocks : sizes.block_chains == 0 ? Gear::kInLanes : wanted;
+Method nearest_method(const Sizes& sizes, Method wanted) {
+  return sizes.lane_chains == 0 ? Method::kInBlocks : sizes.block_chains == 0 ? Method::kInLanes : wanted;
 }
 
-// Lanes are a hundred times faster, so a large model tries them even if it is sticky.
-Gear first_gear(const Program& program) {
+// Lanes are a hundred times faster, so a large model tries them even if its couplings are nearly deterministic.
+Method first_method(const Program& program) {
   constexpr uint32_t kLargeModel = 20'000;
-  const bool sticky = program.problem.log_tables != nullptr && program.tightest_tie >= kSticky &&
-                      program.graph.variable_count < kLargeModel;
-  return nearest_gear(program.sizes, sticky ? Gear::kInBlocks : Gear::kInLanes);
+  const bool deterministic = program.problem.log_tables != nullptr &&
+                             program.strongest_coupling >= kNearlyDeterministic &&
+                             program.graph.variable_count < kLargeModel;
+  return nearest_method(program.sizes, deterministic ? Method::kInBlocks : Method::kInLanes);
 }
 
 }  // namespace
 
 Ensemble::Ensemble(const Program& program, uint32_t threads) : program_(program), threads_(threads) {
-  if (has_chains()) in(first_gear(program));
+  if (has_chains()) chains_for(first_method(program));
 }
 
-Chains& Ensemble::in(Gear gear) {
-  if (gear == Gear::kInBlocks) return blocks_ ? *blocks_ : blocks_.emplace(program_, threads_);
+Chains& Ensemble::chains_for(Method method) {
+  if (method == Method::kInBlocks) return blocks_ ? *blocks_ : blocks_.emplace(program_, threads_);
   if (!lanes_) lanes_ = make_lane_chains(program_, threads_);
   return *lanes_;
 }
 
-void Ensemble::engage(Gear gear, std::span<const double> betas) {
-  gear = nearest_gear(program_.sizes, gear);
-  in(gear);
-  if (gear == Gear::kInBlocks) blocks_->set_ladder(betas.size() <= program_.sizes.rungs ? betas : kNoLadder);
-  course.gear = gear;
+void Ensemble::switch_to(Method method, std::span<const double> betas) {
+  method = nearest_method(program_.sizes, method);
+  chains_for(method);
+  if (method == Method::kInBlocks) blocks_->set_ladder(betas.size() <= program_.sizes.temperatures ? betas : kNoLadder);
+  continuation.method = method;
 }
 
 bool Ensemble::begin(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds) {
-  engage(first_gear(program_), kNoLadder);
+  switch_to(first_method(program_), kNoLadder);
   Chains& fresh = chains();
-  const Gear gear = std::exchange(course.gear, Gear::kNeverRun);  // Until every chain has a start.
-  const bool apart = starts.place(context, start, fresh.count(), seconds, course.random,
-                                  [&](uint32_t chain, const int32_t* assignment) { fresh.put(chain, assignment); });
-  fresh.aim(context, target);
-  course.gear = gear;
-  return apart;
+  const Method method = std::exchange(continuation.method, Method::kNeverRun);  // Until every chain has a start.
+  const bool dispersed = starts.place(context, start, fresh.count(), seconds, continuation.random,
+                                      [&](uint32_t chain, const int32_t* assignment) { fresh.put(chain, assignment); });
+  fresh.set_target(context, target);
+  continuation.method = method;
+  return dispersed;
 }
 
 void Ensemble::resume(Context context, const Target& target, Starts& starts) {
-  if (program_.tables_may_change()) starts.rescue(context, chains(), course.random);
-  chains().aim(context, target);
+  if (program_.tables_may_change()) starts.repair_chains(context, chains(), continuation.random);
+  chains().set_target(context, target);
 }
 
-bool Ensemble::shift_up(Context context, const Target& target, double seconds) {
+bool Ensemble::escalate(Context context, const Target& target, double seconds) {
   constexpr double kUsefulSweeps = 500;
   const Sizes& sizes = program_.sizes;
   if (program_.settings.plain || sizes.block_chains == 0 || ladder().size() > 1) return false;
   const double least_sweep = sizes.block_chains * 30 * kNanosecond * program_.graph.variable_count;
   if (least_sweep * kUsefulSweeps > seconds) return false;
-  Chains& blocks = in(Gear::kInBlocks);
-  if (course.gear == Gear::kInLanes) {
+  Chains& blocks = chains_for(Method::kInBlocks);
+  if (continuation.method == Method::kInLanes) {
     blocks_->set_ladder(kNoLadder);
     if (blocks.sweep_seconds(MRF_MARGINALS) * kUsefulSweeps > seconds) return false;
     std::vector<int32_t> assignment(program_.graph.variable_count);
@@ -72,15 +73,16 @@ bool Ensemble::shift_up(Context context, const Target& target, double seconds) {
       lanes_->get(chain, assignment.data());
       blocks.put(chain, assignment.data());
     }
-    blocks.aim(context, target);
+    blocks.set_target(context, target);
   }
-  if (course.gear == Gear::kInBlocks || !program_.has_blocks()) {
-    const double rungs = std::min<double>(sizes.rungs, seconds / (blocks.sweep_seconds(0) * kUsefulSweeps));
-    blocks.seed(course.random);
-    if (rungs < 2 || !blocks_->temper(context, static_cast<uint32_t>(rungs))) return false;
+  if (continuation.method == Method::kInBlocks || !program_.has_blocks()) {
+    const double temperatures =
+        std::min<double>(sizes.temperatures, seconds / (blocks.sweep_seconds(0) * kUsefulSweeps));
+    blocks.seed(continuation.random);
+    if (temperatures < 2 || !blocks_->temper(context, static_cast<uint32_t>(temperatures))) return false;
   }
-  course.gear = Gear::kInBlocks;
-  course.next_chain = 0;  // There may be fewer now.
+  continuation.method = Method::kInBlocks;
+  continuation.next_chain = 0;  // There may be fewer now.
   return true;
 }
 

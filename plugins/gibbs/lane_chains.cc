@@ -4,8 +4,8 @@
 #include <bit>
 #include <functional>
 
-#include "plugins/gibbs/itinerary.h"
 #include "plugins/gibbs/lane_kernels.h"
+#include "plugins/gibbs/wavefront.h"
 
 namespace mrf::gibbs {
 namespace {
@@ -18,8 +18,8 @@ Pack new_pack(const Program& program, uint32_t chain_count) {
   pack.states.resize((plan.slot_of.size() + 1) * plan.width);
   pack.recent_visits.resize(size_t{plan.counter_total} * plan.width);
   pack.earlier_visits.resize(pack.recent_visits.size());
-  pack.streams.resize(plan.stretches.size(), LaneStream());
-  if ((program.problem.outputs & kTables) != 0) pack.draws_in.resize(program.graph.state_total());
+  pack.streams.resize(plan.chunks.size(), LaneStream());
+  if ((program.problem.outputs & kTables) != 0) pack.indicators.resize(program.graph.state_total());
   return pack;
 }
 
@@ -53,7 +53,7 @@ class LaneChains final : public Chains {
     }
     const bool in_waves = parts_ > 1 || (plan_.seconds > kOutgrowsCacheSeconds && plan_.colour_count <= kWaveSweeps);
     for (uint32_t sweeps = 1; in_waves && sweeps <= kWaveSweeps; sweeps *= 2) {
-      itineraries_.push_back(plan_itinerary(plan_, sweeps, parts_));
+      wavefronts_.push_back(plan_wavefront(plan_, sweeps, parts_));
     }
   }
 
@@ -65,7 +65,7 @@ class LaneChains final : public Chains {
     return (plan_.seconds + nanoseconds * kNanosecond) * static_cast<double>(packs_.size());
   }
 
-  void aim(Context context, const Target& target) override {
+  void set_target(Context context, const Target& target) override {
     if (program_.tables_may_change() || log_tables_ == nullptr) {
       tables_.fill(context, graph_, program_.incidence, plan_, target.log_tables);
     }
@@ -91,7 +91,7 @@ class LaneChains final : public Chains {
     for (Pack& pack : packs_) {
       for (LaneStream& stream : pack.streams) {
         std::generate(stream.words.begin(), stream.words.end(), std::ref(random));
-        stream.scalar = branch(random);
+        stream.scalar = split_stream(random);
       }
     }
   }
@@ -101,41 +101,41 @@ class LaneChains final : public Chains {
                [&](size_t index, uint32_t) { advance_pack(context, packs_[index], times, thin, kept); });
   }
 
-  void end_segment(Context context, uint64_t sweeps, mrf_outputs kept, Tally& tally) override {
+  void end_segment(Context context, uint64_t sweeps, mrf_outputs kept, ChainStatistics& statistics) override {
     for (Pack& pack : packs_) {
-      if ((kept & kTables) != 0) pack.tables.drain_into(tally.tables);
+      if ((kept & kTables) != 0) pack.tables.drain_into(statistics.tables);
       if ((kept & MRF_MARGINALS) == 0) continue;
-      share_work(context, plan_.stretches.size(), pack.recent_visits.size() * kNanosecond,
-                 [&](size_t index, uint32_t) { drain_visits(pack, plan_.stretches[index], sweeps, tally); });
+      share_work(context, plan_.chunks.size(), pack.recent_visits.size() * kNanosecond,
+                 [&](size_t index, uint32_t) { drain_visits(pack, plan_.chunks[index], sweeps, statistics); });
       pack.recent_sweeps = 0;
     }
   }
 
  private:
   void advance_pack(Context context, Pack& pack, uint64_t times, uint64_t thin, mrf_outputs kept) const {
-    const bool tallied = (kept & MRF_MARGINALS) != 0;
+    const bool recorded = (kept & MRF_MARGINALS) != 0;
     const bool in_one_go = thin == 1 && (kept & kTables) == 0;
     while (times > 0) {
       const uint64_t now = in_one_go ? std::min(times, kMostRecentSweeps - pack.recent_sweeps) : 1;
       times -= now;
       sweep(context, pack, thin - 1, false);
-      sweep(context, pack, now, tallied);
-      if ((kept & kTables) != 0) tally_tables(pack, kept, times == 0);
-      if (tallied && (pack.recent_sweeps += now) == kMostRecentSweeps) widen_counters(pack);
+      sweep(context, pack, now, recorded);
+      if ((kept & kTables) != 0) record_tables(pack, kept, times == 0);
+      if (recorded && (pack.recent_sweeps += now) == kMostRecentSweeps) widen_counters(pack);
     }
   }
 
-  void sweep(Context context, Pack& pack, uint64_t times, bool tallied) const {
-    const LaneSweep job{graph_, program_.incidence, plan_, tables_, log_tables_, pack, tallied};
+  void sweep(Context context, Pack& pack, uint64_t times, bool recorded) const {
+    const LaneSweep job{graph_, program_.incidence, plan_, tables_, log_tables_, pack, recorded};
     const auto redraw = plan_.width == 1 ? sweep_narrow : sweep_wide;
-    for (; times > 0 && itineraries_.empty(); --times) {
-      for (uint32_t stretch = 0; stretch < plan_.stretches.size(); ++stretch) redraw(job, stretch);
+    for (; times > 0 && wavefronts_.empty(); --times) {
+      for (uint32_t chunk = 0; chunk < plan_.chunks.size(); ++chunk) redraw(job, chunk);
     }
     while (times > 0) {
       const uint64_t wave = std::bit_floor(std::min(times, kWaveSweeps));
-      for (const Phase& phase : itineraries_[std::countr_zero(wave)]) {
+      for (const Phase& phase : wavefronts_[std::countr_zero(wave)]) {
         context.parallel_for(parts_, [&](size_t part, uint32_t) {
-          for (const uint32_t stretch : phase[part]) redraw(job, stretch);
+          for (const uint32_t chunk : phase[part]) redraw(job, chunk);
         });
       }
       times -= wave;
@@ -143,19 +143,19 @@ class LaneChains final : public Chains {
   }
 
   // Draws gather until they fill a word, since counting them costs the same however many there are.
-  void tally_tables(Pack& pack, mrf_outputs kept, bool last) const {
-    note_draws(graph_, plan_, pack);
-    if (!last && std::countl_zero(pack.noted) >= static_cast<int>(plan_.width)) return;
+  void record_tables(Pack& pack, mrf_outputs kept, bool last) const {
+    record_indicators(graph_, plan_, pack);
+    if (!last && std::countl_zero(pack.uncounted) >= static_cast<int>(plan_.width)) return;
     if ((kept & MRF_COUNTS) != 0) count_draws_in_factors(graph_, pack);
     if ((kept & MRF_JOINTS) != 0) {
       program_.for_each_joint(
           [&](Scope scope, size_t start) { count_draws(graph_, pack, scope, &pack.tables.joints[start]); });
     }
-    pack.noted = 0;
+    pack.uncounted = 0;
   }
 
   // A variable's first state has the sweeps that its others do not.
-  void drain_visits(Pack& pack, const LanePlan::Stretch& stretch, uint32_t sweeps, Tally& tally) const {
+  void drain_visits(Pack& pack, const LanePlan::Chunk& chunk, uint32_t sweeps, ChainStatistics& statistics) const {
     const auto add = [&](size_t state, const std::array<uint32_t, kLanes>& visits) {
       uint64_t sum = 0;
       double squares = 0;
@@ -163,13 +163,13 @@ class LaneChains final : public Chains {
         sum += visits[lane];
         squares += static_cast<double>(visits[lane]) * visits[lane];
       }
-      tally.visits[state] += static_cast<double>(sum);
-      tally.squares[state] += squares / sweeps;
+      statistics.visits[state] += static_cast<double>(sum);
+      statistics.squares[state] += squares / sweeps;
     };
     const uint32_t width = plan_.width;
-    uint8_t* recent = pack.recent_visits.data() + size_t{stretch.first_counter} * width;
-    uint32_t* earlier = pack.earlier_visits.data() + size_t{stretch.first_counter} * width;
-    for (uint32_t slot = stretch.first_slot; slot < stretch.first_slot + stretch.slot_count; ++slot) {
+    uint8_t* recent = pack.recent_visits.data() + size_t{chunk.first_counter} * width;
+    uint32_t* earlier = pack.earlier_visits.data() + size_t{chunk.first_counter} * width;
+    for (uint32_t slot = chunk.first_slot; slot < chunk.first_slot + chunk.slot_count; ++slot) {
       const uint64_t* const bounds = graph_.state_starts + plan_.variable_of[slot];
       std::array<uint32_t, kLanes> visits;
       std::array<uint32_t, kLanes> rest;
@@ -193,7 +193,7 @@ class LaneChains final : public Chains {
   std::vector<Pack> packs_;
   uint32_t parts_;
   // For 1, 2, 4, ... sweeps; none if the model is too small to gain by them.
-  std::vector<std::vector<Phase>> itineraries_;
+  std::vector<std::vector<Phase>> wavefronts_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace mrf::gibbs {
 
 // Threads take a pack of chains each, and any that are left over divide a large model among them. A random stream
-// belongs to one stretch of one pack, so neither changes a result.
+// belongs to one chunk of one pack, so neither changes a result.
 std::unique_ptr<Chains> make_lane_chains(const Program& program, uint32_t threads);
 
 }  // namespace mrf::gibbs

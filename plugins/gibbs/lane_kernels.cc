@@ -12,21 +12,21 @@ size_t row_of(const LanePlan::Blanket& blanket, const uint8_t* states) {
 }
 
 // For a draw whose first byte was its threshold's.
-[[gnu::noinline]] uint8_t look_up_further(const LaneSweep& sweep, const LanePlan::Stretch& stretch, size_t i,
-                                          size_t row, core::Random& random) {
-  const int8_t threshold = sweep.tables.low[(stretch.first_item + i) * kBlanketStates + row];
+[[gnu::noinline]] uint8_t look_up_further(const LaneSweep& sweep, const LanePlan::Chunk& chunk, size_t i, size_t row,
+                                          core::Random& random) {
+  const int8_t threshold = sweep.tables.low[(chunk.first_item + i) * kBlanketStates + row];
   const auto uniform = static_cast<int8_t>(random());
-  return uniform == threshold ? sweep.break_tie(stretch, i, 0, random) : uniform > threshold;
+  return uniform == threshold ? sweep.break_tie(chunk, i, 0, random) : uniform > threshold;
 }
 
-void look_up_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, core::Random& stream) {
+void look_up_narrow(const LaneSweep& sweep, const LanePlan::Chunk& chunk, core::Random& stream) {
   uint8_t* const states = sweep.pack.states.data();
-  uint8_t* const own = states + stretch.first_slot;
-  const uint8_t* const observed = &sweep.tables.observed[stretch.first_slot];
-  const LanePlan::Blanket* const blankets = &sweep.plan.blankets[stretch.first_item];
-  const int8_t* const high = &sweep.tables.high[stretch.first_item * kBlanketStates];
-  const size_t count = stretch.slot_count;
-  std::array<int8_t, kLongestStretch> uniforms;
+  uint8_t* const own = states + chunk.first_slot;
+  const uint8_t* const observed = &sweep.tables.observed[chunk.first_slot];
+  const LanePlan::Blanket* const blankets = &sweep.plan.blankets[chunk.first_item];
+  const int8_t* const high = &sweep.tables.high[chunk.first_item * kBlanketStates];
+  const size_t count = chunk.slot_count;
+  std::array<int8_t, kLongestChunk> uniforms;
   core::Random random = stream;  // A store to a byte could alias the original, which would keep it out of registers.
   for (size_t i = 0; i < count; i += sizeof(uint64_t)) {
     const uint64_t bits = random();
@@ -39,11 +39,11 @@ void look_up_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, co
     const int gap = high[i * kBlanketStates + row] - uniforms[i];
     own[i] = static_cast<uint32_t>(gap) >> 31;  // A comparison would become an unpredictable branch.
     if (gap == 0) [[unlikely]] {
-      own[i] = look_up_further(sweep, stretch, i, row, stream);
+      own[i] = look_up_further(sweep, chunk, i, row, stream);
     }
   }
-  if (!sweep.tallied) return;
-  uint8_t* const visits = &sweep.pack.recent_visits[stretch.first_counter];
+  if (!sweep.recorded) return;
+  uint8_t* const visits = &sweep.pack.recent_visits[chunk.first_counter];
   for (size_t i = 0; i < count; ++i) visits[i] += own[i];
 }
 
@@ -62,8 +62,8 @@ uint8_t draw_site(const LaneSweep& sweep, const LanePlan::Site& site, uint32_t s
   float total = 0;
   for (uint32_t state = 0; state < site.states; ++state) sums[state] = total += sums[state];
   const float uniform = static_cast<float>(random() >> 40) * 0x1p-24F;
-  const float least = (uniform - margin_of_doubt(site)) * total;
-  const float most = (uniform + margin_of_doubt(site)) * total;
+  const float least = (uniform - rounding_margin(site)) * total;
+  const float most = (uniform + rounding_margin(site)) * total;
   uint32_t surely = 0;
   uint32_t perhaps = 0;
   for (uint32_t state = 0; state + 1 < site.states; ++state) {
@@ -73,26 +73,26 @@ uint8_t draw_site(const LaneSweep& sweep, const LanePlan::Site& site, uint32_t s
   return surely == perhaps && total > kLeastTotal ? surely : sweep.draw_exactly(slot, 0, uniform, 0x1p-24, random);
 }
 
-void multiply_narrow(const LaneSweep& sweep, const LanePlan::Stretch& stretch, core::Random& random) {
-  for (uint32_t i = 0, counter = stretch.first_counter; i < stretch.slot_count; ++i) {
-    const LanePlan::Site& site = sweep.plan.sites[stretch.first_item + i];
-    const uint32_t slot = stretch.first_slot + i;
+void multiply_narrow(const LaneSweep& sweep, const LanePlan::Chunk& chunk, core::Random& random) {
+  for (uint32_t i = 0, counter = chunk.first_counter; i < chunk.slot_count; ++i) {
+    const LanePlan::Site& site = sweep.plan.sites[chunk.first_item + i];
+    const uint32_t slot = chunk.first_slot + i;
     uint8_t& state = sweep.pack.states[slot];
     if (sweep.tables.observed[slot] == 0) state = draw_site(sweep, site, slot, random);
-    if (sweep.tallied && state > 0) ++sweep.pack.recent_visits[counter + state - 1];
+    if (sweep.recorded && state > 0) ++sweep.pack.recent_visits[counter + state - 1];
     counter += site.states - 1;
   }
 }
 
 }  // namespace
 
-uint8_t LaneSweep::break_tie(const LanePlan::Stretch& stretch, size_t i, uint32_t lane, core::Random& random) const {
-  const size_t blanket = stretch.first_item + i;
+uint8_t LaneSweep::break_tie(const LanePlan::Chunk& chunk, size_t i, uint32_t lane, core::Random& random) const {
+  const size_t blanket = chunk.first_item + i;
   const size_t index = blanket * kBlanketStates + row_of(plan.blankets[blanket], pack.states.data() + lane);
   const auto fine = static_cast<uint16_t>(random());
   if (fine != tables.fine[index]) return fine > tables.fine[index] ? 1 : 0;
   const double coarse = (tables.high[index] + 128) * 0x1p-8 + (tables.low[index] + 128) * 0x1p-16 + fine * 0x1p-32;
-  return draw_exactly(stretch.first_slot + i, lane, coarse, 0x1p-32, random);
+  return draw_exactly(chunk.first_slot + i, lane, coarse, 0x1p-32, random);
 }
 
 uint8_t LaneSweep::draw_exactly(uint32_t slot, uint32_t lane, double coarse, double grain, core::Random& random) const {
@@ -105,8 +105,8 @@ uint8_t LaneSweep::draw_exactly(uint32_t slot, uint32_t lane, double coarse, dou
 }
 
 void sweep_narrow(const LaneSweep& sweep, uint32_t index) {
-  const LanePlan::Stretch& stretch = sweep.plan.stretches[index];
-  (stretch.looked_up ? look_up_narrow : multiply_narrow)(sweep, stretch, sweep.pack.streams[index].scalar);
+  const LanePlan::Chunk& chunk = sweep.plan.chunks[index];
+  (chunk.looked_up ? look_up_narrow : multiply_narrow)(sweep, chunk, sweep.pack.streams[index].scalar);
 }
 
 }  // namespace mrf::gibbs

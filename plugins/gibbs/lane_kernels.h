@@ -24,15 +24,15 @@ struct alignas(64) Pack {
 
   uint32_t chain_count;
   core::Aligned<uint8_t> states;    // For each slot and lane.
-  std::vector<LaneStream> streams;  // For each stretch.
+  std::vector<LaneStream> streams;  // For each chunk.
 
   // For each counter and lane; those of observed variables mean nothing. The recent ones have room for 255 sweeps.
   core::Aligned<uint8_t> recent_visits;
   core::Aligned<uint32_t> earlier_visits;
   uint64_t recent_sweeps = 0;
 
-  core::Aligned<uint64_t> draws_in;  // By state: a bit for each lane in each of the last sweeps, set if it was there.
-  uint64_t noted = 0;                // The bits that stand for draws that have yet to be counted.
+  core::Aligned<uint64_t> indicators;  // By state: a bit for each lane in each of the last sweeps, set if it was there.
+  uint64_t uncounted = 0;              // The bits that stand for draws that have yet to be counted.
   TableSums tables;
 };
 
@@ -43,17 +43,17 @@ struct LaneSweep {
   const LaneTables& tables;
   const double* log_tables;
   Pack& pack;
-  bool tallied;
+  bool recorded;
 
-  // Draws one lane of a stretch's slot `i`, whose uniform number began with the same two bytes as its threshold.
-  uint8_t break_tie(const LanePlan::Stretch& stretch, size_t i, uint32_t lane, core::Random& random) const;
+  // Draws one lane of a chunk's slot `i`, whose uniform number began with the same two bytes as its threshold.
+  uint8_t break_tie(const LanePlan::Chunk& chunk, size_t i, uint32_t lane, core::Random& random) const;
 
   // Draws one lane of a slot from its exact conditional. `coarse` is the uniform number so far, a multiple of `grain`.
   uint8_t draw_exactly(uint32_t slot, uint32_t lane, double coarse, double grain, core::Random& random) const;
 };
 
 // A site's float sums may be out by this share of their total, with the uniform number's 24 bits included.
-inline float margin_of_doubt(const LanePlan::Site& site) {
+inline float rounding_margin(const LanePlan::Site& site) {
   return static_cast<float>(8 * (site.end_link - site.first_link + 1) + 2 * site.states) * 0x1p-23F;
 }
 // With a smaller total, what underflowed could matter.
@@ -62,14 +62,14 @@ inline constexpr float kLeastTotal = 1e-24F;
 // Whether this processor can sweep a pack of kLanes.
 bool has_vector_lanes();
 
-// Each redraws one stretch.
+// Each redraws one chunk.
 void sweep_wide(const LaneSweep& sweep, uint32_t index);
 void sweep_narrow(const LaneSweep& sweep, uint32_t index);
 
-// Shifts the chains' present states into the pack's `draws_in`.
-void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack);
+// Shifts the chains' present states into the pack's `indicators`.
+void record_indicators(const Graph& graph, const LanePlan& plan, Pack& pack);
 
-// Adds to each entry of a table over `scope`, or of all factors' tables, the noted draws that are at it.
+// Adds to each entry of a table over `scope`, or of all factors' tables, the uncounted draws that are at it.
 void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table);
 void count_draws_in_factors(const Graph& graph, Pack& pack);
 

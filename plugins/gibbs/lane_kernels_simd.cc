@@ -67,23 +67,23 @@ HWY_INLINE uint32_t bits_of(D d, hn::Mask<D> mask) {
 
 // Two slots share a vector. A draw of state 1 is a uniform number, of a high byte and a low one, above the threshold.
 // The loop stops at the first tie, with a bit in `ties` for each tied byte; a call in it would cost it its registers.
-template <bool kTallied>
-HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::Stretch& stretch, size_t i,
+template <bool kRecorded>
+HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::Chunk& chunk, size_t i,
                                       LaneStream& stream, uint32_t& ties) {
   static_assert(kLanes == kBlanketStates, "a slot's states and its thresholds have one offset");
   uint8_t* const states = sweep.pack.states.data();
-  uint8_t* const own = states + size_t{stretch.first_slot} * kLanes;
-  uint8_t* const visits = sweep.pack.recent_visits.data() + size_t{stretch.first_counter} * kLanes;
-  const uint8_t* const observed = &sweep.tables.observed[stretch.first_slot];
-  const LanePlan::Blanket* const blankets = &sweep.plan.blankets[stretch.first_item];
-  const int8_t* const highs = &sweep.tables.high[stretch.first_item * kBlanketStates];
-  const int8_t* const lows = &sweep.tables.low[stretch.first_item * kBlanketStates];
+  uint8_t* const own = states + size_t{chunk.first_slot} * kLanes;
+  uint8_t* const visits = sweep.pack.recent_visits.data() + size_t{chunk.first_counter} * kLanes;
+  const uint8_t* const observed = &sweep.tables.observed[chunk.first_slot];
+  const LanePlan::Blanket* const blankets = &sweep.plan.blankets[chunk.first_item];
+  const int8_t* const highs = &sweep.tables.high[chunk.first_item * kBlanketStates];
+  const int8_t* const lows = &sweep.tables.low[chunk.first_item * kBlanketStates];
   const auto neighbours = [&](size_t bit) HWY_ATTR {
     return hn::Combine(kUnsignedBytes, hn::Load(kSlot, states + blankets[i + 1][bit]),
                        hn::Load(kSlot, states + blankets[i][bit]));
   };
   VectorRandom random(stream);
-  for (const size_t count = stretch.slot_count; i < count; i += 2) {
+  for (const size_t count = chunk.slot_count; i < count; i += 2) {
     uint16_t both_observed = 0;
     std::memcpy(&both_observed, observed + i, 2);
     if (HWY_UNLIKELY(both_observed == 0x0101)) continue;
@@ -107,7 +107,7 @@ HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::St
     } else {
       hn::Store(hn::UpperHalf(kSlot, drawn), kSlot, own + offset + kLanes);
     }
-    if constexpr (kTallied)
+    if constexpr (kRecorded)
       hn::StoreU(hn::LoadU(kUnsignedBytes, visits + offset) + drawn, kUnsignedBytes, visits + offset);
     if (const auto tied = deciding == threshold; HWY_UNLIKELY(!hn::AllFalse(kBytes, tied))) {
       ties = bits_of(kBytes, tied);
@@ -118,18 +118,18 @@ HWY_NOINLINE size_t look_up_until_tie(const LaneSweep& sweep, const LanePlan::St
   return i;
 }
 
-void look_up_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, LaneStream& stream) {
-  const auto until_tie = sweep.tallied ? look_up_until_tie<true> : look_up_until_tie<false>;
+void look_up_wide(const LaneSweep& sweep, const LanePlan::Chunk& chunk, LaneStream& stream) {
+  const auto until_tie = sweep.recorded ? look_up_until_tie<true> : look_up_until_tie<false>;
   uint32_t ties = 0;
-  for (size_t i = 0; (i = until_tie(sweep, stretch, i, stream, ties)) < stretch.slot_count; i += 2) {
+  for (size_t i = 0; (i = until_tie(sweep, chunk, i, stream, ties)) < chunk.slot_count; i += 2) {
     for (; ties != 0; ties &= ties - 1) {
       const uint32_t byte = std::countr_zero(ties);
-      const size_t slot = stretch.first_slot + i + byte / kLanes;
+      const size_t slot = chunk.first_slot + i + byte / kLanes;
       const uint32_t lane = byte % kLanes;
       if (lane >= sweep.pack.chain_count || sweep.tables.observed[slot] != 0) continue;
-      const uint8_t state = sweep.break_tie(stretch, i + byte / kLanes, lane, stream.scalar);
+      const uint8_t state = sweep.break_tie(chunk, i + byte / kLanes, lane, stream.scalar);
       sweep.pack.states[slot * kLanes + lane] = state;
-      if (sweep.tallied) sweep.pack.recent_visits[(stretch.first_counter + i) * kLanes + byte] += state;
+      if (sweep.recorded) sweep.pack.recent_visits[(chunk.first_counter + i) * kLanes + byte] += state;
     }
   }
 }
@@ -183,7 +183,7 @@ HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, 
 HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, uint32_t slot, const float* sums,
                             LaneStream& stream) {
   uint8_t* const own = &sweep.pack.states[size_t{slot} * kLanes];
-  const Floats margin = hn::Set(kFloats, margin_of_doubt(site));
+  const Floats margin = hn::Set(kFloats, rounding_margin(site));
   const float* const totals = sums + size_t{site.states - 1} * kLanes;
   alignas(32) std::array<float, kLanes> uniforms;
   Floats least[2], most[2];
@@ -218,10 +218,10 @@ HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, u
 }
 
 // It is a pass of its own, since a load of a slot would wait for the two stores that had just filled it.
-HWY_INLINE void tally_sites(const LaneSweep& sweep, const LanePlan::Stretch& stretch) {
-  const uint8_t* own = &sweep.pack.states[size_t{stretch.first_slot} * kLanes];
-  uint8_t* visits = sweep.pack.recent_visits.data() + size_t{stretch.first_counter} * kLanes;
-  for (const LanePlan::Site site : std::span(&sweep.plan.sites[stretch.first_item], stretch.slot_count)) {
+HWY_INLINE void record_sites(const LaneSweep& sweep, const LanePlan::Chunk& chunk) {
+  const uint8_t* own = &sweep.pack.states[size_t{chunk.first_slot} * kLanes];
+  uint8_t* visits = sweep.pack.recent_visits.data() + size_t{chunk.first_counter} * kLanes;
+  for (const LanePlan::Site site : std::span(&sweep.plan.sites[chunk.first_item], chunk.slot_count)) {
     auto drawn = hn::Load(kSlot, std::exchange(own, own + kLanes));
     for (uint32_t state = 1; state < site.states; ++state, visits += kLanes) {
       drawn -= hn::Set(kSlot, 1);
@@ -231,11 +231,11 @@ HWY_INLINE void tally_sites(const LaneSweep& sweep, const LanePlan::Stretch& str
   }
 }
 
-void multiply_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, LaneStream& stream) {
+void multiply_wide(const LaneSweep& sweep, const LanePlan::Chunk& chunk, LaneStream& stream) {
   alignas(32) std::array<float, size_t{kMostLaneStates} * kLanes> sums;
-  for (uint32_t i = 0; i < stretch.slot_count; ++i) {
-    const LanePlan::Site site = sweep.plan.sites[stretch.first_item + i];
-    const uint32_t slot = stretch.first_slot + i;
+  for (uint32_t i = 0; i < chunk.slot_count; ++i) {
+    const LanePlan::Site site = sweep.plan.sites[chunk.first_item + i];
+    const uint32_t slot = chunk.first_slot + i;
     if (sweep.tables.observed[slot] != 0) continue;
     size_t state = 0;
     for (; state + 8 <= site.states; state += 8) sum_weights<8>(sweep, site, state, sums.data());
@@ -245,12 +245,12 @@ void multiply_wide(const LaneSweep& sweep, const LanePlan::Stretch& stretch, Lan
     if (site.states % 4 == 1) sum_weights<1>(sweep, site, state, sums.data());
     pick_states(sweep, site, slot, sums.data(), stream);
   }
-  if (sweep.tallied) tally_sites(sweep, stretch);
+  if (sweep.recorded) record_sites(sweep, chunk);
 }
 
 void sweep_wide(const LaneSweep& sweep, uint32_t index) {
-  const LanePlan::Stretch& stretch = sweep.plan.stretches[index];
-  (stretch.looked_up ? look_up_wide : multiply_wide)(sweep, stretch, sweep.pack.streams[index]);
+  const LanePlan::Chunk& chunk = sweep.plan.chunks[index];
+  (chunk.looked_up ? look_up_wide : multiply_wide)(sweep, chunk, sweep.pack.streams[index]);
 }
 
 HWY_INLINE uint32_t lanes_in_state(const uint8_t* slot, uint32_t width, uint8_t state) {
@@ -268,15 +268,15 @@ uint32_t lanes_in_state(const uint8_t* slot, uint32_t /*width*/, uint8_t state) 
 bool has_vector_lanes() { return false; }
 #endif
 
-void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack) {
+void record_indicators(const Graph& graph, const LanePlan& plan, Pack& pack) {
   const uint32_t width = plan.width;
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     const uint8_t* const slot = &pack.states[size_t{plan.slot_of[variable]} * width];
-    for (uint8_t state = 0; uint64_t & draws : graph.states_of(variable, pack.draws_in.data())) {
+    for (uint8_t state = 0; uint64_t & draws : graph.states_of(variable, pack.indicators.data())) {
       draws = draws << width | lanes_in_state(slot, width, state++);
     }
   }
-  pack.noted = pack.noted << width | pack.used_lanes();
+  pack.uncounted = pack.uncounted << width | pack.used_lanes();
 }
 
 // Splits `draws` by the state of each variable in turn. `entry` stands for the variables that came before.
@@ -286,7 +286,7 @@ void split_draws(const Graph& graph, const Pack& pack, Scope scope, uint64_t dra
     table[entry] += std::popcount(draws);
     return;
   }
-  const std::span<const uint64_t> first = graph.states_of(scope[0], pack.draws_in.data());
+  const std::span<const uint64_t> first = graph.states_of(scope[0], pack.indicators.data());
   for (size_t state = 0; state < first.size(); ++state) {
     const uint64_t these = draws & first[state];
     if (these != 0) split_draws(graph, pack, scope.subspan(1), these, entry * first.size() + state, table);
@@ -296,11 +296,11 @@ void split_draws(const Graph& graph, const Pack& pack, Scope scope, uint64_t dra
 HWY_INLINE void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table) {
   constexpr size_t kLargestScannedPair = 256;
   if (scope.size() != 2 || graph.table_size(scope) > kLargestScannedPair) {
-    return split_draws(graph, pack, scope, pack.noted, 0, table);
+    return split_draws(graph, pack, scope, pack.uncounted, 0, table);
   }
-  for (const uint64_t first : graph.states_of(scope[0], pack.draws_in.data())) {
-    for (const uint64_t second : graph.states_of(scope[1], pack.draws_in.data())) {
-      *table++ += std::popcount(pack.noted & first & second);
+  for (const uint64_t first : graph.states_of(scope[0], pack.indicators.data())) {
+    for (const uint64_t second : graph.states_of(scope[1], pack.indicators.data())) {
+      *table++ += std::popcount(pack.uncounted & first & second);
     }
   }
 }
@@ -322,7 +322,9 @@ bool has_vector_lanes() { return MRF_SIMD(has_vector_lanes)(); }
 
 void sweep_wide(const LaneSweep& sweep, uint32_t index) { MRF_SIMD(sweep_wide)(sweep, index); }
 
-void note_draws(const Graph& graph, const LanePlan& plan, Pack& pack) { MRF_SIMD(note_draws)(graph, plan, pack); }
+void record_indicators(const Graph& graph, const LanePlan& plan, Pack& pack) {
+  MRF_SIMD(record_indicators)(graph, plan, pack);
+}
 
 void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table) {
   MRF_SIMD(count_draws)(graph, pack, scope, table);

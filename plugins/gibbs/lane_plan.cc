@@ -20,10 +20,10 @@ class LanePlanner {
     const std::vector<uint32_t> group_ends = assign_slots(group_of, 2 * colours.count);
     plan_.blankets.reserve(std::count_if(group_of.begin(), group_of.end(), [](uint32_t g) { return g % 2 == 0; }));
     for (uint32_t group = 0; group < group_ends.size(); ++group) {
-      add_stretches(group == 0 ? 0 : group_ends[group - 1], group_ends[group], group % 2 == 0);
+      add_chunks(group == 0 ? 0 : group_ends[group - 1], group_ends[group], group % 2 == 0);
     }
     plan_.colour_count = colours.count;
-    join_stretches();
+    join_chunks();
   }
 
  private:
@@ -62,15 +62,15 @@ class LanePlanner {
     return next;
   }
 
-  void add_stretches(uint32_t slot, uint32_t end, bool looked_up) {
+  void add_chunks(uint32_t slot, uint32_t end, bool looked_up) {
     // Short enough to share among threads, and long enough to hide the cost of starting.
-    const uint32_t longest = looked_up ? 2 * std::clamp((end - slot) / 128, 128U, kLongestStretch / 2)
+    const uint32_t longest = looked_up ? 2 * std::clamp((end - slot) / 128, 128U, kLongestChunk / 2)
                                        : std::clamp((end - slot) / 64, 16U, 256U);
     while (slot < end) {
       const auto first_item = static_cast<uint32_t>(looked_up ? plan_.blankets.size() : plan_.sites.size());
       const uint32_t length = std::min(longest, end - slot);
       const float position = static_cast<float>(plan_.variable_of[slot + length / 2]) / graph_.variable_count;
-      plan_.stretches.push_back({looked_up, slot, length, first_item, plan_.counter_total, position});
+      plan_.chunks.push_back({looked_up, slot, length, first_item, plan_.counter_total, position});
       add_cost(8, 8);
       for (const uint32_t last = slot + length; slot < last; ++slot) {
         const uint32_t variable = plan_.variable_of[slot];
@@ -80,21 +80,20 @@ class LanePlanner {
     }
   }
 
-  void join_stretches() {
-    std::vector<uint32_t> stretch_of(graph_.variable_count);
-    const auto variables_of = [&](uint32_t stretch) {
-      return std::span(plan_.variable_of)
-          .subspan(plan_.stretches[stretch].first_slot, plan_.stretches[stretch].slot_count);
+  void join_chunks() {
+    std::vector<uint32_t> chunk_of(graph_.variable_count);
+    const auto variables_of = [&](uint32_t chunk) {
+      return std::span(plan_.variable_of).subspan(plan_.chunks[chunk].first_slot, plan_.chunks[chunk].slot_count);
     };
-    for (uint32_t stretch = 0; stretch < plan_.stretches.size(); ++stretch) {
-      for (const uint32_t variable : variables_of(stretch)) stretch_of[variable] = stretch;
+    for (uint32_t chunk = 0; chunk < plan_.chunks.size(); ++chunk) {
+      for (const uint32_t variable : variables_of(chunk)) chunk_of[variable] = chunk;
     }
-    std::vector<uint32_t> last_joined_to(plan_.stretches.size(), UINT32_MAX);
-    for (uint32_t stretch = 0; stretch < plan_.stretches.size(); ++stretch) {
+    std::vector<uint32_t> last_joined_to(plan_.chunks.size(), UINT32_MAX);
+    for (uint32_t chunk = 0; chunk < plan_.chunks.size(); ++chunk) {
       std::vector<uint32_t>& joined = plan_.neighbours.emplace_back();
-      for (const uint32_t variable : variables_of(stretch)) {
+      for (const uint32_t variable : variables_of(chunk)) {
         for (const uint32_t other : network_.neighbours(variable)) {
-          if (std::exchange(last_joined_to[stretch_of[other]], stretch) != stretch) joined.push_back(stretch_of[other]);
+          if (std::exchange(last_joined_to[chunk_of[other]], chunk) != chunk) joined.push_back(chunk_of[other]);
         }
       }
     }
@@ -124,7 +123,7 @@ class LanePlanner {
     LanePlan::Link link{.rows = 1, .first_term = static_cast<uint32_t>(plan_.terms.size())};
     core::for_each_stride(graph_, graph_.scope(factor), [&](uint32_t other, uint32_t stride) {
       if (other == variable) {
-        link.weights = face_weights(factor, states, stride);
+        link.weights = weight_table_start(factor, states, stride);
         return;
       }
       if (link.rows == 1) {
@@ -140,16 +139,17 @@ class LanePlanner {
     add_cost(2 * terms + states * (link.rows <= 8 ? 1.0 : 7.0), 2 * terms + 0.8 * states);
   }
 
-  // Factors that share a table share its faces, which are kept as a list for each table.
-  uint32_t face_weights(uint32_t factor, uint32_t states, uint32_t stride) {
+  // Factors that share a table share its weight tables, which are kept as a list for each table.
+  uint32_t weight_table_start(uint32_t factor, uint32_t states, uint32_t stride) {
     const uint32_t table = graph_.factor_tables[factor];
-    last_face_.resize(graph_.table_count, kNone);
-    for (uint32_t face = last_face_[table]; face != kNone; face = earlier_face_[face]) {
-      if (plan_.faces[face].stride == stride && plan_.faces[face].states == states) return plan_.faces[face].weights;
+    last_weight_table_.resize(graph_.table_count, kNone);
+    for (uint32_t index = last_weight_table_[table]; index != kNone; index = earlier_weight_table_[index]) {
+      if (plan_.weight_tables[index].stride == stride && plan_.weight_tables[index].states == states)
+        return plan_.weight_tables[index].weights;
     }
-    earlier_face_.push_back(std::exchange(last_face_[table], plan_.faces.size()));
-    plan_.faces.push_back({table, states, stride, take_weights(graph_.table_size(graph_.scope(factor)))});
-    return plan_.faces.back().weights;
+    earlier_weight_table_.push_back(std::exchange(last_weight_table_[table], plan_.weight_tables.size()));
+    plan_.weight_tables.push_back({table, states, stride, take_weights(graph_.table_size(graph_.scope(factor)))});
+    return plan_.weight_tables.back().weights;
   }
 
   uint32_t take_weights(uint32_t count) { return std::exchange(plan_.weight_total, plan_.weight_total + count); }
@@ -161,8 +161,8 @@ class LanePlanner {
   const Incidence& incidence_;
   core::Network network_;
   LanePlan& plan_;
-  std::vector<uint32_t> last_face_;
-  std::vector<uint32_t> earlier_face_;
+  std::vector<uint32_t> last_weight_table_;
+  std::vector<uint32_t> earlier_weight_table_;
 };
 
 }  // namespace

@@ -16,12 +16,12 @@ namespace mrf::gibbs {
 // Half of the bytes in a vector, so that the usual 32 chains are two packs, which two threads sweep without meeting.
 inline constexpr uint32_t kLanes = 16;
 inline constexpr uint32_t kMostLaneStates = 256;
-inline constexpr uint32_t kLongestStretch = 1024;
+inline constexpr uint32_t kLongestChunk = 1024;
 
 struct LanePlan {
   // A binary variable with at most four binary neighbours has sixteen possible conditionals, and is drawn by looking
   // one up. These are where the neighbours' slots begin, lowest bit first; a spare slot that is always zero fills the
-  // rest. Such variables are drawn two at a time, so a stretch has an even number of them.
+  // rest. Such variables are drawn two at a time, so a chunk has an even number of them.
   using Blanket = std::array<uint32_t, 4>;
 
   // Any other variable multiplies one row of weights from each factor that links it to others.
@@ -30,7 +30,7 @@ struct LanePlan {
     uint32_t stride;
   };
   struct Link {
-    uint32_t weights;  // Where its face begins.
+    uint32_t weights;  // Where its weight table begins.
     uint32_t rows;
     uint32_t fastest;     // Where the slot of the neighbour whose stride is 1 begins.
     uint32_t first_term;  // The row is that one's state plus these terms.
@@ -43,7 +43,7 @@ struct LanePlan {
     uint32_t end_link;
   };
   // A table as one of its variables sees it: for each of that variable's states, a weight for each row.
-  struct Face {
+  struct WeightTable {
     uint32_t table;
     uint32_t states;
     uint32_t stride;
@@ -51,7 +51,7 @@ struct LanePlan {
   };
 
   // Consecutive slots of one colour and kind: the unit of parallel work, with a random stream of its own.
-  struct Stretch {
+  struct Chunk {
     bool looked_up;
     uint32_t first_slot;
     uint32_t slot_count;
@@ -70,13 +70,13 @@ struct LanePlan {
   uint32_t width = 1;                 // The bytes in a slot: kLanes, or 1.
   std::vector<uint32_t> slot_of;      // For each variable.
   std::vector<uint32_t> variable_of;  // For each slot.
-  std::vector<Stretch> stretches;
-  std::vector<std::vector<uint32_t>> neighbours;  // For each stretch: those that hold its variables' neighbours.
+  std::vector<Chunk> chunks;
+  std::vector<std::vector<uint32_t>> neighbours;  // For each chunk: those that hold its variables' neighbours.
   std::vector<Blanket> blankets;
   std::vector<Site> sites;
   std::vector<Link> links;
   std::vector<Term> terms;
-  std::vector<Face> faces;
+  std::vector<WeightTable> weight_tables;
   uint32_t colour_count = 0;
   uint32_t weight_total = 0;
   uint32_t counter_total = 0;

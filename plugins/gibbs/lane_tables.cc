@@ -9,7 +9,7 @@
 namespace mrf::gibbs {
 namespace {
 
-// A weight that would be a slow, denormal float is zero; the kernels' margin of doubt covers it.
+// A weight that would be a slow, denormal float is zero; the kernels' rounding margin covers it.
 float coarse_weight(double log, double peak) {
   return log - peak > -80 ? std::exp(static_cast<float>(log - peak)) : 0.0F;
 }
@@ -74,16 +74,17 @@ void fill_own_weights(const Graph& graph, const Incidence& incidence, const doub
   for (size_t state = 0; state < logs.size(); ++state) weights[state] = coarse_weight(logs[state], peak);
 }
 
-void fill_face(const Graph& graph, const LanePlan::Face& face, const double* log_tables, float* weights) {
-  const double* table = log_tables + graph.table_starts[face.table];
+void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned, const double* log_tables,
+                       float* weights) {
+  const double* table = log_tables + graph.table_starts[planned.table];
   const auto rows =
-      static_cast<uint32_t>(graph.table_starts[face.table + 1] - graph.table_starts[face.table]) / face.states;
+      static_cast<uint32_t>(graph.table_starts[planned.table + 1] - graph.table_starts[planned.table]) / planned.states;
   for (uint32_t row = 0; row < rows; ++row) {
-    const double* logs = table + (row / face.stride * face.stride * face.states + row % face.stride);
+    const double* logs = table + (row / planned.stride * planned.stride * planned.states + row % planned.stride);
     double peak = core::kLogZero;
-    for (size_t state = 0; state < face.states; ++state) peak = std::max(peak, logs[state * face.stride]);
-    for (size_t state = 0; state < face.states; ++state) {
-      weights[state * rows + row] = coarse_weight(logs[state * face.stride], peak);
+    for (size_t state = 0; state < planned.states; ++state) peak = std::max(peak, logs[state * planned.stride]);
+    for (size_t state = 0; state < planned.states; ++state) {
+      weights[state * rows + row] = coarse_weight(logs[state * planned.stride], peak);
     }
   }
 }
@@ -99,20 +100,21 @@ LaneTables::LaneTables(const LanePlan& plan)
 
 void LaneTables::fill(Context context, const Graph& graph, const Incidence& incidence, const LanePlan& plan,
                       const double* log_tables) {
-  share_work(context, plan.stretches.size(), graph.variable_count * 100 * kNanosecond, [&](size_t index, uint32_t) {
-    const LanePlan::Stretch& stretch = plan.stretches[index];
-    for (uint32_t i = 0; i < stretch.slot_count; ++i) {
-      const uint32_t variable = plan.variable_of[stretch.first_slot + i];
-      const uint32_t item = stretch.first_item + i;
-      if (stretch.looked_up) {
+  share_work(context, plan.chunks.size(), graph.variable_count * 100 * kNanosecond, [&](size_t index, uint32_t) {
+    const LanePlan::Chunk& chunk = plan.chunks[index];
+    for (uint32_t i = 0; i < chunk.slot_count; ++i) {
+      const uint32_t variable = plan.variable_of[chunk.first_slot + i];
+      const uint32_t item = chunk.first_item + i;
+      if (chunk.looked_up) {
         fill_thresholds(odds_of(graph, incidence, plan, log_tables, variable, plan.blankets[item]), item, *this);
       } else {
         fill_own_weights(graph, incidence, log_tables, variable, &weights[plan.sites[item].weights]);
       }
     }
   });
-  core::parallel_ranges(context, plan.faces.size(), 1024, [&](size_t begin, size_t end, uint32_t) {
-    for (size_t i = begin; i < end; ++i) fill_face(graph, plan.faces[i], log_tables, &weights[plan.faces[i].weights]);
+  core::parallel_ranges(context, plan.weight_tables.size(), 1024, [&](size_t begin, size_t end, uint32_t) {
+    for (size_t i = begin; i < end; ++i)
+      fill_weight_table(graph, plan.weight_tables[i], log_tables, &weights[plan.weight_tables[i].weights]);
   });
 }
 

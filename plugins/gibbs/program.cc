@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "plugins/gibbs/chains.h"
+#include "plugins/gibbs/coupling.h"
 #include "plugins/gibbs/start_search.h"
-#include "plugins/gibbs/ties.h"
 
 namespace mrf::gibbs {
 
@@ -15,8 +15,8 @@ Program::Program(const plugin::Problem& asked, const Settings& options, const Si
       sizes(chosen),
       incidence(graph),
       lane_plan(sizes.lane_chains > 0 ? LanePlan(graph, incidence, lane_width(sizes.lane_chains)) : LanePlan()),
-      ties(tie_strengths(graph, problem.log_tables, problem.evidence)),
-      tightest_tie(ties.empty() ? 0 : *std::max_element(ties.begin(), ties.end())) {}
+      couplings(coupling_strengths(graph, problem.log_tables, problem.evidence)),
+      strongest_coupling(couplings.empty() ? 0 : *std::max_element(couplings.begin(), couplings.end())) {}
 
 // The promised evidence, and the variables that the promised zeros leave one state. Blocks need no room for those.
 std::vector<int32_t> Program::settled_variables() const {
@@ -35,7 +35,7 @@ std::span<const Schedule> Program::block_schedules() const {
     const BlockLimits limits{settings.block_entries, sizes.blockings, sizes.block_bytes};
     const std::vector<int32_t> settled = settled_variables();
     std::vector<Schedule> all;
-    for (const Blocking& blocking : plan_blockings(graph, incidence, ties, settled, limits)) {
+    for (const Blocking& blocking : plan_blockings(graph, incidence, couplings, settled, limits)) {
       all.emplace_back(graph, incidence, blocking);
     }
     if (all.empty()) all.emplace_back(graph, incidence, Blocking());
@@ -51,7 +51,7 @@ std::span<const Schedule> Program::schedules() const {
 }
 
 bool Program::has_blocks() const {
-  return tightest_tie >= kTied && schedules()[0].block_count() < graph.variable_count;
+  return strongest_coupling >= kStrongCoupling && schedules()[0].block_count() < graph.variable_count;
 }
 
 double mean_seconds(std::span<const Schedule> schedules) {

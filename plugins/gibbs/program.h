@@ -17,7 +17,7 @@ class Program {
  public:
   Program(const plugin::Problem& asked, const Settings& options, const Sizes& chosen);
 
-  // Most runs never need a schedule, so each is made on first use. With no ties, it draws each variable alone.
+  // Most runs never need a schedule, so each is made on first use. With no couplings, it draws each variable alone.
   std::span<const Schedule> block_schedules() const;
 
   // What BlockChains and annealing sweep by: those, unless the user asked for plain updates.
@@ -42,8 +42,8 @@ class Program {
   const Sizes sizes;
   const Incidence incidence;
   const LanePlan lane_plan;
-  const std::vector<float> ties;  // For each factor, by the problem's tables.
-  const float tightest_tie;
+  const std::vector<float> couplings;  // For each factor, by the problem's tables.
+  const float strongest_coupling;
 
  private:
   std::vector<int32_t> settled_variables() const;

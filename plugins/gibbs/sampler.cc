@@ -11,7 +11,7 @@ Sampler::Sampler(const Program& program, uint32_t threads)
     : program_(program),
       evidence_(program.graph.variable_count),
       starts_(program),
-      tally_((program.problem.outputs & kFromChains) != 0 ? program.graph.state_total() : 0, program.sizes),
+      statistics_((program.problem.outputs & kFromChains) != 0 ? program.graph.state_total() : 0, program.sizes),
       unseen_(program),
       ensemble_(program, threads) {
   if ((program.problem.outputs & kAnnealed) != 0) annealer_.emplace(program, threads);
@@ -22,11 +22,11 @@ void Sampler::run(Context context, const mrf_query& query, mrf_answer& answer) {
   for (size_t v = 0; v < evidence_.size(); ++v)
     evidence_[v] = query.evidence != nullptr ? query.evidence[v] : MRF_UNOBSERVED;
   const Target target{query.log_tables, evidence_.data()};
-  Course& course = ensemble_.course;
-  const bool continues = query.continues != 0 && course.gear != Gear::kNeverRun;
-  if (!continues) course = {.random = core::Random(query.seed)};
+  Continuation& continuation = ensemble_.continuation;
+  const bool continues = query.continues != 0 && continuation.method != Method::kNeverRun;
+  if (!continues) continuation = {.random = core::Random(query.seed)};
   const int32_t* const start = continues ? nullptr : query.start;
-  starts_.aim(target);
+  starts_.set_target(target);
   if (start != nullptr) starts_.check(start);
 
   const bool uses_chains = (query.outputs & kFromChains) != 0;
@@ -36,10 +36,10 @@ void Sampler::run(Context context, const mrf_query& query, mrf_answer& answer) {
   bool converged = true;
   answer.outputs = query.outputs;
   if (uses_chains) {
-    converged &= SamplingRun(context, program_, target, ensemble_, starts_, tally_, unseen_, seconds)
+    converged &= SamplingRun(context, program_, target, ensemble_, starts_, statistics_, unseen_, seconds)
                      .answer(query, continues, answer);
   }
-  if (annealings > 0) annealer_->aim(context, target, starts_, start, seconds / 2, course.random);
+  if (annealings > 0) annealer_->set_target(context, target, starts_, start, seconds / 2, continuation.random);
   if ((query.outputs & MRF_LOG_Z) != 0) converged &= annealer_->estimate_log_z(context, seconds, answer);
   if ((query.outputs & MRF_BEST) != 0) converged &= annealer_->find_best(context, seconds, answer);
   answer.quality = converged ? MRF_CONVERGED : MRF_UNCONVERGED;

@@ -23,7 +23,7 @@ class Sampler {
   const Program& program_;
   std::vector<int32_t> evidence_;
   Starts starts_;
-  Tally tally_;
+  ChainStatistics statistics_;
   UnseenStates unseen_;
   Ensemble ensemble_;
   std::optional<Annealer> annealer_;

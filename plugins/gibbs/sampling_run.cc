@@ -19,15 +19,15 @@ uint64_t whole_sweeps(double sweeps) { return static_cast<uint64_t>(std::clamp<d
 }  // namespace
 
 SamplingRun::SamplingRun(Context context, const Program& program, const Target& target, Ensemble& ensemble,
-                         Starts& starts, Tally& tally, UnseenStates& unseen, double seconds)
+                         Starts& starts, ChainStatistics& statistics, UnseenStates& unseen, double seconds)
     : context_(context),
       program_(program),
       settings_(program.settings),
       target_(target),
       ensemble_(ensemble),
-      course_(ensemble.course),
+      continuation_(ensemble.continuation),
       starts_(starts),
-      tally_(tally),
+      statistics_(statistics),
       unseen_(unseen),
       seconds_(seconds) {}
 
@@ -38,19 +38,19 @@ bool SamplingRun::answer(const mrf_query& query, bool continues, mrf_answer& ans
   } else {
     burn_in(ensemble_.begin(context_, target_, starts_, query.start, seconds_ / 2), training);
   }
-  bool converged = course_.mixing;
+  bool converged = continuation_.mixing;
   if (training) {
     converged = take_training_step(answer);
-  } else if ((query.outputs & kAverages) != 0 || course_.runs == 0) {
-    const Verdict verdict = average_until_precise(query.outputs, answer);
-    verdict.report(context_, settings_, ensemble_.ladder().size());
-    converged = verdict.passed();
-    course_.mixing = converged;
-    course_.thin = settings_.thin.value_or(verdict.sweeps_between_samples());
+  } else if ((query.outputs & kAverages) != 0 || continuation_.runs == 0) {
+    const Convergence convergence = average_until_precise(query.outputs, answer);
+    convergence.report(context_, settings_, ensemble_.ladder().size());
+    converged = convergence.passed();
+    continuation_.mixing = converged;
+    continuation_.thin = settings_.thin.value_or(convergence.sweeps_between_samples());
   } else if (!converged) {
     context_.warn(kNotMixing);
   }
-  ++course_.runs;
+  ++continuation_.runs;
   if ((query.outputs & MRF_SAMPLES) != 0) draw_samples(query.sample_count, answer.samples);
   return converged;
 }
@@ -64,11 +64,11 @@ double SamplingRun::affordable_sweeps(mrf_outputs kept, uint64_t thin) {
 }
 
 // The longest pilot. Lanes are so fast that they are worth waiting for.
-uint64_t SamplingRun::patience() const { return course_.gear == Gear::kInLanes ? 2048 : 512; }
+uint64_t SamplingRun::longest_pilot() const { return continuation_.method == Method::kInLanes ? 2048 : 512; }
 
 // Returns the kept sweeps that it made: at least one, and all unless it was stopped.
 uint64_t SamplingRun::advance(uint64_t sweeps, uint64_t thin, mrf_outputs kept, const char* stage) {
-  chains().seed(course_.random);
+  chains().seed(continuation_.random);
   const uint64_t done = advance_in_slices(sweeps, thin, kept, stage);
   seconds_ -= kept_sweep_seconds(kept, thin) * static_cast<double>(done);
   return done;
@@ -79,7 +79,7 @@ uint64_t SamplingRun::advance_in_slices(uint64_t sweeps, uint64_t thin, mrf_outp
   const double slice_seconds = 8e-3 * context_.threads();
   const double each = kept_sweep_seconds(kept, thin);
   uint64_t slice = whole_sweeps(slice_seconds / each);
-  if (course_.gear == Gear::kInLanes && thin == 1 && each < 2 * slice_seconds) {
+  if (continuation_.method == Method::kInLanes && thin == 1 && each < 2 * slice_seconds) {
     slice = core::divide_up(slice, kWaveSweeps) * kWaveSweeps;
   }
   uint64_t done = 0;
@@ -98,48 +98,48 @@ uint64_t SamplingRun::advance_in_slices(uint64_t sweeps, uint64_t thin, mrf_outp
   return done;
 }
 
-// Starts the tally afresh.
+// Starts the statistics afresh.
 void SamplingRun::measure(uint64_t sweeps, uint64_t thin, mrf_outputs kept, uint32_t least_segments,
                           const char* stage) {
   const uint64_t for_each_chain = least_segments == 1 ? 1 : std::max<uint64_t>(2, least_segments / chains().count());
   const uint64_t segments = std::min(sweeps, for_each_chain);
-  tally_.clear();
+  statistics_.clear();
   for (uint64_t segment = 0; segment < segments && (segment == 0 || !stopped_); ++segment) {
     const uint64_t length = advance((sweeps + segment) / segments, thin, kept, stage);
-    chains().end_segment(context_, length, kept, tally_);
-    tally_.draws += static_cast<double>(length) * chains().count();
-    tally_.segments += chains().count();
+    chains().end_segment(context_, length, kept, statistics_);
+    statistics_.draws += static_cast<double>(length) * chains().count();
+    statistics_.segments += chains().count();
   }
 }
 
-Verdict SamplingRun::judge() {
-  Verdict verdict{diagnose(program_.graph, target_, tally_)};
-  verdict.missed = unseen_.review(context_, target_, chains(), starts_, tally_);
-  verdict.chains = chains().count();
-  verdict.sweeps = tally_.draws / chains().count();
-  verdict.stopped = stopped_;
-  return verdict;
+Convergence SamplingRun::check_convergence() {
+  Convergence convergence{diagnose(program_.graph, target_, statistics_)};
+  convergence.missed = unseen_.find_missed(context_, target_, chains(), starts_, statistics_);
+  convergence.chains = chains().count();
+  convergence.sweeps = statistics_.draws / chains().count();
+  convergence.stopped = stopped_;
+  return convergence;
 }
 
 // Whether the chains seem to mix. Those that began together, or are few, prove nothing by agreeing while they stand
 // still.
-bool SamplingRun::pilot(uint64_t sweeps, bool apart) {
+bool SamplingRun::pilot(uint64_t sweeps, bool dispersed) {
   measure(sweeps, 1, MRF_MARGINALS, 8, "burn-in");
-  const Verdict verdict = judge();
-  const bool unproven = (!apart || chains().count() < 4) && verdict.still_share > 0.5;
-  return verdict.r_hat < kPilotRHat && !verdict.missed && !unproven;
+  const Convergence convergence = check_convergence();
+  const bool unproven = (!dispersed || chains().count() < 4) && convergence.constant_share > 0.5;
+  return convergence.r_hat < kPilotRHat && !convergence.missed && !unproven;
 }
 
-// The burn-in is also the trial of each gear. Unless its length is given, it grows until the chains agree.
-void SamplingRun::burn_in(bool apart, bool training) {
+// The burn-in is also the trial of each method. Unless its length is given, it grows until the chains agree.
+void SamplingRun::burn_in(bool dispersed, bool training) {
   if (training) {
     if (const uint64_t sweeps = settings_.burn_in.value_or(4 * kStepSweeps); sweeps > 0)
       advance(sweeps, 1, 0, "burn-in");
     return;
   }
   for (bool mixing = false; !mixing && !stopped_;) {
-    double longest = std::min<double>(patience(), affordable_sweeps(MRF_MARGINALS, 1) / 8);
-    if (settings_.sweeps) longest = std::clamp<double>(*settings_.sweeps / 2.0, kShortestPilot, patience());
+    double longest = std::min<double>(longest_pilot(), affordable_sweeps(MRF_MARGINALS, 1) / 8);
+    if (settings_.sweeps) longest = std::clamp<double>(*settings_.sweeps / 2.0, kShortestPilot, longest_pilot());
     const uint64_t first = settings_.burn_in ? *settings_.burn_in / 2 : std::min(kShortestPilot, whole_sweeps(longest));
     const uint64_t second = settings_.burn_in ? *settings_.burn_in - first : first;
     if (second < kShortestPilot) {
@@ -147,17 +147,17 @@ void SamplingRun::burn_in(bool apart, bool training) {
       return;
     }
     advance(first, 1, 0, "burn-in");
-    mixing = pilot(second, apart);
+    mixing = pilot(second, dispersed);
     for (uint64_t sweeps = 4 * second; !mixing && !stopped_ && !settings_.burn_in && sweeps <= longest; sweeps *= 4) {
-      mixing = pilot(sweeps, apart);
+      mixing = pilot(sweeps, dispersed);
     }
-    if (!mixing && (stopped_ || !ensemble_.shift_up(context_, target_, seconds_))) return;
+    if (!mixing && (stopped_ || !ensemble_.escalate(context_, target_, seconds_))) return;
   }
 }
 
 // Each round stands alone, with those before it as further burn-in, and is as long as the last one shows to be needed.
 // For samples alone the rounds only test the chains, and leave most of the time for drawing.
-Verdict SamplingRun::average_until_precise(mrf_outputs outputs, mrf_answer& answer) {
+Convergence SamplingRun::average_until_precise(mrf_outputs outputs, mrf_answer& answer) {
   const mrf_outputs kept = (outputs & kAverages) | MRF_MARGINALS;
   const bool only_testing = (outputs & kAverages) == 0;
   const uint64_t thin = only_testing ? 1 : settings_.thin.value_or(1);
@@ -165,20 +165,20 @@ Verdict SamplingRun::average_until_precise(mrf_outputs outputs, mrf_answer& answ
   const auto first_round = [&] {
     return std::min(32768.0 / chains().count() + 128, affordable_sweeps(kept, thin) / 4);
   };
-  Verdict best;
+  Convergence best;
   for (double sweeps = settings_.sweeps ? *settings_.sweeps : first_round();;) {
     measure(whole_sweeps(sweeps), thin, kept, kLeastSegments, "sampling");
-    if (stopped_ && tally_.draws < best.sweeps * best.chains) {
+    if (stopped_ && statistics_.draws < best.sweeps * best.chains) {
       best.stopped = true;
       return best;
     }
-    best = judge();
+    best = check_convergence();
     if (!settings_.sweeps && !only_testing) best.require_error(settings_.probability_error, kept != MRF_MARGINALS);
-    write_averages(program_.graph, target_, tally_, outputs, answer);
+    write_averages(program_.graph, target_, statistics_, outputs, answer);
     if (best.passed() || stopped_ || settings_.sweeps) return best;
 
-    const bool hopeless = !best.mixed() && sweeps >= 8.0 * patience();
-    if (hopeless && ensemble_.shift_up(context_, target_, seconds_)) {
+    const bool hopeless = !best.mixed() && sweeps >= 8.0 * longest_pilot();
+    if (hopeless && ensemble_.escalate(context_, target_, seconds_)) {
       advance(kShortestPilot, 1, 0, "burn-in");
       sweeps = first_round();
       continue;
@@ -190,31 +190,32 @@ Verdict SamplingRun::average_until_precise(mrf_outputs outputs, mrf_answer& answ
   }
 }
 
-// A step is too short to judge, so now and then one is made long enough, and its verdict stands until the next.
+// A step is too short to test the chains, so now and then one is made long enough. Its result stands until the next.
 bool SamplingRun::take_training_step(mrf_answer& answer) {
   constexpr uint64_t kStepsBetweenTests = 128;
   const uint64_t thin = settings_.thin.value_or(1);
   const uint64_t sweeps = settings_.sweeps.value_or(
       std::clamp(whole_sweeps(affordable_sweeps(MRF_COUNTS, thin)), uint64_t{2}, kStepSweeps));
-  if (course_.runs % kStepsBetweenTests == 0) {
+  if (continuation_.runs % kStepsBetweenTests == 0) {
     measure(std::max(sweeps, 2 * kShortestPilot), thin, MRF_COUNTS | MRF_MARGINALS, 8, "sampling");
-    const Verdict verdict = judge();
-    course_.mixing = verdict.r_hat < kPilotRHat && !verdict.missed;
+    const Convergence convergence = check_convergence();
+    continuation_.mixing = convergence.r_hat < kPilotRHat && !convergence.missed;
   } else {
     measure(sweeps, thin, MRF_COUNTS, 1, "sampling");
   }
-  write_averages(program_.graph, target_, tally_, MRF_COUNTS, answer);
-  if (stopped_ || !course_.mixing) context_.warn(stopped_ ? kStoppedEarly : kNotMixing);
-  return !stopped_ && course_.mixing;
+  write_averages(program_.graph, target_, statistics_, MRF_COUNTS, answer);
+  if (stopped_ || !continuation_.mixing) context_.warn(stopped_ ? kStoppedEarly : kNotMixing);
+  return !stopped_ && continuation_.mixing;
 }
 
 // The chains take turns, and all move on when each has given one. So batches join up into the same stream of samples.
 void SamplingRun::draw_samples(uint64_t count, int32_t* samples) {
   for (uint64_t row = 0; row < count; ++row) {
-    if (course_.next_chain == 0 && advance(course_.thin, 1, 0, "sampling") < course_.thin) context_.throw_if_stopped();
-    chains().get(course_.next_chain, samples + row * program_.graph.variable_count);
-    course_.next_chain = (course_.next_chain + 1) % chains().count();
-    if (course_.next_chain == 0 && row + 1 < count) context_.throw_if_stopped();
+    if (continuation_.next_chain == 0 && advance(continuation_.thin, 1, 0, "sampling") < continuation_.thin)
+      context_.throw_if_stopped();
+    chains().get(continuation_.next_chain, samples + row * program_.graph.variable_count);
+    continuation_.next_chain = (continuation_.next_chain + 1) % chains().count();
+    if (continuation_.next_chain == 0 && row + 1 < count) context_.throw_if_stopped();
   }
 }
 

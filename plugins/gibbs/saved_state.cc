@@ -39,20 +39,22 @@ struct SavedHeader {
     archive(version);
     require_sound(version == kSavedVersion, "come from a later release; resume with that one");
     archive.expect(digest(graph));
-    auto words = std::bit_cast<std::array<uint64_t, 4>>(course.random);
-    uint8_t mixing = course.mixing ? 1 : 0;
-    archive(words, course.runs, course.thin, course.gear, course.next_chain, chain_count, mixing, ladder);
-    course.random = std::bit_cast<core::Random>(words);
-    course.mixing = mixing != 0;
+    auto words = std::bit_cast<std::array<uint64_t, 4>>(continuation.random);
+    uint8_t mixing = continuation.mixing ? 1 : 0;
+    archive(words, continuation.runs, continuation.thin, continuation.method, continuation.next_chain, chain_count,
+            mixing, ladder);
+    continuation.random = std::bit_cast<core::Random>(words);
+    continuation.mixing = mixing != 0;
 
-    require_sound(words != std::array<uint64_t, 4>{} && course.thin >= 1 && course.thin <= kMostThin);
-    require_sound(course.gear <= Gear::kInBlocks && (chain_count == 0) == (course.gear == Gear::kNeverRun));
+    require_sound(words != std::array<uint64_t, 4>{} && continuation.thin >= 1 && continuation.thin <= kMostThin);
+    require_sound(continuation.method <= Method::kInBlocks &&
+                  (chain_count == 0) == (continuation.method == Method::kNeverRun));
     require_sound(chain_count <= kMostChains && !ladder.empty() && ladder.size() <= kMostTemperatures);
     const auto is_beta = [](double beta) { return beta >= 0 && beta <= 1; };
     require_sound(ladder[0] == 1 && std::all_of(ladder.begin(), ladder.end(), is_beta));
   }
 
-  Course course;
+  Continuation continuation;
   uint32_t chain_count = 0;
   std::vector<double> ladder;
 };
@@ -72,10 +74,10 @@ void transfer_assignment(const Graph& graph, core::Archive& archive, std::vector
 }  // namespace
 
 std::vector<uint8_t> save_chains(const Graph& graph, Ensemble& ensemble) {
-  const uint32_t count = ensemble.course.gear == Gear::kNeverRun ? 0 : ensemble.chains().count();
+  const uint32_t count = ensemble.continuation.method == Method::kNeverRun ? 0 : ensemble.chains().count();
   const std::span<const double> ladder = ensemble.ladder();
   core::Archive archive;
-  SavedHeader{ensemble.course, count, {ladder.begin(), ladder.end()}}.transfer(graph, archive);
+  SavedHeader{ensemble.continuation, count, {ladder.begin(), ladder.end()}}.transfer(graph, archive);
   std::vector<int32_t> assignment(graph.variable_count);
   for (uint32_t replica = 0; replica < count * ladder.size(); ++replica) {
     ensemble.chains().get(replica, assignment.data());
@@ -97,24 +99,25 @@ void load_chains(const Graph& graph, std::span<const uint8_t> bytes, Ensemble& e
   SavedHeader saved;
   saved.transfer(graph, archive);
   if (saved.chain_count == 0 || !ensemble.has_chains()) {
-    ensemble.course = Course();
+    ensemble.continuation = Continuation();
     return;
   }
-  ensemble.engage(saved.course.gear, saved.ladder);
+  ensemble.switch_to(saved.continuation.method, saved.ladder);
   Chains& chains = ensemble.chains();
-  const size_t rungs = ensemble.ladder().size();
-  saved.course.gear = std::exchange(ensemble.course.gear, Gear::kNeverRun);  // Until the chains are whole.
-  saved.course.next_chain %= chains.count();
+  const size_t temperatures = ensemble.ladder().size();
+  saved.continuation.method =
+      std::exchange(ensemble.continuation.method, Method::kNeverRun);  // Until the chains are whole.
+  saved.continuation.next_chain %= chains.count();
   std::vector<int32_t> assignment(graph.variable_count);
-  for (uint32_t rung = 0; rung < rungs; ++rung) {
+  for (uint32_t level = 0; level < temperatures; ++level) {
     for (uint32_t first = 0; first < saved.chain_count; ++first) {
       transfer_assignment(graph, archive, assignment);
       for (uint32_t chain = first; chain < chains.count(); chain += saved.chain_count) {
-        chains.put(rung * chains.count() + chain, assignment.data());
+        chains.put(level * chains.count() + chain, assignment.data());
       }
     }
   }
-  ensemble.course = saved.course;
+  ensemble.continuation = saved.continuation;
 }
 
 }  // namespace mrf::gibbs

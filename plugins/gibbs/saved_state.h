@@ -6,10 +6,10 @@
 //   uint32      a CRC-32 of the graph's cardinalities, then its scopes
 //   uint64[4]   the random stream that seeds all others
 //   uint64[2]   the runs so far; the sweeps between samples
-//   uint32[3]   the gear; the chain that gives the next sample; the number of chains, 0 before any run
+//   uint32[3]   the method; the chain that gives the next sample; the number of chains, 0 before any run
 //   uint8       whether the chains passed their last test
-//   uint64      the number of rungs, and then a double for each: its beta
-//   an assignment for each rung and chain: a uint8 for a variable of at most 256 states, and a uint32 for any other
+//   uint64      the number of temperatures, and then a double for each: its beta
+//   an assignment for each temperature and chain: a uint8 for a variable of at most 256 states, or else a uint32
 //   uint32      a CRC-32 of all the rest
 #pragma once
 

@@ -82,7 +82,7 @@ class Scheduler {
       if ((inside_.size() > 1) != coupling || std::any_of(inside_.begin(), inside_.end(), goes_sooner)) continue;
 
       Schedule::Input input{.start = static_cast<uint32_t>(graph_.table_starts[graph_.factor_tables[factor]])};
-      input.layout = coupling ? add_map(clique, inside_) : inside_[0].stride;
+      input.stride_or_map = coupling ? add_map(clique, inside_) : inside_[0].stride;
       input.first_term = schedule_.terms.size();
       core::for_each_stride(graph_, scope, [&](uint32_t variable, uint32_t stride) {
         if (place_[variable] == kOutside && graph_.cardinalities[variable] > 1)

@@ -20,8 +20,8 @@ struct Schedule {
     uint32_t start;       // Among the entries, or the rows. The terms are added to it.
     uint32_t first_term;  // The factor's variables outside the block.
     uint32_t end_term;
-    uint32_t layout;  // A unary factor's stride; otherwise where, in `maps`, each entry of the clique has its offset.
-    bool counted;     // A factor may be an input of several blocks, of which one counts it.
+    uint32_t stride_or_map;  // A unary factor's stride; or where, in `maps`, the clique's entries have their offsets.
+    bool counted;            // A factor may be an input of several blocks, of which one counts it.
   };
 
   // A table with a row for each state of a member's separator, and a column for each state of its variable.

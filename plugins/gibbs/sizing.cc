@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plugins/gibbs/coupling.h"
 #include "plugins/gibbs/lane_kernels.h"
-#include "plugins/gibbs/ties.h"
 
 namespace mrf::gibbs {
 namespace {
 
 // The totals that memory and time follow from.
-struct Shape {
-  explicit Shape(const Graph& graph)
+struct GraphTotals {
+  explicit GraphTotals(const Graph& graph)
       : variables(graph.variable_count),
         factors(graph.factor_count),
         states(static_cast<double>(graph.state_total())),
@@ -25,7 +25,7 @@ struct Shape {
       terms += arity * (arity - 1);
       for (const uint32_t variable : scope) degrees[variable] += scope.size() - 1;
       if (std::exchange(seen[graph.factor_tables[factor]], 1) == 0 && arity > 1) {
-        face_entries += arity * static_cast<double>(graph.table_size(scope));
+        weight_entries += arity * static_cast<double>(graph.table_size(scope));
       }
     }
     for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
@@ -39,78 +39,84 @@ struct Shape {
 
   double variables, factors, states, entries, links;
   double terms = 0;
-  double face_entries = 0;
+  double weight_entries = 0;
   double row_weights = 0;  // That a sweep multiplies.
   uint32_t most_states = 1;
   uint32_t most_neighbours = 0;
 };
 
-double schedule_bytes(const Shape& shape) { return 56 * shape.variables + 24 * shape.links + 12 * shape.terms; }
+double schedule_bytes(const GraphTotals& totals) {
+  return 56 * totals.variables + 24 * totals.links + 12 * totals.terms;
+}
 
 double pack_count(uint32_t chains) { return core::divide_up(chains, lane_width(chains)); }
 
 // Fills in the estimate's bytes, and returns those of the program and all its states.
-double count_bytes(const plugin::Problem& problem, const Shape& shape, Sizes& sizes) {
-  const double tallies = 8.0 * static_cast<double>(sizes.count_total + sizes.joint_total);
-  const double landscape = 16 * shape.entries + 8 * shape.factors;
-  double program = 1024 + 8 * shape.variables + 4 * shape.links + 4 * shape.factors;
-  double state = 4096 + 50 * shape.states + 44 * shape.variables + 6 * shape.factors + tallies;  // Tally and search.
+double count_bytes(const plugin::Problem& problem, const GraphTotals& totals, Sizes& sizes) {
+  const double table_sums = 8.0 * static_cast<double>(sizes.count_total + sizes.joint_total);
+  const double shifted_tables = 16 * totals.entries + 8 * totals.factors;
+  double program = 1024 + 8 * totals.variables + 4 * totals.links + 4 * totals.factors;
+  double state =
+      4096 + 50 * totals.states + 44 * totals.variables + 6 * totals.factors + table_sums;  // Statistics and search.
   if (sizes.lane_chains > 0) {
     const double width = lane_width(sizes.lane_chains);
-    const double stretches =
-        std::min(shape.variables / 16, 128.0 * (shape.most_neighbours + 1) + shape.variables / 256) +
-        2 * (shape.most_neighbours + 1.0);
-    program += std::min(4 * shape.terms, 4 * stretches * stretches) + 600 * std::min(stretches, shape.variables);
-    program += 24 * shape.variables + (shape.all_looked_up() ? 16 * shape.terms : 60 * shape.links + 28 * shape.terms);
-    state += 65 * shape.variables + (shape.all_looked_up() ? 0 : 4 * (shape.face_entries + shape.states));
-    state += pack_count(sizes.lane_chains) * (width * (5 * shape.states - 4 * shape.variables) + 8 * shape.states +
-                                              192 * std::min(stretches, shape.variables) + tallies);
+    const double chunks =
+        std::min(totals.variables / 16, 128.0 * (totals.most_neighbours + 1) + totals.variables / 256) +
+        2 * (totals.most_neighbours + 1.0);
+    program += std::min(4 * totals.terms, 4 * chunks * chunks) + 600 * std::min(chunks, totals.variables);
+    program +=
+        24 * totals.variables + (totals.all_looked_up() ? 16 * totals.terms : 60 * totals.links + 28 * totals.terms);
+    state += 65 * totals.variables + (totals.all_looked_up() ? 0 : 4 * (totals.weight_entries + totals.states));
+    state += pack_count(sizes.lane_chains) * (width * (5 * totals.states - 4 * totals.variables) + 8 * totals.states +
+                                              192 * std::min(chunks, totals.variables) + table_sums);
   }
   const bool anneals = (problem.outputs & kAnnealed) != 0;
   if (anneals || sizes.block_chains > 0 || sizes.blockings > 0) {
-    program += schedule_bytes(shape) * std::max(sizes.blockings, 1U) + sizes.block_bytes;
-    state += landscape + 8 * shape.entries;
+    program += schedule_bytes(totals) * std::max(sizes.blockings, 1U) + sizes.block_bytes;
+    state += shifted_tables + 8 * totals.entries;
   }
-  if (anneals) state += landscape + 8 * shape.entries + 8 * kWalkers * shape.variables;
+  if (anneals) state += shifted_tables + 8 * totals.entries + 8 * kWalkers * totals.variables;
   if (sizes.block_chains > 0) {
-    state += sizes.block_chains * (256 + 8 * shape.states + tallies + sizes.rungs * (4 * shape.variables + 48));
-    state += sizes.rungs * 8 * shape.entries;
+    state +=
+        sizes.block_chains * (256 + 8 * totals.states + table_sums + sizes.temperatures * (4 * totals.variables + 48));
+    state += sizes.temperatures * 8 * totals.entries;
   }
   sizes.estimate.program_bytes = program;
   sizes.estimate.state_bytes = state;
   return program + problem.state_count * state;
 }
 
-// Over some of the factors that join variables: the share that are sticky, and the share that are at least tied.
-std::pair<double, double> sample_ties(const Graph& graph, const double* log_tables) {
+// Over some of the factors that join variables: the shares that are nearly deterministic, and at least strong.
+std::pair<double, double> sample_couplings(const Graph& graph, const double* log_tables) {
   constexpr uint32_t kSampled = 512;
   constexpr size_t kMostEntries = 1 << 18;
   double joining = 0;
-  double sticky = 0;
-  double tied = 0;
+  double deterministic = 0;
+  double strong = 0;
   size_t entries = 0;
   for (uint32_t i = 0; log_tables != nullptr && i < std::min(kSampled, graph.factor_count); ++i) {
     const uint32_t factor = graph.factor_count <= kSampled ? i : uint64_t{i} * 2654435761 % graph.factor_count;
     const size_t size = graph.table_size(graph.scope(factor));
     if (graph.scope(factor).size() < 2 || entries + size > kMostEntries) continue;
     entries += size;
-    const float strength = tie_strength(graph, factor, log_tables);
+    const float strength = coupling_strength(graph, factor, log_tables);
     ++joining;
-    sticky += strength >= kSticky ? 1 : 0;
-    tied += strength >= kTied ? 1 : 0;
+    deterministic += strength >= kNearlyDeterministic ? 1 : 0;
+    strong += strength >= kStrongCoupling ? 1 : 0;
   }
-  return {sticky / std::max(joining, 1.0), tied / std::max(joining, 1.0)};
+  return {deterministic / std::max(joining, 1.0), strong / std::max(joining, 1.0)};
 }
 
-// The autocorrelation time is guessed from the ties. Where they are sticky, no number of sweeps may be enough.
-void guess_time_and_error(const plugin::Problem& problem, const Settings& settings, const Shape& shape, Sizes& sizes) {
-  const auto [sticky, tied] = sample_ties(Graph(problem.graph), problem.log_tables);
-  const bool in_lanes = sizes.lane_chains > 0 && (sticky == 0 || sizes.block_chains == 0);
+// The autocorrelation time is guessed from the couplings. Nearly deterministic ones may make it endless.
+void guess_time_and_error(const plugin::Problem& problem, const Settings& settings, const GraphTotals& totals,
+                          Sizes& sizes) {
+  const auto [deterministic, strong] = sample_couplings(Graph(problem.graph), problem.log_tables);
+  const bool in_lanes = sizes.lane_chains > 0 && (deterministic == 0 || sizes.block_chains == 0);
   const double chains = std::max(1U, in_lanes ? sizes.lane_chains : sizes.block_chains);
-  const double block_sweep = (30 * shape.variables + 8 * shape.row_weights) * kNanosecond;
-  const double lane_sweep = (shape.all_looked_up() ? 3 * shape.variables : 2 * shape.row_weights) * kNanosecond;
+  const double block_sweep = (30 * totals.variables + 8 * totals.row_weights) * kNanosecond;
+  const double lane_sweep = (totals.all_looked_up() ? 3 * totals.variables : 2 * totals.row_weights) * kNanosecond;
   const double sweep = kNanosecond + (in_lanes ? pack_count(sizes.lane_chains) * lane_sweep : chains * block_sweep);
-  const double autocorrelation = 4 + 100 * tied + 1000 * sticky;
+  const double autocorrelation = 4 + 100 * strong + 1000 * deterministic;
   const double budget = problem.time_limit / problem.run_count;
 
   const bool training = is_training_step(problem, problem.outputs);
@@ -121,13 +127,13 @@ void guess_time_and_error(const plugin::Problem& problem, const Settings& settin
   if ((problem.outputs & kFromChains) != 0) seconds += sweeps * sweep * settings.thin.value_or(1);
   if ((problem.outputs & kAnnealed) != 0) {
     seconds +=
-        settings.sweeps ? 8 * kWalkers * sweeps * block_sweep : std::min(budget, 1e4 * shape.variables * block_sweep);
+        settings.sweeps ? 8 * kWalkers * sweeps * block_sweep : std::min(budget, 1e4 * totals.variables * block_sweep);
   }
 
   // Steps that need only counts average their noise away. A log Z that is annealed afresh at each step does not.
   const bool needs_steady_log_z = training && (problem.outputs & MRF_LOG_Z) != 0;
   const double draws = sweeps * chains * (training ? problem.run_count : 1);
-  const double error = 0.5 * std::sqrt(autocorrelation / draws) + 0.05 * tied + 0.25 * sticky;
+  const double error = 0.5 * std::sqrt(autocorrelation / draws) + 0.05 * strong + 0.25 * deterministic;
   sizes.estimate.error = needs_steady_log_z ? 0.5 : std::min(0.5, error);
 }
 
@@ -138,9 +144,9 @@ uint32_t lane_width(uint32_t chains) { return chains >= 4 && has_vector_lanes() 
 // It starts from all that might help, and gives up the least useful part until the rest fits.
 Sizes choose_sizes(const plugin::Problem& problem, const Settings& settings) {
   const Graph graph(problem.graph);
-  const Shape shape(graph);
-  if (std::max({shape.entries, shape.face_entries + shape.states, shape.terms + shape.links,
-                kLanes * shape.variables}) > INT32_MAX) {
+  const GraphTotals totals(graph);
+  if (std::max({totals.entries, totals.weight_entries + totals.states, totals.terms + totals.links,
+                kLanes * totals.variables}) > INT32_MAX) {
     throw Error(MRF_UNSUPPORTED, "the model has more than 2^27 variables, or its tables more than 2^31 entries in all");
   }
   Sizes sizes;
@@ -148,20 +154,20 @@ Sizes choose_sizes(const plugin::Problem& problem, const Settings& settings) {
   if ((problem.outputs & MRF_COUNTS) != 0) sizes.count_total = graph.entry_total();
   if ((problem.outputs & MRF_JOINTS) != 0) sizes.joint_total = problem.joint_total();
   if ((problem.outputs & kFromChains) != 0) {
-    if (shape.most_states <= kMostLaneStates)
+    if (totals.most_states <= kMostLaneStates)
       sizes.lane_chains = settings.chains.value_or(has_vector_lanes() ? 2 * kLanes : 8);
     if (!settings.plain || sizes.lane_chains == 0) sizes.block_chains = settings.chains.value_or(8);
-    if (!settings.plain && !is_training_step(problem, problem.outputs)) sizes.rungs = settings.max_temperatures;
+    if (!settings.plain && !is_training_step(problem, problem.outputs)) sizes.temperatures = settings.max_temperatures;
   }
-  sizes.blockings = settings.plain ? 1 : 4;  // Even plain chains are judged with the help of blocks.
-  sizes.block_bytes = sizes.blockings * (shape.variables * 32 * settings.block_entries + 16 * shape.face_entries);
+  sizes.blockings = settings.plain ? 1 : 4;  // Even plain chains are checked with the help of blocks.
+  sizes.block_bytes = sizes.blockings * (totals.variables * 32 * settings.block_entries + 16 * totals.weight_entries);
   sizes.block_bytes = std::min(sizes.block_bytes, 4e9);
 
-  while (count_bytes(problem, shape, sizes) > static_cast<double>(problem.memory_limit)) {
+  while (count_bytes(problem, totals, sizes) > static_cast<double>(problem.memory_limit)) {
     if (sizes.block_bytes > static_cast<double>(problem.memory_limit) / 8) {
       sizes.block_bytes /= 2;
-    } else if (sizes.rungs > 1) {
-      sizes.rungs = sizes.rungs * 3 / 4;
+    } else if (sizes.temperatures > 1) {
+      sizes.temperatures = sizes.temperatures * 3 / 4;
     } else if (sizes.blockings > 1) {
       --sizes.blockings;
     } else if (sizes.lane_chains > 0 && sizes.block_chains > 0) {
@@ -176,7 +182,7 @@ Sizes choose_sizes(const plugin::Problem& problem, const Settings& settings) {
       break;
     }
   }
-  guess_time_and_error(problem, settings, shape, sizes);
+  guess_time_and_error(problem, settings, totals, sizes);
   return sizes;
 }
 

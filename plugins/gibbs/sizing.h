@@ -27,7 +27,7 @@ struct Sizes {
   uint32_t block_chains = 0;  // None if they are not wanted, or do not fit.
   uint32_t blockings = 0;
   double block_bytes = 0;
-  uint32_t rungs = 1;
+  uint32_t temperatures = 1;
   size_t count_total = 0;  // The lengths of the counts and the joints, if they are wanted.
   size_t joint_total = 0;
   mrf_estimate estimate = sized<mrf_estimate>();

@@ -17,7 +17,7 @@ bool StartSearch::reset(const Target& target) {
   allowed_.assign(graph_.state_total(), 1);
   supported_.assign(graph_.state_total(), 0);
   choices_.assign(graph_.cardinalities, graph_.cardinalities + graph_.variable_count);
-  blame_.assign(graph_.variable_count, 0);
+  conflicts_.assign(graph_.variable_count, 0);
   order_.resize(graph_.variable_count);
   std::iota(order_.begin(), order_.end(), 0);
   trail_.clear();
@@ -83,7 +83,7 @@ bool StartSearch::propagate() {
     if (alive) {
       alive = mark_supported(graph_.scope(factor), graph_.table_of(factor, log_tables_).data(), 0);
       for (const uint32_t variable : graph_.scope(factor)) {
-        if (!alive) ++blame_[variable];
+        if (!alive) ++conflicts_[variable];
         if (!alive || graph_.cardinalities[variable] == 1) continue;
         const std::span<uint8_t> supported = graph_.states_of(variable, supported_.data());
         for (uint32_t state = 0; state < supported.size(); ++state) {
@@ -96,8 +96,8 @@ bool StartSearch::propagate() {
   return alive;
 }
 
-uint32_t StartSearch::choose_state(uint32_t variable, uint32_t wish, core::Random& random) const {
-  if (allows(variable, wish)) return wish;
+uint32_t StartSearch::choose_state(uint32_t variable, uint32_t preferred, core::Random& random) const {
+  if (allows(variable, preferred)) return preferred;
   uint32_t skip = random.below(choices_[variable]);
   uint32_t state = 0;
   while (!allows(variable, state) || skip-- > 0) ++state;
@@ -106,8 +106,8 @@ uint32_t StartSearch::choose_state(uint32_t variable, uint32_t wish, core::Rando
 
 // A decision holds a variable in one state; if that fails, the state is forbidden instead. The variable of the last
 // dead end is decided first until it gets through, which leads straight back to the decision at fault.
-StartSearch::Outcome StartSearch::descend(plugin::Context context, const int32_t* wishes, core::Random& random,
-                                          uint64_t dead_ends) {
+StartSearch::Outcome StartSearch::descend(plugin::Context context, const int32_t* preferred_states,
+                                          core::Random& random, uint64_t dead_ends) {
   constexpr int64_t kEffortBetweenChecks = 1 << 20;
   constexpr uint32_t kNobody = UINT32_MAX;
   decisions_.clear();
@@ -123,7 +123,8 @@ StartSearch::Outcome StartSearch::descend(plugin::Context context, const int32_t
     if (--effort_ <= 0 || dead_ends == 0) return Outcome::kGaveUp;
 
     const uint32_t variable = troubled != kNobody && choices_[troubled] > 1 ? troubled : order_[position];
-    decisions_.push_back({variable, choose_state(variable, wishes[variable], random), position, trail_.size()});
+    decisions_.push_back(
+        {variable, choose_state(variable, preferred_states[variable], random), position, trail_.size()});
     hold(variable, decisions_.back().state);
     if (propagate()) {
       if (variable == troubled) troubled = kNobody;
@@ -149,7 +150,8 @@ StartSearch::Outcome StartSearch::repair(plugin::Context context, int32_t* assig
   Outcome outcome = descend(context, assignment, random, 64);
   for (uint64_t dead_ends = 96; outcome == Outcome::kGaveUp && effort_ > 0; dead_ends += dead_ends / 2) {
     undo_to(root);
-    std::stable_sort(order_.begin(), order_.end(), [&](uint32_t a, uint32_t b) { return blame_[a] > blame_[b]; });
+    std::stable_sort(order_.begin(), order_.end(),
+                     [&](uint32_t a, uint32_t b) { return conflicts_[a] > conflicts_[b]; });
     effort_ -= graph_.variable_count;
     outcome = descend(context, assignment, random, dead_ends);
   }

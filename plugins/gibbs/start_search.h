@@ -45,17 +45,17 @@ class StartSearch {
   void undo_to(size_t trail_size);
   bool mark_supported(Scope scope, const double* table, size_t entry);
   bool propagate();
-  uint32_t choose_state(uint32_t variable, uint32_t wish, core::Random& random) const;
-  Outcome descend(plugin::Context context, const int32_t* wishes, core::Random& random, uint64_t dead_ends);
+  uint32_t choose_state(uint32_t variable, uint32_t preferred, core::Random& random) const;
+  Outcome descend(plugin::Context context, const int32_t* preferred_states, core::Random& random, uint64_t dead_ends);
 
   const Graph& graph_;
   const Incidence& incidence_;
   const double* log_tables_ = nullptr;
-  std::vector<uint8_t> has_zero_;   // For each table.
-  std::vector<uint8_t> allowed_;    // By state.
-  std::vector<uint8_t> supported_;  // By state; all zero between revisions.
-  std::vector<uint32_t> choices_;   // The number of allowed states of each variable.
-  std::vector<uint32_t> blame_;     // The dead ends that each variable had a part in.
+  std::vector<uint8_t> has_zero_;    // For each table.
+  std::vector<uint8_t> allowed_;     // By state.
+  std::vector<uint8_t> supported_;   // By state; all zero between revisions.
+  std::vector<uint32_t> choices_;    // The number of allowed states of each variable.
+  std::vector<uint32_t> conflicts_;  // The number of dead ends that each variable had a part in.
   std::vector<uint32_t> order_;
   std::vector<std::pair<uint32_t, uint32_t>> trail_;  // The states that were forbidden, in order.
   std::vector<Decision> decisions_;

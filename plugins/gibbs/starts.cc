@@ -22,11 +22,11 @@ int64_t effort_for(const Graph& graph, double seconds) {
 Starts::Starts(const Program& program)
     : graph_(program.graph),
       search_(program.graph, program.incidence),
-      wishes_(graph_.variable_count),
-      assignment_(wishes_),
-      attempt_(wishes_) {}
+      preferred_states_(graph_.variable_count),
+      assignment_(preferred_states_),
+      attempt_(preferred_states_) {}
 
-void Starts::aim(const Target& target) {
+void Starts::set_target(const Target& target) {
   target_ = target;
   const double* const end = target.log_tables + graph_.entry_total();
   has_zeros_ = std::find(target.log_tables, end, core::kLogZero) != end;
@@ -63,10 +63,10 @@ void Starts::repair_or_throw(Context context, double seconds, core::Random& rand
               "limit");
 }
 
-void Starts::wish(bool opposite, core::Random& random) {
+void Starts::draw_preferred(bool opposite, core::Random& random) {
   for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
     const auto states = static_cast<int32_t>(graph_.cardinalities[variable]);
-    int32_t& state = wishes_[variable];
+    int32_t& state = preferred_states_[variable];
     state = opposite ? states - 1 - state : static_cast<int32_t>((random() >> 32) * states >> 32);
     if (target_.observes(variable)) state = target_.evidence[variable];
   }
@@ -74,30 +74,30 @@ void Starts::wish(bool opposite, core::Random& random) {
 
 bool Starts::place(Context context, const int32_t* start, uint32_t count, double seconds, core::Random& random,
                    const Take& take) {
-  bool apart = start == nullptr;
+  bool dispersed = start == nullptr;
   for (uint32_t chain = 0; chain < count; ++chain) {
-    if (start == nullptr) wish(chain % 2 == 1, random);
+    if (start == nullptr) draw_preferred(chain % 2 == 1, random);
     if (start != nullptr || !has_zeros_) {
-      take(chain, start != nullptr ? start : wishes_.data());
+      take(chain, start != nullptr ? start : preferred_states_.data());
       continue;
     }
     if (chain == 0) {
-      assignment_ = wishes_;
+      assignment_ = preferred_states_;
       repair_or_throw(context, seconds, random);
     } else {
-      attempt_ = wishes_;
+      attempt_ = preferred_states_;
       int64_t effort = effort_for(graph_, seconds / count / 4);
       const bool found = !context.should_stop() &&
                          search_.repair(context, attempt_.data(), random, effort) == StartSearch::Outcome::kFound;
       if (found) std::swap(assignment_, attempt_);
-      apart &= found;
+      dispersed &= found;
     }
     take(chain, assignment_.data());
   }
-  return apart;
+  return dispersed;
 }
 
-void Starts::rescue(Context context, Chains& chains, core::Random& random) {
+void Starts::repair_chains(Context context, Chains& chains, core::Random& random) {
   constexpr double kSeconds = 1;
   for (uint32_t chain = 0; has_zeros_ && chain < chains.count(); ++chain) {
     chains.get(chain, assignment_.data());

@@ -18,7 +18,7 @@ class Starts {
   explicit Starts(const Program& program);
 
   // Throws MRF_IMPOSSIBLE if the zeros plainly rule the evidence out.
-  void aim(const Target& target);
+  void set_target(const Target& target);
 
   // Throws MRF_INVALID for a start that no chain could be at.
   void check(const int32_t* start) const;
@@ -30,7 +30,7 @@ class Starts {
              const Take& take);
 
   // Moves the chains that changed tables have left on a zero.
-  void rescue(Context context, Chains& chains, core::Random& random);
+  void repair_chains(Context context, Chains& chains, core::Random& random);
 
   // False if it is proved that the variable cannot be in the state. `near` is any assignment.
   bool may_hold(Context context, uint32_t variable, uint32_t state, const int32_t* near, int64_t& effort);
@@ -39,14 +39,14 @@ class Starts {
   }
 
  private:
-  void wish(bool opposite, core::Random& random);
+  void draw_preferred(bool opposite, core::Random& random);
   void repair_or_throw(Context context, double seconds, core::Random& random);
 
   const Graph& graph_;
   Target target_;
   bool has_zeros_ = false;
   StartSearch search_;
-  std::vector<int32_t> wishes_;
+  std::vector<int32_t> preferred_states_;
   std::vector<int32_t> assignment_;
   std::vector<int32_t> attempt_;
   const core::Random fixed_random_;  // For searches that must not disturb the chains' streams.

@@ -19,14 +19,14 @@ struct MissedState {
 };
 
 // An unseen state is no fault if the zeros rule it out, or if its conditionals at the chains' present assignments show
-// it to be rare; a rare one is then credited in the tally with that probability. Any other was missed, and the first of
-// those is returned. Where ties are sticky the conditionals are those of blocks, which see past a tie.
+// it to be rare; a rare one is then credited in the statistics with that probability. Any other was missed, and the
+// first of those is returned. Where couplings are nearly deterministic, the conditionals are those of whole blocks.
 class UnseenStates {
  public:
   explicit UnseenStates(const Program& program) : program_(program), graph_(program.graph) {}
 
-  std::optional<MissedState> review(Context context, const Target& target, const Chains& chains, Starts& starts,
-                                    Tally& tally);
+  std::optional<MissedState> find_missed(Context context, const Target& target, const Chains& chains, Starts& starts,
+                                         ChainStatistics& statistics);
 
  private:
   struct Unseen : MissedState {
@@ -34,9 +34,9 @@ class UnseenStates {
     double log_sum = core::kLogZero;
   };
 
-  void list(const Target& target, const Starts& starts, const Tally& tally);
+  void list(const Target& target, const Starts& starts, const ChainStatistics& statistics);
   void find_single_conditionals(const Target& target);
-  uint32_t weigh(const Target& target, const Chains& chains);
+  uint32_t evaluate_conditionals(const Target& target, const Chains& chains);
 
   const Program& program_;
   const Graph& graph_;

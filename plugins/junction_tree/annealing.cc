@@ -12,14 +12,15 @@ namespace {
 constexpr size_t kWindowNodes = 2048;
 constexpr double kLeastEffortPerNode = 1000;  // With less, setting up would be most of the work.
 constexpr size_t kFirstSweeps = 16;
-constexpr double kHeat = 0.6;
-constexpr double kDearShare = 0.01;  // Of the mean cost of a node.
+constexpr double kInitialTemperature = 0.6;
+constexpr double kCostlyShare = 0.01;  // Of the mean cost of a node.
 
 size_t sweep_effort(const Window& window) { return window.inner_count * (15 + 2 * window.words); }
 
 void cool(Window& window, size_t sweeps, const TreeRules& rules, core::Random& random, core::Effort& effort) {
   for (size_t sweep = sweeps; sweep-- > 0;) {
-    rotate_each(window, kHeat * static_cast<double>(sweep) / static_cast<double>(sweeps), rules.most_choices, random);
+    rotate_each(window, kInitialTemperature * static_cast<double>(sweep) / static_cast<double>(sweeps),
+                rules.most_choices, random);
     effort.spend(sweep_effort(window));
   }
 }
@@ -28,14 +29,14 @@ void cool(Window& window, size_t sweeps, const TreeRules& rules, core::Random& r
 // that it is worth.
 void anneal_window(Window& best, const TreeRules& rules, const AnnealingBudget& budget, double share) {
   core::Effort effort(budget.context);
-  for (size_t wish = kFirstSweeps; static_cast<double>(wish) <= budget.most_sweeps; wish *= 2) {
+  for (size_t planned = kFirstSweeps; static_cast<double>(planned) <= budget.most_sweeps; planned *= 2) {
     const double left = std::min(budget.effort_per_cost * best.cost(), share * budget.most_effort) - effort.spent();
     const double affordable = left / static_cast<double>(core::kSearchers * sweep_effort(best));
-    if (2 * affordable < static_cast<double>(wish)) return;
-    const size_t sweeps = std::min(static_cast<size_t>(affordable), wish);
+    if (2 * affordable < static_cast<double>(planned)) return;
+    const size_t sweeps = std::min(static_cast<size_t>(affordable), planned);
     std::vector<Window> copies(core::kSearchers, best);
     effort.spend_side_by_side([&](size_t copy, core::Effort& own) {
-      core::Random random(wish, copy);
+      core::Random random(planned, copy);
       cool(copies[copy], sweeps, rules, random, own);
     });
     for (Window& copy : copies) {
@@ -54,11 +55,11 @@ void anneal(Tree& tree, const TreeRules& rules, const AnnealingBudget& budget) {
   for (const uint32_t node : nodes) total += cost_of(node);
   const double effort = std::min(budget.effort_per_cost * total, budget.most_effort);
 
-  // Cheap nodes stay as they are, unless they feed a dear one.
-  const double dear = kDearShare * total / static_cast<double>(nodes.size());
+  // Cheap nodes stay as they are, unless they feed a costly one.
+  const double least_cost = kCostlyShare * total / static_cast<double>(nodes.size());
   std::vector<bool> open(tree.size());
   for (const uint32_t node : nodes) {
-    if (cost_of(node) >= dear) open[node] = open[tree[node].left] = open[tree[node].right] = true;
+    if (cost_of(node) >= least_cost) open[node] = open[tree[node].left] = open[tree[node].right] = true;
   }
   std::erase_if(nodes, [&](uint32_t node) { return !open[node]; });
   if (effort < kLeastEffortPerNode * static_cast<double>(nodes.size())) return;

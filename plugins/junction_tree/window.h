@@ -41,8 +41,8 @@ struct Window {
   std::vector<std::array<double, 65>> powers;  // By word and count.
 };
 
-// Tries one rotation at each inner node. The chance of taking one that makes its two nodes dearer halves with each
-// `heat` times their cost that it adds.
-void rotate_each(Window& window, double heat, double most_choices, core::Random& random);
+// Tries one rotation at each inner node. The chance of taking one that makes its two nodes costlier halves with each
+// `temperature` times their cost that it adds.
+void rotate_each(Window& window, double temperature, double most_choices, core::Random& random);
 
 }  // namespace mrf::junction_tree

@@ -14,19 +14,19 @@ HWY_BEFORE_NAMESPACE();
 namespace mrf::junction_tree::HWY_NAMESPACE {
 
 // top = (middle, c) and middle = (a, b) become top = (middle, b) and middle = (a, c).
-void rotate_each(Window& window, double heat, double most_choices, core::Random& stream) {
+void rotate_each(Window& window, double temperature, double most_choices, core::Random& stream) {
   core::Random random = stream;
   const size_t words = window.words;
   const size_t inner_count = window.inner_count;
   const auto scope = [scopes = window.scopes.data(), words](size_t node) { return scopes + node * words; };
   for (size_t position = 0; position < inner_count; ++position) {
     Window::Node& top = window.nodes[position];
-    const uint64_t dice = random();
-    const size_t side = top.children[dice & 1] < inner_count ? dice & 1 : ~dice & 1;
+    const uint64_t random_bits = random();
+    const size_t side = top.children[random_bits & 1] < inner_count ? random_bits & 1 : ~random_bits & 1;
     if (top.children[side] >= inner_count) continue;
     Window::Node& middle = window.nodes[top.children[side]];
     if (middle.maximises != top.maximises) continue;
-    const size_t leaving = dice >> 1 & 1;
+    const size_t leaving = random_bits >> 1 & 1;
     const uint64_t* a = scope(middle.children[1 - leaving]);
     const uint64_t* b = scope(middle.children[leaving]);
     const uint64_t* c = scope(top.children[1 - side]);
@@ -45,8 +45,9 @@ void rotate_each(Window& window, double heat, double most_choices, core::Random&
     const double before = node_cost(middle.terms, middle.entries) + node_cost(top.terms, 0);
     const double after = node_cost(middle_terms, middle_entries) + node_cost(top_terms, 0);
     // Nearly exponential: the number of leading zeros, and a fraction.
-    const double luck = std::countl_zero(dice | 1 << 20) + static_cast<double>(dice >> 2 & 255) / 256;
-    if (after > before + heat * luck * before) continue;
+    const double exponential =
+        std::countl_zero(random_bits | 1 << 20) + static_cast<double>(random_bits >> 2 & 255) / 256;
+    if (after > before + temperature * exponential * before) continue;
     if (middle_terms > most_choices * middle_entries || top_terms > most_choices * top.entries) continue;
 
     uint64_t* changed = scope(top.children[side]);
@@ -65,8 +66,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mrf::junction_tree {
 
-void rotate_each(Window& window, double heat, double most_choices, core::Random& random) {
-  MRF_SIMD(rotate_each)(window, heat, most_choices, random);
+void rotate_each(Window& window, double temperature, double most_choices, core::Random& random) {
+  MRF_SIMD(rotate_each)(window, temperature, most_choices, random);
 }
 
 }  // namespace mrf::junction_tree

@@ -9,7 +9,7 @@
 #include <map>
 #include <ostream>
 
-#include "host/conformance/breach.h"
+#include "host/conformance/violation.h"
 #include "mrf/mrf.hpp"
 #include "tests/properties/asking.h"
 #include "tests/properties/rewriting.h"
@@ -60,7 +60,7 @@ uint64_t from_environment(const char* name, uint64_t otherwise) {
   return text != nullptr ? std::stoull(text) : otherwise;
 }
 
-// Throws a Breach if it does not hold, and an Error if the backend refuses.
+// Throws a Violation if it does not hold, and an Error if the backend refuses.
 using Property = std::function<void(const Trial&, core::Random&)>;
 
 class Backend : public testing::TestWithParam<Contender> {
@@ -148,8 +148,8 @@ class Backend : public testing::TestWithParam<Contender> {
     try {
       property(trial, random);
       return "";
-    } catch (const conformance::Breach& breach) {
-      return breach.what();
+    } catch (const conformance::Violation& violation) {
+      return violation.what();
     } catch (const Error& error) {
       const bool excused = (error.status() == MRF_TOO_LARGE && (large || GetParam().is(kShortOfMemory))) ||
                            (error.status() == MRF_STOPPED && GetParam().options.time_limit > 0) ||

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/log_space.h"
-#include "host/conformance/judge.h"
+#include "host/conformance/comparison.h"
 #include "host/conformance/oracle.h"
 
 namespace mrf::test {

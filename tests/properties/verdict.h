@@ -1,4 +1,4 @@
-// Holds a reply to what it claims. An empty reply claims that the evidence is impossible. Each throws a Breach.
+// Holds a reply to what it claims. An empty reply claims that the evidence is impossible. Each throws a Violation.
 #pragma once
 
 #include <optional>

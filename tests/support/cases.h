@@ -6,9 +6,9 @@
 namespace mrf::test {
 
 using conformance::Case;
+using conformance::CaseOptions;
 using conformance::grid_case;
 using conformance::random_case;
 using conformance::students;
-using conformance::Texture;
 
 }  // namespace mrf::test

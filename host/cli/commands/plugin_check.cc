@@ -16,7 +16,7 @@ namespace mrf::cli {
 namespace {
 
 using conformance::Case;
-using conformance::Verdict;
+using Verdict = conformance::RuleReport;
 
 const char* result_name(const Verdict& verdict) {
   constexpr std::array kNames = {"passed", "failed", "not_applicable", "not_tried"};

@@ -10,8 +10,8 @@
 #include "core/units.h"
 #include "host/conformance/check/trial_process.h"
 #include "host/conformance/check/trials.h"
+#include "host/conformance/comparison.h"
 #include "host/conformance/driver.h"
-#include "host/conformance/judge.h"
 #include "host/conformance/oracle.h"
 
 namespace mrf::conformance {

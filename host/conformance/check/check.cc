@@ -3,24 +3,25 @@
 #include <chrono>
 #include <set>
 
-#include "host/conformance/breach.h"
 #include "host/conformance/check/rule.h"
 #include "host/conformance/check/shrinking.h"
 #include "host/conformance/check/trial_process.h"
 #include "host/conformance/loading.h"
+#include "host/conformance/violation.h"
 #include "mrf/plugin/error.hpp"
 
 namespace mrf::conformance {
 namespace {
 
-using Result = Verdict::Result;
+using Result = RuleReport::Result;
 
 constexpr std::chrono::seconds kShrinkingTime{3};
 
 class Check {
  public:
-  Check(const std::filesystem::path& file, const CheckOptions& options, std::function<void(const Verdict&)> report)
-      : file_(file), options_(options), report_(std::move(report)) {}
+  Check(const std::filesystem::path& file, const CheckOptions& options,
+        std::function<void(const RuleReport&)> on_report)
+      : file_(file), options_(options), on_report_(std::move(on_report)) {}
 
   void run() {
     apply(description_rules());
@@ -30,7 +31,7 @@ class Check {
       for (Rule& rule : trainer_rules(options_.seed)) rules.push_back(std::move(rule));
     }
     apply(options_.only.empty() || options_.only == silence_.rule ? rules : Rules{chosen(rules)});
-    report_(silence_);
+    on_report_(silence_);
   }
 
  private:
@@ -46,34 +47,34 @@ class Check {
 
   void apply(const Rules& rules) {
     for (const Rule& rule : rules) {
-      Verdict verdict{rule.name, rule.statement};
-      if (kept_.contains(rule.needs) && !out_of_time_) try_rule(rule, verdict);
-      if (verdict.result == Result::kPassed || verdict.result == Result::kNotApplicable) kept_.insert(rule.name);
-      report_(verdict);
+      RuleReport report{rule.name, rule.statement};
+      if (kept_.contains(rule.needs) && !out_of_time_) try_rule(rule, report);
+      if (report.result == Result::kPassed || report.result == Result::kNotApplicable) kept_.insert(rule.name);
+      on_report_(report);
     }
   }
 
-  void try_rule(const Rule& rule, Verdict& verdict) {
-    verdict.result = Result::kNotApplicable;
+  void try_rule(const Rule& rule, RuleReport& report) {
+    report.result = Result::kNotApplicable;
     for (const Trial& trial : rule.trials) {
       const auto start = std::chrono::steady_clock::now();
       ChildEnding ending = attempt(rule, trial);
       if (ending.kind != ChildEnding::Kind::kReturned) {
         out_of_time_ =
             std::chrono::steady_clock::now() - start >= std::chrono::duration<double>(options_.trial_seconds);
-        return convict(rule, trial, std::move(ending), verdict);
+        return shrink_failure(rule, trial, std::move(ending), report);
       }
       if (!ending.printed.empty() && silence_.result == Result::kPassed) {
         ending.text = "it wrote to the standard output or error; use the context's `log`";
         record(trial.model, ending, silence_);
       }
       if (ending.text.empty()) continue;
-      verdict.result = Result::kPassed;
-      verdict.models += trial.model.evidence.empty() ? 0 : 1;
+      report.result = Result::kPassed;
+      report.models += trial.model.evidence.empty() ? 0 : 1;
     }
-    if (rule.is_essential && verdict.result == Result::kNotApplicable) {
-      verdict.result = Result::kFailed;
-      verdict.reason = "it refused every model, or converged on none, so nothing is known of its results";
+    if (rule.is_essential && report.result == Result::kNotApplicable) {
+      report.result = Result::kFailed;
+      report.reason = "it refused every model, or converged on none, so nothing is known of its results";
     }
   }
 
@@ -82,7 +83,7 @@ class Check {
     return run_in_child([&] { return rule.test(open_plugin(file_), trial) ? "kept" : ""; }, options_.trial_seconds);
   }
 
-  void convict(const Rule& rule, const Trial& trial, ChildEnding ending, Verdict& verdict) const {
+  void shrink_failure(const Rule& rule, const Trial& trial, ChildEnding ending, RuleReport& report) const {
     const auto deadline = std::chrono::steady_clock::now() + kShrinkingTime;
     const auto shows_fault = [&](const Case& smaller) {
       if (std::chrono::steady_clock::now() > deadline) return false;
@@ -94,14 +95,14 @@ class Check {
     const bool shrinks =
         ending.kind == ChildEnding::Kind::kFailed && !trial.model.evidence.empty() && is_small(trial.model);
     const Case model = shrinks ? shrunk(trial.model, shows_fault) : trial.model;
-    record(model, ending, verdict);
+    record(model, ending, report);
   }
 
-  static void record(const Case& model, const ChildEnding& ending, Verdict& verdict) {
-    verdict.result = Result::kFailed;
-    verdict.reason = ending.text;
-    verdict.printed = ending.printed;
-    if (!model.evidence.empty()) verdict.model = model;
+  static void record(const Case& model, const ChildEnding& ending, RuleReport& report) {
+    report.result = Result::kFailed;
+    report.reason = ending.text;
+    report.printed = ending.printed;
+    if (!model.evidence.empty()) report.model = model;
   }
 
   bool provides(const char* interface_id) const {
@@ -111,17 +112,17 @@ class Check {
 
   std::filesystem::path file_;
   CheckOptions options_;
-  std::function<void(const Verdict&)> report_;
+  std::function<void(const RuleReport&)> on_report_;
   std::set<std::string> kept_ = {""};
   bool out_of_time_ = false;  // After one hang, each further rule would wait as long.
-  Verdict silence_ = {"silence", "It prints nothing.", Result::kPassed};
+  RuleReport silence_ = {"silence", "It prints nothing.", Result::kPassed};
 };
 
 }  // namespace
 
 void check_plugin(const std::filesystem::path& file, const CheckOptions& options,
-                  const std::function<void(const Verdict&)>& report) {
-  Check(file, options, report).run();
+                  const std::function<void(const RuleReport&)>& on_report) {
+  Check(file, options, on_report).run();
 }
 
 }  // namespace mrf::conformance

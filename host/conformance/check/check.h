@@ -16,7 +16,7 @@ struct CheckOptions {
   std::string only;  // The one rule to try, after those of the description; or empty for all.
 };
 
-struct Verdict {
+struct RuleReport {
   enum class Result {
     kPassed,
     kFailed,
@@ -35,8 +35,8 @@ struct Verdict {
   std::optional<Case> model = {};
 };
 
-// Reports each rule's verdict as it is reached. The caller must have no other threads.
+// Passes on each rule's report as soon as it has been tried. The caller must have no other threads.
 void check_plugin(const std::filesystem::path& file, const CheckOptions& options,
-                  const std::function<void(const Verdict&)>& report);
+                  const std::function<void(const RuleReport&)>& on_report);
 
 }  // namespace mrf::conformance

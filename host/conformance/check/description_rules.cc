@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <set>
 
-#include "host/conformance/breach.h"
 #include "host/conformance/check/rule.h"
 #include "host/conformance/loading.h"
+#include "host/conformance/violation.h"
 #include "mrf/plugin/sized.hpp"
 
 namespace mrf::conformance {

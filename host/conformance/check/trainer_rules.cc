@@ -16,7 +16,7 @@ namespace mrf::conformance {
 namespace {
 
 // A trainer, and a job whose rows are drawn from the trial's model.
-class Lesson {
+class TrainingTrial {
  public:
   struct Form {
     bool conditional = false;
@@ -24,7 +24,7 @@ class Lesson {
     uint32_t threads = 1;
   };
 
-  Lesson(const mrf_plugin& plugin, const Trial& trial, Form form)
+  TrainingTrial(const mrf_plugin& plugin, const Trial& trial, Form form)
       : data(form.conditional ? TrainingCase::random(trial.seed, 12, form.missing, &trial.model)
                               : TrainingCase::table(trial.model, trial.seed, 100, form.missing)),
         job(data.job()),
@@ -39,7 +39,7 @@ class Lesson {
   }
 
   Trained train() {
-    FencedStruct<mrf_training_estimate> cost("estimate", false);
+    GuardedStruct<mrf_training_estimate> cost("estimate", false);
     context.check(trainer_->estimate(trainer_, context.get(), &job, cost.get()));
     require(cost.contents().seconds >= 0, "the estimate's `seconds` is {}", cost->seconds);
     Trained result = trained(
@@ -85,7 +85,7 @@ class Lesson {
   std::vector<mrf_value> options_;
 };
 
-using Exercise = void (*)(const mrf_plugin&, const Trial&, Lesson::Form);
+using Exercise = void (*)(const mrf_plugin&, const Trial&, TrainingTrial::Form);
 
 auto on_each_form(Exercise exercise, double missing = 0) {
   return [=](const mrf_plugin& plugin, const Trial& trial) {
@@ -107,46 +107,46 @@ void require_true_penalty(const mrf_job& job, const std::vector<double>& weights
 
 // A trainer whose objective is the true one must reach its optimum. One with a stand-in need only improve a table's
 // fit.
-void require_optimum(Lesson& lesson) {
-  const auto [outcome, weights] = lesson.train();
-  const double log_likelihood = -lesson.data.negative_log_likelihood(weights);
-  const double objective = lesson.objective(weights);
+void require_optimum(TrainingTrial& training) {
+  const auto [outcome, weights] = training.train();
+  const double log_likelihood = -training.data.negative_log_likelihood(weights);
+  const double objective = training.objective(weights);
   if (!std::isnan(outcome.log_likelihood) && outcome.quality == MRF_EXACT) {
     require(agrees(outcome.log_likelihood, log_likelihood),
             "log_likelihood is {:.10g}, and at its weights it is {:.10g}", outcome.log_likelihood, log_likelihood);
   }
-  require_true_penalty(lesson.job, weights, outcome.objective, -log_likelihood);
+  require_true_penalty(training.job, weights, outcome.objective, -log_likelihood);
   if (outcome.ending == MRF_ENDED_CONVERGED && agrees(outcome.objective, objective)) {
-    const double fall = lesson.greatest_fall(weights, 0.02);
+    const double fall = training.greatest_fall(weights, 0.02);
     require(fall < 1e-4, "it says that it converged, and a step along one weight lowers the objective by {:.2g}", fall);
-  } else if (lesson.job.conditional == 0) {
+  } else if (training.job.conditional == 0) {
     const std::vector<double> zeros(weights.size());
-    require(objective < lesson.objective(zeros) || lesson.greatest_fall(zeros, 0.2) < 1,
+    require(objective < training.objective(zeros) || training.greatest_fall(zeros, 0.2) < 1,
             "its weights fit no better than zeros: the objective is {:.6g} against {:.6g}", objective,
-            lesson.objective(zeros));
+            training.objective(zeros));
   }
 }
 
-void fills_outcome(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
-  Lesson(plugin, trial, form).train();
+void fills_outcome(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
+  TrainingTrial(plugin, trial, form).train();
 }
 
-void finds_optimum(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
-  Lesson lesson(plugin, trial, form);
-  require_optimum(lesson);
+void finds_optimum(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
+  TrainingTrial training(plugin, trial, form);
+  require_optimum(training);
 }
 
-void finds_sparse_optimum(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
-  Lesson lesson(plugin, trial, form);
-  lesson.job.l1 = 1;
-  require_optimum(lesson);
+void finds_sparse_optimum(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
+  TrainingTrial training(plugin, trial, form);
+  training.job.l1 = 1;
+  require_optimum(training);
 }
 
-void counts_iterations(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
-  Lesson lesson(plugin, trial, form);
-  lesson.job.max_iterations = 3;
-  const uint64_t iterations = lesson.train().outcome.iterations;
-  const std::vector<mrf_iteration>& reports = lesson.data.iterations;
+void counts_iterations(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
+  TrainingTrial training(plugin, trial, form);
+  training.job.max_iterations = 3;
+  const uint64_t iterations = training.train().outcome.iterations;
+  const std::vector<mrf_iteration>& reports = training.data.iterations;
   require(iterations <= 3, "it took {} iterations with a limit of 3", iterations);
   require(reports.size() == iterations, "it took {} iterations and reported {}", iterations, reports.size());
   for (size_t index = 0; index < reports.size(); ++index) {
@@ -154,17 +154,19 @@ void counts_iterations(const mrf_plugin& plugin, const Trial& trial, Lesson::For
   }
 }
 
-void trains_alike(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
+void trains_alike(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
   const auto weights_with = [&](uint32_t threads) {
-    return Lesson(plugin, trial, {form.conditional, form.missing, threads}).train().weights;
+    return TrainingTrial(plugin, trial, {form.conditional, form.missing, threads}).train().weights;
   };
   const std::vector<double> first = weights_with(1);
   require(first == weights_with(1), "the same job gave other weights the second time");
   require(first == weights_with(3), "three threads gave other weights than one");
 }
 
-void keeps_jobs_apart(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
-  const auto weights_for = [&](uint64_t seed) { return Lesson(plugin, {trial.model, seed}, form).train().weights; };
+void keeps_jobs_apart(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
+  const auto weights_for = [&](uint64_t seed) {
+    return TrainingTrial(plugin, {trial.model, seed}, form).train().weights;
+  };
   const auto train_again = [&](uint64_t seed, const std::vector<double>& alone) {
     const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 25;
     do {
@@ -177,45 +179,45 @@ void keeps_jobs_apart(const mrf_plugin& plugin, const Trial& trial, Lesson::Form
   other.get();
 }
 
-void stops_training(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
-  Lesson lesson(plugin, trial, form);
-  lesson.data.after_iteration = [&] { lesson.context.cancelled = true; };
+void stops_training(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
+  TrainingTrial training(plugin, trial, form);
+  training.data.after_iteration = [&] { training.context.cancelled = true; };
   const StopDeadline deadline(1.5);
-  const mrf_outcome outcome = lesson.train().outcome;
-  require(lesson.data.iterations.size() <= 2, "it went on for {} iterations after `should_stop` said to stop",
-          lesson.data.iterations.size() - 1);
+  const mrf_outcome outcome = training.train().outcome;
+  require(training.data.iterations.size() <= 2, "it went on for {} iterations after `should_stop` said to stop",
+          training.data.iterations.size() - 1);
   require(outcome.ending != MRF_ENDED_AT_LIMIT, "`ending` is not MRF_ENDED_INTERRUPTED");
 }
 
-void resumes(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
-  Lesson lesson(plugin, trial, form);
-  lesson.job.max_iterations = 4;
-  const Trained unbroken = lesson.train();
-  lesson.job.max_iterations = 2;
-  if (lesson.train().outcome.ending != MRF_ENDED_AT_LIMIT) return;
-  const std::vector<uint8_t> checkpoint = lesson.data.checkpoint;
+void resumes(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
+  TrainingTrial training(plugin, trial, form);
+  training.job.max_iterations = 4;
+  const Trained unbroken = training.train();
+  training.job.max_iterations = 2;
+  if (training.train().outcome.ending != MRF_ENDED_AT_LIMIT) return;
+  const std::vector<uint8_t> checkpoint = training.data.checkpoint;
   require(!checkpoint.empty(), "it made no checkpoint at the end, though the job wants them");
-  lesson.job.max_iterations = 4;
-  lesson.job.resume = checkpoint.data();
-  lesson.job.resume_length = checkpoint.size();
-  lesson.data.iterations.clear();
-  const Trained resumed = lesson.train();
-  require(lesson.data.iterations.empty() || lesson.data.iterations.front().number == 3,
+  training.job.max_iterations = 4;
+  training.job.resume = checkpoint.data();
+  training.job.resume_length = checkpoint.size();
+  training.data.iterations.clear();
+  const Trained resumed = training.train();
+  require(training.data.iterations.empty() || training.data.iterations.front().number == 3,
           "after a checkpoint at iteration 2, its next iteration was not number 3");
   require(std::equal(resumed.weights.begin(), resumed.weights.end(), unbroken.weights.begin(), agrees),
           "a resumed run gave other weights than one that was not broken off");
-  lesson.job.resume_length = 1;
-  require(status_of([&] { lesson.train(); }) == MRF_INVALID,
+  training.job.resume_length = 1;
+  require(status_of([&] { training.train(); }) == MRF_INVALID,
           "it did not return MRF_INVALID for a checkpoint cut short");
 }
 
-void trains_within_memory(const mrf_plugin& plugin, const Trial& trial, Lesson::Form form) {
+void trains_within_memory(const mrf_plugin& plugin, const Trial& trial, TrainingTrial::Form form) {
   constexpr double kOverhead = 8 << 20;
-  Lesson lesson(plugin, trial, form);
-  lesson.job.memory_limit = 16 << 20;
+  TrainingTrial training(plugin, trial, form);
+  training.job.memory_limit = 16 << 20;
   const double before = peak_bytes();
-  lesson.train();
-  const auto limit = static_cast<double>(lesson.job.memory_limit);
+  training.train();
+  const auto limit = static_cast<double>(training.job.memory_limit);
   require(peak_bytes() - before <= limit + kOverhead, "it took {} with a limit of {}",
           core::say_bytes(peak_bytes() - before), core::say_bytes(limit));
 }

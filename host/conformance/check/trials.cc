@@ -8,8 +8,8 @@
 
 #include "core/log_space.h"
 #include "core/random.h"
-#include "host/conformance/breach.h"
 #include "host/conformance/check/shrinking.h"
+#include "host/conformance/violation.h"
 #include "mrf/plugin/error.hpp"
 
 namespace mrf::conformance {
@@ -132,10 +132,10 @@ bool supported(const std::string& being_done, const std::function<void()>& body)
     return true;
   } catch (const Error& error) {
     if (error.status() == MRF_UNSUPPORTED) return false;
-    throw Breach(fmt::format("{}, it returned {}: {}", being_done, status_name(error.status()),
-                             *error.what() != '\0' ? error.what() : "no reason was given"));
-  } catch (const Breach& breach) {
-    throw Breach(fmt::format("{}, {}", being_done, breach.what()));
+    throw Violation(fmt::format("{}, it returned {}: {}", being_done, status_name(error.status()),
+                                *error.what() != '\0' ? error.what() : "no reason was given"));
+  } catch (const Violation& violation) {
+    throw Violation(fmt::format("{}, {}", being_done, violation.what()));
   }
 }
 

@@ -34,8 +34,8 @@ std::vector<Question> questions_for(const Trial& trial);
 // The same structure with other tables; and with other evidence, unless zeros might make that impossible.
 Case varied(Case model, uint64_t seed);
 
-// Runs `body`, and returns false if the plugin says that the job is not for it. Any other status is a Breach. The
-// message of a Breach gains what was `being_done`.
+// Runs `body`, and returns false if the plugin says that the job is not for it. Any other status is a Violation. The
+// message of a Violation gains what was `being_done`.
 bool supported(const std::string& being_done, const std::function<void()>& body);
 
 // Such as "asked for marginals".

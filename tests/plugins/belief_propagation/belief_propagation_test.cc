@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kPlugin = "belief_propagation";
 constexpr mrf_outputs kSums = MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS;
 
-Texture texture_for(uint64_t seed) { return {.spread = seed % 3 == 0 ? 150 : 1.5, .zeros = seed % 2 * 0.3}; }
+CaseOptions options_for(uint64_t seed) { return {.spread = seed % 3 == 0 ? 150 : 1.5, .zeros = seed % 2 * 0.3}; }
 
 // Loopy belief propagation as the textbooks have it: every factor's messages at once, damped.
 std::vector<double> textbook_marginals(const Case& model) {
@@ -57,7 +57,7 @@ std::vector<double> textbook_marginals(const Case& model) {
 TEST(BeliefPropagation, IsExactAtTheModelsWidthAndSaysSo) {
   for (uint64_t seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
-    const Case model = random_case(seed, texture_for(seed));
+    const Case model = random_case(seed, options_for(seed));
     Question question{.outputs = kSums | MRF_JOINTS | MRF_BEST, .joints = {{1, 0}}};
     if (seed % 5 < 2) question.promised_evidence = model.evidence;
     if (seed % 5 < 3) question.table_promise = MRF_TABLES_CONSTANT;
@@ -108,7 +108,7 @@ TEST(BeliefPropagation, BoundsHoldAndSampledErrorsAreHonest) {
   double squares = 0;
   for (uint64_t seed = 0; seed < 600; ++seed) {
     SCOPED_TRACE(seed);
-    const Case model = random_case(seed, texture_for(seed));
+    const Case model = random_case(seed, options_for(seed));
     const double size = seed % 4 == 0 ? 16 : 1;
     const Reply reply = ask(kPlugin, model,
                             {.outputs = MRF_LOG_Z | MRF_MARGINALS,
@@ -133,7 +133,7 @@ TEST(BeliefPropagation, BoundsHoldAndSampledErrorsAreHonest) {
 TEST(BeliefPropagation, SearchProvesTheBestAssignmentOfASmallModel) {
   for (uint64_t seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
-    const Case model = random_case(seed, texture_for(seed));
+    const Case model = random_case(seed, options_for(seed));
     const Question question{.outputs = MRF_BEST, .options = {{"cluster_size", 1}}};
     const Reply reply = ask(kPlugin, model, question);
     EXPECT_EQ(reply.answer.quality, MRF_EXACT);

@@ -73,7 +73,7 @@ TEST(Answers, TakesAModelWithNothingToDraw) {
   }
 }
 
-TEST(Answers, StickyModelsAreSolvedByDefault) {
+TEST(Answers, StronglyCoupledModelsAreSolvedByDefault) {
   for (const Case& model : {equality(), equality(1e-300), parity(), two_modes(), two_modes(0, 9)}) {
     expect_close(model, {.outputs = MRF_MARGINALS, .options = {{"max_standard_error", 0.015}}}, 0.06);
   }

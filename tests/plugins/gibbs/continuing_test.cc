@@ -85,7 +85,7 @@ TEST(Continuing, ChainsLeaveAZeroThatAppearsUnderThem) {
 }
 
 // The first batch ends at a lane whose number no chain in blocks has.
-TEST(Continuing, SamplesGoOnAfterAChangeOfGear) {
+TEST(Continuing, SamplesGoOnAfterAChangeOfMethod) {
   Case model = equality(1);
   Question question{
       .outputs = MRF_MARGINALS | MRF_SAMPLES, .sample_count = 31, .options = {{"max_standard_error", 0.05}}};

@@ -55,7 +55,7 @@ void expect_moves_follow(const Order& order, Rig& rig, Chains& chains) {
   MoveCounter counter(rig.model, order);
   core::Random random(1);
   chains.seed(random);
-  chains.aim(rig.context.view(), rig.target);
+  chains.set_target(rig.context.view(), rig.target);
   Assignment after(rig.graph.variable_count);
   for (size_t turn = 0; turn < 20'000; turn += chains.count()) {
     for (uint32_t chain = 0; chain < chains.count(); ++chain) chains.put(chain, counter.start(turn + chain).data());
@@ -130,7 +130,7 @@ TEST(Kernels, BlocksFollowTheMatrix) {
 
 // Tables are counted several sweeps at a time, and visits in narrow counters; both must match the chains sweep by
 // sweep.
-TEST(Kernels, LanesTallyJustWhatTheyDraw) {
+TEST(Kernels, LanesRecordJustWhatTheyDraw) {
   for (const test::Case& model : {test::grid_case(1, 3, 3, 2, 1), test::grid_case(1, 2, 2, 17, 1), test::parity()}) {
     for (const double chain_count : {1, 21}) {
       constexpr uint64_t kSweeps = 263;
@@ -141,11 +141,11 @@ TEST(Kernels, LanesTallyJustWhatTheyDraw) {
         std::unique_ptr<Chains> chains = make_lane_chains(rig.program, 1);
         core::Random random(1);
         chains->seed(random);
-        chains->aim(rig.context.view(), rig.target);
+        chains->set_target(rig.context.view(), rig.target);
         return chains;
       };
-      Tally fast(graph.state_total(), rig.program.sizes);
-      Tally slow = fast;
+      ChainStatistics fast(graph.state_total(), rig.program.sizes);
+      ChainStatistics slow = fast;
       std::unique_ptr<Chains> chains = new_chains();
       chains->advance(rig.context.view(), kSweeps, 1, kKept);
       chains->end_segment(rig.context.view(), kSweeps, kKept, fast);
@@ -197,7 +197,7 @@ TEST(Kernels, ATieOfAllBitsGoesToTheExactConditional) {
     double ones = 0;
     for (int tie = 0; tie < 200; ++tie) {
       while (static_cast<uint16_t>(core::Random(random)()) != fine) random();
-      ones += sweep.break_tie(plan.stretches[0], 0, 0, random);
+      ones += sweep.break_tie(plan.chunks[0], 0, 0, random);
     }
     EXPECT_NEAR(ones / 200, odds == 0 ? 0 : odds < 1 ? 0.25 : 0.75, odds == 0 ? 0 : 0.12);
   }

@@ -30,7 +30,7 @@ inline Case two_modes(double mismatch = 1.0 / 9, uint32_t size = 12) {
   return model;
 }
 
-// One for each gear.
+// One for each method.
 inline std::vector<Case> lanes_blocks_and_tempering() { return {grid_case(1, 3, 3, 3, 0.5), students(), two_modes()}; }
 
 }  // namespace mrf::test

@@ -20,7 +20,7 @@ Case wide_pair() {
   return model;
 }
 
-// Three chains of wide_pair() on two rungs, of which the second gives the next sample. These bytes never change.
+// Three chains of wide_pair() at two temperatures, of which the second gives the next sample. These bytes never change.
 Bytes version_1() {
   Bytes bytes;
   boost::algorithm::unhex(
@@ -73,7 +73,7 @@ TEST(SavedStates, Version1Opens) {
   EXPECT_THAT(driver.run().samples, testing::ElementsAre(1, 299, 0, 258));
 }
 
-TEST(SavedStates, TheyFitOtherNumbersOfChainsAndRungs) {
+TEST(SavedStates, TheyFitOtherNumbersOfChainsAndTemperatures) {
   Question question = next_samples(4, 5);
   question.options["max_temperatures"] = 1;
   Driver driver("gibbs", wide_pair(), question);

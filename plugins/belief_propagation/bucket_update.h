@@ -7,13 +7,13 @@
 #include <span>
 
 #include "core/elimination/leaves.h"
-#include "plugins/belief_propagation/entries.h"
 #include "plugins/belief_propagation/join_graph.h"
+#include "plugins/belief_propagation/message_arithmetic.h"
 #include "plugins/belief_propagation/messages.h"
 
 namespace mrf::belief_propagation {
 
-// What all visits share.
+// What all updates share.
 struct Sweep {
   const JoinGraph& graph;
   Messages messages;
@@ -24,16 +24,16 @@ struct Sweep {
 };
 
 // Where the beliefs go.
-struct Readout {
+struct BeliefOutputs {
   const core::Leaves& leaves;
   const mrf_query& query;
   const mrf_answer& answer;
 };
 
 template <core::Algebra kAlgebra>
-class Visit {
+class BucketUpdate {
  public:
-  Visit(Sweep& sweep, uint32_t index, double* scratch, core::Workspace& workspace)
+  BucketUpdate(Sweep& sweep, uint32_t index, double* scratch, core::Workspace& workspace)
       : sweep_(sweep),
         graph_(sweep.graph),
         arena_(sweep.messages.arena),
@@ -52,7 +52,7 @@ class Visit {
     }
     double constant = match();
     for (const Cluster& cluster : clusters_) {
-      const Values message(arena_ + cluster.forward, cluster.rest);
+      const Values message(arena_ + cluster.forward, cluster.separator_size);
       const double peak =
           contract(cluster.send_forward, table(cluster), arena_ + cluster.from_variable, message.data());
       constant += weight_ * E::log_of(peak);
@@ -79,18 +79,19 @@ class Visit {
   }
 
   // Sends nothing. A marginal takes no work on the clusters' tables, and it returns whether anything else did.
-  bool read_out(const Readout& readout) {
-    const mrf_outputs outputs = readout.query.outputs & (MRF_COUNTS | MRF_JOINTS);
+  bool write_beliefs(const BeliefOutputs& destination) {
+    const mrf_outputs outputs = destination.query.outputs & (MRF_COUNTS | MRF_JOINTS);
     const auto is_wanted = [&](const Input& input) {
-      return !input.is_message && (readout.leaves.serves(input.source) & outputs) != 0;
+      return !input.is_message && (destination.leaves.serves(input.source) & outputs) != 0;
     };
     const auto add_belief = [&](const Input& input, const double* belief, double sum) {
-      readout.leaves.add_belief(input.source, belief, sum, readout.query.evidence, {outputs, readout.answer, 1});
+      destination.leaves.add_belief(input.source, belief, sum, destination.query.evidence,
+                                    {outputs, destination.answer, 1});
     };
     match();
     const double sum = E::to_values(belief_);
-    if ((readout.query.outputs & MRF_MARGINALS) != 0) {
-      readout.leaves.add_marginal(bucket_.variable, belief_.data(), sum, {MRF_MARGINALS, readout.answer, 1});
+    if ((destination.query.outputs & MRF_MARGINALS) != 0) {
+      destination.leaves.add_marginal(bucket_.variable, belief_.data(), sum, {MRF_MARGINALS, destination.answer, 1});
     }
     for (const Input& input : graph_.inputs_of(bucket_)) {
       if (is_wanted(input)) add_belief(input, belief_.data(), sum);
@@ -118,7 +119,7 @@ class Visit {
 
  private:
   static constexpr bool kLogs = core::in_logs(kAlgebra);
-  using E = Entries<kLogs>;
+  using E = MessageArithmetic<kLogs>;
   using Values = std::span<double>;
 
   double weight_of(uint32_t siblings) const {
@@ -156,9 +157,10 @@ class Visit {
       product = next;
     }
     if (weight_ == 1) return;
-    workspace_.for_each_range(cluster.rest * bucket_.cardinality, [=, power = 1 / weight_](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) own[i] = E::raised(product[i], power);
-    });
+    workspace_.for_each_range(cluster.separator_size * bucket_.cardinality,
+                              [=, power = 1 / weight_](size_t begin, size_t end) {
+                                for (size_t i = begin; i < end; ++i) own[i] = E::raised(product[i], power);
+                              });
   }
 
   void send_to_variable(const Cluster& cluster) {
@@ -241,11 +243,11 @@ class Visit {
 
   // Makes the child's b of the belief that stands in its place, whose greatest entry is `peak`.
   void divide_backward(const Cluster& child, double peak) {
-    const Values message(arena_ + child.backward, child.rest);
+    const Values message(arena_ + child.backward, child.separator_size);
     if (!E::has_inverse(peak)) return normalise(message, peak);
     const double* const sent = arena_ + child.forward;
     const double power = 1 / weight_of(child.siblings);
-    workspace_.for_each_range(child.rest, [=, inverse = E::inverse(peak)](size_t begin, size_t end) {
+    workspace_.for_each_range(child.separator_size, [=, inverse = E::inverse(peak)](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i)
         message[i] = E::divided(E::times(message[i], inverse), E::raised(sent[i], power));
     });

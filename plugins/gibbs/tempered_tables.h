@@ -9,7 +9,7 @@
 namespace mrf::gibbs {
 
 // No power of a zero lets a chain through, so away from beta = 1 each zero is softened to a finite penalty.
-class Landscape {
+class ShiftedTables {
  public:
   void assign(const Graph& graph, const double* log_tables);
 
@@ -18,8 +18,8 @@ class Landscape {
   const double* soft() const { return has_zeros_ ? soft_.data() : hard_.data(); }
 
   bool has_zeros() const { return has_zeros_; }
-  double offset() const { return offset_; }  // What the shifting took from every log measure.
-  double depth() const { return depth_; }    // The widest range of a soft table.
+  double offset() const { return offset_; }              // What the shifting took from every log measure.
+  double widest_range() const { return widest_range_; }  // Of the soft tables.
 
  private:
   std::vector<double> hard_;
@@ -27,11 +27,11 @@ class Landscape {
   std::vector<double> peaks_;
   bool has_zeros_ = false;
   double offset_ = 0;
-  double depth_ = 0;
+  double widest_range_ = 0;
 };
 
-// A landscape's tables, hard or soft, at one temperature.
-struct Heat {
+// Shifted tables, hard or soft, at one temperature.
+struct TemperedTables {
   void assign(const Graph& graph, const double* tables, double power);
 
   const double* logs = nullptr;

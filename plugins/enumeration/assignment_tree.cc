@@ -1,4 +1,4 @@
-#include "plugins/enumeration/layout.h"
+#include "plugins/enumeration/assignment_tree.h"
 
 #include <algorithm>
 
@@ -24,7 +24,7 @@ std::vector<uint32_t> free_variables(const plugin::Problem& problem) {
   return free;
 }
 
-Layout::Layout(const plugin::Problem& problem, std::vector<uint32_t> free, size_t block_goal)
+AssignmentTree::AssignmentTree(const plugin::Problem& problem, std::vector<uint32_t> free, size_t block_goal)
     : graph(problem.graph), order(std::move(free)), outer_count(order.size()) {
   while (outer_count > 0 && block < block_goal &&
          block * graph.cardinalities[order[outer_count - 1]] <= 16 * block_goal) {
@@ -50,7 +50,7 @@ Layout::Layout(const plugin::Problem& problem, std::vector<uint32_t> free, size_
   }
 }
 
-void Layout::add_term(mrf_outputs output, size_t start, Scope scope, const std::vector<uint32_t>& positions) {
+void AssignmentTree::add_term(mrf_outputs output, size_t start, Scope scope, const std::vector<uint32_t>& positions) {
   std::vector<Axis> fixed;
   std::vector<Axis> outer;
   std::vector<Axis> inner;
@@ -92,7 +92,7 @@ void Layout::add_term(mrf_outputs output, size_t start, Scope scope, const std::
 
 // Lets a pair also range over the variables in the band of its first one, while the group stays small. Several
 // pairs then share a group, so that a node adds a few numbers rather than one for each variable above it.
-void Layout::widen(std::vector<Axis>& outer, const std::vector<uint32_t>& positions) const {
+void AssignmentTree::widen(std::vector<Axis>& outer, const std::vector<uint32_t>& positions) const {
   constexpr size_t kBand = 4;
   constexpr size_t kMostRows = 64;
   if (outer.size() != 2) return;
@@ -106,7 +106,7 @@ void Layout::widen(std::vector<Axis>& outer, const std::vector<uint32_t>& positi
   }
 }
 
-const Offsets* Layout::offsets_for(const std::vector<Axis>& axes) {
+const Offsets* AssignmentTree::offsets_for(const std::vector<Axis>& axes) {
   const auto [found, is_new] = offsets_.try_emplace(axes);
   size_t count = 1;
   for (const Axis& axis : axes) count *= graph.cardinalities[axis.variable];
@@ -114,7 +114,7 @@ const Offsets* Layout::offsets_for(const std::vector<Axis>& axes) {
   return &found->second;
 }
 
-void Layout::compile() {
+void AssignmentTree::compile() {
   for (auto& [axes, offsets] : offsets_) {
     offsets = {0};
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
@@ -125,7 +125,7 @@ void Layout::compile() {
   }
 }
 
-void Layout::decode(uint64_t number, int32_t* assignment) const {
+void AssignmentTree::decode(uint64_t number, int32_t* assignment) const {
   for (auto variable = order.rbegin(); variable != order.rend(); ++variable) {
     assignment[*variable] = static_cast<int32_t>(number % graph.cardinalities[*variable]);
     number /= graph.cardinalities[*variable];

@@ -1,4 +1,4 @@
-#include "host/records/layout.h"
+#include "host/records/dialect.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -21,7 +21,7 @@ struct RecordShape {
   bool splits = false;
 };
 
-std::vector<RecordShape> shapes_of(const std::deque<HeldLine>& lines, char separator) {
+std::vector<RecordShape> shapes_of(const std::deque<BufferedLine>& lines, char separator) {
   std::vector<RecordShape> shapes;
   std::vector<std::string_view> cells;
   Splitter splitter(separator);
@@ -66,8 +66,8 @@ size_t count_title_lines(const std::vector<RecordShape>& shapes, size_t width) {
 
 }  // namespace
 
-Layout find_layout(const std::deque<HeldLine>& lines) {
-  Layout layout;
+Dialect detect_dialect(const std::deque<BufferedLine>& lines) {
+  Dialect dialect;
   std::tuple<ptrdiff_t, size_t, size_t> best = {PTRDIFF_MIN, 0, 0};
   for (const char separator : {',', '\t', ';', '|'}) {
     const std::vector<RecordShape> shapes = shapes_of(lines, separator);
@@ -77,9 +77,9 @@ Layout find_layout(const std::deque<HeldLine>& lines) {
     const std::tuple merit(-std::ranges::count(shapes, false, &RecordShape::splits), votes, width);
     if (votes == 0 || 3 * votes < voters || merit <= best) continue;
     best = merit;
-    layout = {separator, count_title_lines(shapes, width)};
+    dialect = {separator, count_title_lines(shapes, width)};
   }
-  return layout;
+  return dialect;
 }
 
 }  // namespace mrf::records

@@ -1,4 +1,4 @@
-// Memory that a plugin is given, with a margin that shows whether it wrote outside.
+// Memory that a plugin is given, with guard bands that show whether it wrote outside.
 #pragma once
 
 #include <algorithm>
@@ -6,16 +6,16 @@
 #include <cstdint>
 #include <vector>
 
-#include "host/conformance/breach.h"
 #include "host/conformance/question.h"
+#include "host/conformance/violation.h"
 
 namespace mrf::conformance {
 
 template <class T>
-class FencedArray {
+class GuardedArray {
  public:
   // One that is not wanted is a null pointer.
-  FencedArray(const char* name, size_t count, bool wanted = true)
+  GuardedArray(const char* name, size_t count, bool wanted = true)
       : name_(name), values_(wanted ? count + 2 * kMargin : 0, T{kUnwritten}) {}
 
   T* data() { return values_.empty() ? nullptr : &values_[kMargin]; }
@@ -37,9 +37,9 @@ class FencedArray {
 
 // A struct that starts with its size. A longer one counts the margin as fields of its own, which are zero.
 template <class Struct>
-class FencedStruct {
+class GuardedStruct {
  public:
-  FencedStruct(const char* name, bool longer) : name_(name), longer_(longer) {
+  GuardedStruct(const char* name, bool longer) : name_(name), longer_(longer) {
     value_.size = size();
     margin_.fill(filler());
   }

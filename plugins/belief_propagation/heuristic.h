@@ -1,4 +1,5 @@
-// Assigns the variables in the reverse of their order, guided by the messages of a weighted forward sweep in logs.
+// The mini-bucket heuristic. It guides the assignment of the variables, in the reverse of their order, by the messages
+// of a weighted forward sweep in logs.
 //
 // That sweep bounds the measure. Fixing a bucket's variable trades what the bucket passed on for what it really holds,
 // which changes the bound by the state's gain. The gains along a full assignment add up to its log measure less the
@@ -14,9 +15,9 @@
 
 namespace mrf::belief_propagation {
 
-class Descent {
+class MiniBucketHeuristic {
  public:
-  Descent(const JoinGraph& graph, Messages messages) : graph_(graph), messages_(messages) {}
+  MiniBucketHeuristic(const JoinGraph& graph, Messages messages) : graph_(graph), messages_(messages) {}
 
   // Writes the gain of each state of a bucket's variable, given the later ones. On the way it calls visit(cluster,
   // logs) with each cluster's table at those states, in `scratch`.

@@ -11,11 +11,11 @@ namespace mrf::enumeration {
 
 // Inverts the cumulative distribution at uniform points that are made in rising order, so one walk serves them all and
 // none is stored. The samples come out sorted.
-class Draw {
+class InverseCdfSampler {
  public:
   // `values` is scratch for one block.
-  Draw(const Layout& layout, const Tables& tables, double log_mass, core::Random random, int32_t* samples,
-       uint64_t count, std::span<double> values);
+  InverseCdfSampler(const AssignmentTree& tree, const Tables& tables, double log_mass, core::Random random,
+                    int32_t* samples, uint64_t count, std::span<double> values);
 
   void leaf(const Block& block);
 
@@ -26,7 +26,7 @@ class Draw {
   void next_point();
   void emit(uint64_t number);
 
-  const Layout& layout_;
+  const AssignmentTree& tree_;
   const Tables& tables_;
   double log_mass_;
   core::Random random_;

@@ -1,9 +1,9 @@
-// Compares a reply with brute force. Each function throws a Breach that says what is wrong.
+// Compares a reply with brute force. Each function throws a Violation that says what is wrong.
 #pragma once
 
-#include "host/conformance/breach.h"
 #include "host/conformance/cases.h"
 #include "host/conformance/question.h"
+#include "host/conformance/violation.h"
 
 namespace mrf::conformance {
 

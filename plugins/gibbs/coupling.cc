@@ -1,4 +1,4 @@
-#include "plugins/gibbs/ties.h"
+#include "plugins/gibbs/coupling.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,14 +9,14 @@
 namespace mrf::gibbs {
 
 // The effects of different variables are orthogonal, so the variance that is left is the table's less each of theirs.
-float tie_strength(const Graph& graph, uint32_t factor, const double* log_tables) {
-  constexpr double kDeepest = 30;  // An entry further below the peak ties no more tightly.
+float coupling_strength(const Graph& graph, uint32_t factor, const double* log_tables) {
+  constexpr double kDeepest = 30;  // An entry further below the peak makes the coupling no stronger.
   if (graph.scope(factor).size() < 2) return 0;
-  if (log_tables == nullptr) return kSticky;
+  if (log_tables == nullptr) return kNearlyDeterministic;
   const std::span<const double> table = graph.table_of(factor, log_tables);
   const auto [least, greatest] = std::minmax_element(table.begin(), table.end());
   const double peak = *greatest;
-  if (peak == core::kLogZero) return kSticky;
+  if (peak == core::kLogZero) return kNearlyDeterministic;
   const auto depth = [&](size_t entry) { return std::min(peak - table[entry], kDeepest); };
   const auto size = static_cast<double>(table.size());
 
@@ -38,10 +38,10 @@ float tie_strength(const Graph& graph, uint32_t factor, const double* log_tables
     }
   });
   const auto strength = static_cast<float>(4 * std::sqrt(std::max(variance, 0.0)));
-  return *least == core::kLogZero ? std::max(strength, kSticky) : strength;
+  return *least == core::kLogZero ? std::max(strength, kNearlyDeterministic) : strength;
 }
 
-std::vector<float> tie_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence) {
+std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence) {
   const auto is_free = [&](uint32_t variable) {
     return graph.cardinalities[variable] > 1 && (evidence == nullptr || evidence[variable] == MRF_UNOBSERVED);
   };
@@ -51,7 +51,7 @@ std::vector<float> tie_strengths(const Graph& graph, const double* log_tables, c
     const Scope scope = graph.scope(factor);
     if (std::count_if(scope.begin(), scope.end(), is_free) < 2) continue;
     float& strength = by_table[graph.factor_tables[factor]];
-    if (strength < 0) strength = tie_strength(graph, factor, log_tables);
+    if (strength < 0) strength = coupling_strength(graph, factor, log_tables);
     strengths[factor] = strength;
   }
   return strengths;

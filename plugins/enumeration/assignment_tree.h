@@ -51,12 +51,12 @@ struct Term {
   const Offsets* columns;
 };
 
-class Layout {
+class AssignmentTree {
  public:
   // Takes as many inner variables as make a block of about `block_goal` assignments.
-  Layout(const plugin::Problem& problem, std::vector<uint32_t> free, size_t block_goal);
-  Layout(Layout&&) = default;
-  Layout& operator=(Layout&&) = default;
+  AssignmentTree(const plugin::Problem& problem, std::vector<uint32_t> free, size_t block_goal);
+  AssignmentTree(AssignmentTree&&) = default;
+  AssignmentTree& operator=(AssignmentTree&&) = default;
 
   // Fills in the offsets, which the constructor only counts.
   void compile();

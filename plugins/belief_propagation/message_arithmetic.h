@@ -12,7 +12,7 @@
 namespace mrf::belief_propagation {
 
 template <bool kLogs>
-struct Entries {
+struct MessageArithmetic {
   static constexpr double kZero = kLogs ? core::kLogZero : 0;
   static constexpr double kOne = kLogs ? 0 : 1;
   static constexpr double kLeastDivisor = std::numeric_limits<double>::min();

@@ -8,9 +8,9 @@
 namespace mrf::enumeration {
 
 // All its sums are in units of exp(shift), which rises whenever a block would come near overflowing.
-class Total {
+class MeasureSum {
  public:
-  Total(const Layout& layout, bool with_rows);
+  MeasureSum(const AssignmentTree& tree, bool with_rows);
 
   void reset(bool with_rows);
   void leaf(const Block& block);
@@ -24,9 +24,9 @@ class Total {
 
  private:
   void raise_shift(double shift);
-  std::span<double> below(size_t level) { return {&below_[level * layout_.block], layout_.block}; }
+  std::span<double> below(size_t level) { return {&below_[level * tree_.block], tree_.block}; }
 
-  const Layout& layout_;
+  const AssignmentTree& tree_;
   bool with_rows_ = false;
   double shift_ = 0;
   double mass_ = 0;

@@ -1,4 +1,4 @@
-#include "host/conformance/judge.h"
+#include "host/conformance/comparison.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@ namespace mrf::conformance {
 namespace {
 
 // How far each number may be from the truth.
-struct Leeway {
+struct Tolerances {
   double rounding;
   double log_z = rounding;
   double probability = rounding;
@@ -71,8 +71,9 @@ std::vector<double> sharing(const Graph& graph) {
   return factors;
 }
 
-void require_best(const Case& model, const Question& question, const Reply& reply, const Reply& right, Leeway leeway) {
-  const bool complete = leeway.best == leeway.rounding;
+void require_best(const Case& model, const Question& question, const Reply& reply, const Reply& right,
+                  Tolerances tolerances) {
+  const bool complete = tolerances.best == tolerances.rounding;
   require(reply.answer.best_count == right.answer.best_count || !complete, "best_count is {}, and should be {}",
           reply.answer.best_count, right.answer.best_count);
   auto unused = candidates(model, question);
@@ -80,10 +81,10 @@ void require_best(const Case& model, const Question& question, const Reply& repl
   for (uint32_t rank = 0; rank < reply.answer.best_count; ++rank) {
     const auto got = unused.extract({reply.best.begin() + rank * length, reply.best.begin() + (rank + 1) * length});
     require(!got.empty(), "the best assignment of rank {} is impossible, or is repeated", rank);
-    require(got.mapped() >= right.best_log_measures[rank] - leeway.best,
+    require(got.mapped() >= right.best_log_measures[rank] - tolerances.best,
             "the best assignment of rank {} has the log measure {:.12g}, and one has {:.12g}", rank, got.mapped(),
             right.best_log_measures[rank]);
-    const double allowed = question.maximised.empty() ? leeway.rounding : leeway.log_z;
+    const double allowed = question.maximised.empty() ? tolerances.rounding : tolerances.log_z;
     require(std::abs(reply.best_log_measures[rank] - got.mapped()) <= allowed,
             "best_log_measures[{}] is {:.12g}, and its assignment has {:.12g}", rank, reply.best_log_measures[rank],
             got.mapped());
@@ -126,24 +127,27 @@ void require_frequencies(const Case& model, const Question& question, const Repl
   require_near("the samples' counts", entries, right.counts, [&](size_t i) { return allowed * factors[i]; });
 }
 
-void require_close(const Case& model, const Question& question, const Reply& reply, const Reply& right, Leeway leeway) {
+void require_close(const Case& model, const Question& question, const Reply& reply, const Reply& right,
+                   Tolerances tolerances) {
   const auto asked = [&](mrf_outputs output) { return (question.outputs & output) != 0; };
   require((reply.answer.outputs & question.outputs) == question.outputs, "`outputs` leaves out what was asked for");
-  require(!has(reply, MRF_LOG_Z) || std::abs(reply.answer.log_z - right.answer.log_z) <= leeway.log_z,
+  require(!has(reply, MRF_LOG_Z) || std::abs(reply.answer.log_z - right.answer.log_z) <= tolerances.log_z,
           "log_z is {:.12g}, and should be {:.12g} to within {:.2g}", reply.answer.log_z, right.answer.log_z,
-          leeway.log_z);
+          tolerances.log_z);
   if (asked(MRF_MARGINALS)) {
     require_near("marginals", reply.marginals, right.marginals, [&](size_t i) {
-      return leeway.standard_errors > 0 ? 0.01 + leeway.standard_errors * reply.marginal_errors[i] : leeway.probability;
+      return tolerances.standard_errors > 0 ? 0.01 + tolerances.standard_errors * reply.marginal_errors[i]
+                                            : tolerances.probability;
     });
   }
   if (asked(MRF_COUNTS)) {
     const std::vector<double> factors = sharing(model.graph());
     require_near("counts", reply.counts, right.counts,
-                 [&](size_t i) { return leeway.probability * (leeway.by_factor ? factors[i] : 1); });
+                 [&](size_t i) { return tolerances.probability * (tolerances.by_factor ? factors[i] : 1); });
   }
-  if (asked(MRF_JOINTS)) require_near("joints", reply.joints, right.joints, [&](size_t) { return leeway.probability; });
-  if (asked(MRF_BEST)) require_best(model, question, reply, right, leeway);
+  if (asked(MRF_JOINTS))
+    require_near("joints", reply.joints, right.joints, [&](size_t) { return tolerances.probability; });
+  if (asked(MRF_BEST)) require_best(model, question, reply, right, tolerances);
   if (asked(MRF_SAMPLES)) require_possible_samples(model, reply);
 }
 
@@ -172,7 +176,7 @@ void require_bounds(const Case& model, const Question& question, const Reply& re
   }
 }
 
-Leeway stated_leeway(const Case& model, const Reply& reply, const mrf_estimate& estimate, double rounding) {
+Tolerances stated_tolerances(const Case& model, const Reply& reply, const mrf_estimate& estimate, double rounding) {
   if (reply.answer.quality == MRF_EXACT) return {rounding};
   if (reply.answer.quality == MRF_UNCONVERGED) return {rounding, HUGE_VAL, HUGE_VAL, HUGE_VAL};
   const double guess = 0.05 + 3 * estimate.error;
@@ -215,11 +219,11 @@ void require_as_stated(const Case& model, const Question& question, const Reply&
           "its estimate is exact and its answer is not");
   const Reply right = brute_force(model, question);
   const double rounding = 1e-8 * (1 + std::abs(right.answer.log_z));
-  const Leeway leeway = stated_leeway(model, reply, estimate, rounding);
-  require_close(model, question, reply, right, leeway);
+  const Tolerances tolerances = stated_tolerances(model, reply, estimate, rounding);
+  require_close(model, question, reply, right, tolerances);
   require_distributions(model, reply);
   require_bounds(model, question, reply, right.answer.log_z, rounding);
-  if (!reply.samples.empty()) require_frequencies(model, question, reply, right, leeway.probability);
+  if (!reply.samples.empty()) require_frequencies(model, question, reply, right, tolerances.probability);
 }
 
 bool same_numbers(const Reply& first, const Reply& second) {

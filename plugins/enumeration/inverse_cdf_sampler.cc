@@ -1,10 +1,10 @@
-#include "plugins/enumeration/draw.h"
+#include "plugins/enumeration/inverse_cdf_sampler.h"
 
 namespace mrf::enumeration {
 
-Draw::Draw(const Layout& layout, const Tables& tables, double log_mass, core::Random random, int32_t* samples,
-           uint64_t count, std::span<double> values)
-    : layout_(layout),
+InverseCdfSampler::InverseCdfSampler(const AssignmentTree& tree, const Tables& tables, double log_mass,
+                                     core::Random random, int32_t* samples, uint64_t count, std::span<double> values)
+    : tree_(tree),
       tables_(tables),
       log_mass_(log_mass),
       random_(random),
@@ -15,19 +15,19 @@ Draw::Draw(const Layout& layout, const Tables& tables, double log_mass, core::Ra
 }
 
 // The least of n uniform points on [p, 1] is 1 - (1 - p) U^(1/n).
-void Draw::next_point() {
+void InverseCdfSampler::next_point() {
   if (left_ > 0) point_ -= (1 - point_) * std::expm1(std::log1p(-random_.uniform()) / static_cast<double>(left_));
 }
 
-void Draw::emit(uint64_t number) {
+void InverseCdfSampler::emit(uint64_t number) {
   std::copy(tables_.evidence.begin(), tables_.evidence.end(), samples_);
-  layout_.decode(number, samples_);
+  tree_.decode(number, samples_);
   samples_ += tables_.evidence.size();
   --left_;
   next_point();
 }
 
-void Draw::leaf(const Block& block) {
+void InverseCdfSampler::leaf(const Block& block) {
   if (left_ == 0) return;
   const double mass = core::exp_shifted(block.logs, log_mass_ - block.offset, values_.data());
   if (mass == 0) return;
@@ -41,7 +41,7 @@ void Draw::leaf(const Block& block) {
   last_possible_ = block.first + (values_.rend() - last - 1);
 }
 
-void Draw::finish() {
+void InverseCdfSampler::finish() {
   while (left_ > 0) emit(last_possible_);
 }
 

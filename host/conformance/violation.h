@@ -7,14 +7,14 @@
 
 namespace mrf::conformance {
 
-class Breach : public std::runtime_error {
+class Violation : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 template <class... Arguments>
 void require(bool kept, fmt::format_string<Arguments...> otherwise, Arguments&&... arguments) {
-  if (!kept) throw Breach(fmt::format(otherwise, std::forward<Arguments>(arguments)...));
+  if (!kept) throw Violation(fmt::format(otherwise, std::forward<Arguments>(arguments)...));
 }
 
 }  // namespace mrf::conformance

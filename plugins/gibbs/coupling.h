@@ -1,4 +1,4 @@
-// How tightly a factor ties its variables together.
+// How strongly a factor couples its variables.
 #pragma once
 
 #include <cstdint>
@@ -9,15 +9,16 @@
 namespace mrf::gibbs {
 
 // From this strength a factor's variables are worth drawing together.
-inline constexpr float kTied = 3;
+inline constexpr float kStrongCoupling = 3;
 // From this one, updates of single variables hardly ever get past the factor.
-inline constexpr float kSticky = 8;
+inline constexpr float kNearlyDeterministic = 8;
 
 // Four times the root mean square of what is left of a log-table once each variable's own effect is taken away: for
-// two binary variables, the size of the log odds ratio. A table with a zero, or an unknown one, is at least sticky.
-float tie_strength(const Graph& graph, uint32_t factor, const double* log_tables);
+// two binary variables, the size of the log odds ratio. A table with a zero, or an unknown one, counts as
+// nearly deterministic.
+float coupling_strength(const Graph& graph, uint32_t factor, const double* log_tables);
 
 // For each factor; zero for one with fewer than two variables that the promised `evidence`, if any, leaves free.
-std::vector<float> tie_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence);
+std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence);
 
 }  // namespace mrf::gibbs

@@ -1,4 +1,4 @@
-#include "plugins/gibbs/verdict.h"
+#include "plugins/gibbs/convergence.h"
 
 #include <fmt/core.h>
 
@@ -7,20 +7,20 @@
 
 namespace mrf::gibbs {
 
-void Verdict::require_error(double goal, bool tables) {
+void Convergence::require_error(double goal, bool tables) {
   const double error = tables ? std::max(standard_error, 0.5 / std::sqrt(effective_size)) : standard_error;
   shortfall = error * error / (goal * goal);
 }
 
-uint64_t Verdict::sweeps_between_samples() const {
+uint64_t Convergence::sweeps_between_samples() const {
   const double longest = mixed() ? 1000 : 10;  // No thinning helps chains that do not mix.
   return std::lround(std::clamp(sweeps * chains / effective_size, 1.0, longest));
 }
 
-void Verdict::report(Context context, const Settings& settings, uint32_t rungs) const {
+void Convergence::report(Context context, const Settings& settings, uint32_t temperatures) const {
   context.diagnose("chains", chains);
   context.diagnose("sweeps", sweeps);
-  context.diagnose("temperatures", rungs);
+  context.diagnose("temperatures", temperatures);
   context.diagnose("r_hat", r_hat);
   context.diagnose("effective_sample_size", effective_size);
   context.diagnose("greatest_standard_error", standard_error);

@@ -1,4 +1,4 @@
-// How a table was saved, as its first lines show.
+// The dialect of a CSV file, as its first lines show it.
 #pragma once
 
 #include <deque>
@@ -7,17 +7,17 @@
 
 namespace mrf::records {
 
-struct HeldLine {
+struct BufferedLine {
   std::string text;
   std::string_view end;
 };
 
-struct Layout {
+struct Dialect {
   char separator = ',';
   size_t title_lines = 0;
 };
 
 // The separator is the one that splits the most records alike, if that is at least a third of them.
-Layout find_layout(const std::deque<HeldLine>& lines);
+Dialect detect_dialect(const std::deque<BufferedLine>& lines);
 
 }  // namespace mrf::records

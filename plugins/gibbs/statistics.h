@@ -30,8 +30,8 @@ struct TableSums {
   core::Aligned<double> joints;
 };
 
-struct Tally {
-  Tally(size_t states, const Sizes& sizes) : visits(states), squares(states), tables(sizes) {}
+struct ChainStatistics {
+  ChainStatistics(size_t states, const Sizes& sizes) : visits(states), squares(states), tables(sizes) {}
 
   std::vector<double> visits;   // By state: the sum of n_i m_i.
   std::vector<double> squares;  // By state: the sum of n_i m_i^2.
@@ -45,13 +45,13 @@ struct Tally {
 };
 
 // The worst figures over the states of all unobserved variables.
-struct Diagnosis {
+struct Diagnostics {
   double r_hat = 1;
   double standard_error = 0;
   double effective_size = 0;  // At most the number of draws.
-  double still_share = 0;     // Of the variables, those that are expected to have kept one state throughout.
+  double constant_share = 0;  // Of the variables, those that are expected to have kept one state throughout.
 };
 
-Diagnosis diagnose(const Graph& graph, const Target& target, const Tally& tally);
+Diagnostics diagnose(const Graph& graph, const Target& target, const ChainStatistics& statistics);
 
 }  // namespace mrf::gibbs
