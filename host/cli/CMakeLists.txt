@@ -1,6 +1,7 @@
 file(GLOB output_sources CONFIGURE_DEPENDS output/*.cc)
 add_library(mrf_cli_output STATIC ${output_sources})
-target_link_libraries(mrf_cli_output PUBLIC mrf_files fmt::fmt)
+target_link_libraries(mrf_cli_output PUBLIC mrf_files mrf_reports fmt::fmt)
+target_compile_options(mrf_cli_output PRIVATE $<$<CONFIG:Release>:-O2>) # It runs for every number that is printed.
 
 add_library(mrf_markov_chain STATIC chain/markov_chain.cc chain/markov_chain_gibbs.cc)
 target_link_libraries(mrf_markov_chain PUBLIC mrf::core PRIVATE Eigen3::Eigen)

@@ -4,10 +4,6 @@
 
 namespace mrf::cli {
 
-const char* quality_name(mrf_quality quality) {
-  return quality == MRF_EXACT ? "exact" : quality == MRF_CONVERGED ? "converged" : "unconverged";
-}
-
 void report_warnings(const Result& result) {
   warn(result.warnings());
   if (result.quality() == MRF_UNCONVERGED) {

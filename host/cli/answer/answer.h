@@ -5,22 +5,16 @@
 #include <span>
 #include <vector>
 
-#include "host/cli/output/json_writer.h"
+#include "host/cli/output/output.h"
 #include "mrf/mrf.hpp"
 
 namespace mrf::cli {
-
-// "exact", "converged" or "unconverged".
-const char* quality_name(mrf_quality quality);
 
 // Puts the warnings on standard error, and one more if the run has not converged.
 void report_warnings(const Result& result);
 
 // Runs a query with progress and Ctrl-C, and reports its warnings.
 Result run_watched(const Session& session, Request request);
-
-// The members of the answer's object.
-void write_answer(const Request& request, const Result& result, JsonWriter& json);
 
 // How much of a large answer a person is shown.
 struct Selection {

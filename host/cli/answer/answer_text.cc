@@ -4,6 +4,7 @@
 #include "host/cli/answer/answer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
+#include "host/reports/answer.h"
 
 namespace mrf::cli {
 namespace {
@@ -143,7 +144,7 @@ class AnswerText {
 
     const std::string backend =
         fmt::format("{}, {}{}", result_.backend(), answer.quality == MRF_EXACT ? "" : "approximate, ",
-                    quality_name(answer.quality));
+                    reports::quality_name(answer.quality));
     table.add({"backend", backend});
     std::string figures;
     for (const auto& [label, value] : result_.diagnostics()) {

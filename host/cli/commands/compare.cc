@@ -11,7 +11,9 @@
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
 #include "host/cli/model_files.h"
+#include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
+#include "host/reports/answer.h"
 
 namespace mrf::cli {
 namespace {
@@ -85,7 +87,7 @@ void write_trials(const std::vector<Trial>& trials, JsonWriter& json) {
   const auto write = [&](const Trial& trial) {
     json.member("backend", trial.backend);
     if (!trial.result) return json.member("refusal", trial.refusal);
-    json.member("quality", quality_name(trial.result->quality()));
+    json.member("quality", reports::quality_name(trial.result->quality()));
     json.member("seconds", trial.seconds);
     json.member("bytes", trial.bytes);
     for (const Gap& gap : kGaps) {
@@ -115,7 +117,7 @@ void print_trials(const std::vector<Trial>& trials, Output& out) {
       refusals.add({trial.backend, trial.refusal});
       continue;
     }
-    std::vector<std::string> row = {trial.backend, quality_name(trial.result->quality()),
+    std::vector<std::string> row = {trial.backend, reports::quality_name(trial.result->quality()),
                                     core::say_seconds(trial.seconds),
                                     core::say_bytes(static_cast<double>(trial.bytes))};
     for (const Gap& gap : kGaps) {

@@ -1,67 +1,24 @@
 #include <cmath>
 
-#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
 #include "host/cli/crf/crf_arguments.h"
+#include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
+#include "host/reports/answer.h"
+#include "host/reports/crf.h"
 
 namespace mrf::cli {
 namespace {
 
-using Tallies = std::span<const mrf_crf_tally>;
-
-std::string tally_name(const mrf_crf_tally& tally) {
-  return *tally.target != '\0' ? fmt::format("{}={}", tally.target, tally.name) : tally.name;
-}
-
-void write_rates(const mrf_crf_tally& tally, JsonWriter& json) {
-  json.member("precision", tally.precision);
-  json.member("recall", tally.recall);
-  json.member("f1", tally.f1);
-}
-
-void write_tallies(Tallies tallies, JsonWriter& json) {
-  json.object([&] {
-    for (const mrf_crf_tally& tally : tallies) {
-      json.key(tally_name(tally)).object([&] {
-        json.member("expected", tally.expected);
-        json.member("predicted", tally.predicted);
-        json.member("correct", tally.correct);
-        write_rates(tally, json);
-      });
-    }
-  });
-}
-
-void write_scores(const mrf_crf_scores& scores, Output& out) {
-  JsonWriter json(out);
-  json.object([&] {
-    json.member("backend", scores.backend);
-    json.member("quality", quality_name(scores.quality));
-    json.member("examples", scores.input_count);
-    json.member("nodes", scores.node_count);
-    json.member("accuracy", scores.accuracy);
-    json.member("exact_match", scores.exact_match);
-    json.member("log_likelihood", scores.log_likelihood);
-    json.member("examples_with_unseen_labels", scores.impossible_count);
-    if (scores.chunk_type_count > 0) {
-      write_rates(scores.chunks, json);
-      write_tallies({scores.chunk_types, scores.chunk_type_count}, json.key("chunks"));
-    }
-    write_tallies({scores.labels, scores.label_count}, json.key("labels"));
-    json.key("warnings").values(warnings_given());
-  });
-}
-
-void print_tallies(const char* heading, Tallies tallies, Output& out) {
+void print_tallies(const char* heading, std::span<const mrf_crf_tally> tallies, Output& out) {
   if (tallies.empty()) return;
   const auto rate = [](double value) { return fmt::format("{:.4f}", value); };
   Table table("lrrrrr");
   table.add({heading, "precision", "recall", "F1", "expected", "predicted"});
   for (const mrf_crf_tally& tally : tallies) {
-    table.add({tally_name(tally), rate(tally.precision), rate(tally.recall), rate(tally.f1), grouped(tally.expected),
-               grouped(tally.predicted)});
+    table.add({reports::tally_name(tally), rate(tally.precision), rate(tally.recall), rate(tally.f1),
+               grouped(tally.expected), grouped(tally.predicted)});
   }
   out.write('\n');
   table.print(out);
@@ -81,7 +38,7 @@ void print_scores(const mrf_crf_scores& scores, Output& out) {
     table.add({"log-likelihood",
                fmt::format("{:.7g}{}", scores.log_likelihood, scores.impossible_count > 0 ? left_out : "")});
   }
-  table.add({"backend", fmt::format("{}, {}", scores.backend, quality_name(scores.quality))});
+  table.add({"backend", fmt::format("{}, {}", scores.backend, reports::quality_name(scores.quality))});
   table.print(out);
   print_tallies("chunk", {scores.chunk_types, scores.chunk_type_count}, out);
   print_tallies("label", {scores.labels, scores.label_count}, out);
@@ -100,8 +57,9 @@ class CrfEval : public Command {
     const mrf_crf_scores scores = evaluation.scores();
     if (scores.input_count == 0) throw Error(MRF_INVALID, reader->name() + ": it has no labelled examples");
     warn(tagger.warnings());
-    if (format_ == "json") return write_scores(scores, out);
-    print_scores(scores, out);
+    if (format_ == "text") return print_scores(scores, out);
+    JsonWriter json(out);
+    json.object([&] { reports::write_crf_scores(scores, warnings_given(), json); });
   }
 
  private:

@@ -1,7 +1,9 @@
 #include "host/cli/command.h"
 #include "host/cli/crf/crf_arguments.h"
 #include "host/cli/crf/tagging_output.h"
+#include "host/cli/output/json_writer.h"
 #include "host/cli/output/text.h"
+#include "host/reports/crf.h"
 
 namespace mrf::cli {
 namespace {
@@ -35,7 +37,9 @@ class CrfTag : public Command {
     const mrf_crf_shape shape = tagger.model().shape();
     JsonWriter json(out);
     const auto each = [&](const auto& print) { tag_each(tagger, *reader, out, print); };
-    const auto as_object = [&](const CrfTagging& tagging) { printer.write_object(tagging, json); };
+    const auto as_object = [&](const CrfTagging& tagging) {
+      json.object([&] { reports::write_tagging(tagger.model(), request_, tagging, json); });
+    };
 
     if (format_ == "json") {
       json.object([&] {

@@ -1,11 +1,13 @@
 #include "host/cli/command.h"
 #include "host/cli/model_files.h"
+#include "host/cli/output/json_writer.h"
 #include "host/cli/output/text.h"
 #include "host/cli/training/training_flags.h"
 #include "host/cli/training/training_report.h"
 #include "host/files/output.h"
 #include "host/formats/crf_reader.h"
 #include "host/records/spelling.h"
+#include "host/reports/training.h"
 
 namespace mrf::cli {
 namespace {
@@ -99,7 +101,7 @@ class CrfTrain : public Command {
       json.member("nodes", totals_.nodes);
       json.member("unlabelled_nodes", totals_.unlabelled);
       json.member("nonzero_weights", trained.model.weight_count());
-      write_training_report(trained.report, options_.training, json);
+      reports::write_training_report(trained.report, options_.training, warnings_given(), json);
     });
   }
 

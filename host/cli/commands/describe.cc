@@ -14,6 +14,7 @@
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
 #include "host/files/input.h"
+#include "host/reports/answer.h"
 
 namespace mrf::cli {
 namespace {
@@ -49,12 +50,6 @@ std::string set_text(const Model& model, Scope variables, size_t most) {
 std::string magnitude_text(double log_count) {
   return log_count < 25 ? grouped(std::llround(std::exp(log_count))) : exp_text(log_count, 3);
 }
-
-const char* kind_name(mrf_kind kind) {
-  return kind == MRF_KIND_EXACT ? "exact" : kind == MRF_KIND_STOCHASTIC ? "stochastic" : "approximate";
-}
-
-double bytes_of(const mrf_estimate& estimate) { return estimate.program_bytes + estimate.state_bytes; }
 
 std::string cliques_text(const Model& model, const ModelFacts& facts) {
   constexpr size_t kColumns = 60;
@@ -103,8 +98,9 @@ void print_costs(const std::vector<BackendCost>& costs, Output& out) {
   Table table("llrr");
   for (const auto& [backend, estimate, refusal] : costs) {
     if (estimate) {
-      table.add({backend, kind_name(estimate->kind), core::say_seconds(estimate->seconds),
-                 bytes_of(*estimate) > 0 ? core::say_bytes(bytes_of(*estimate)) : ""});
+      const double bytes = reports::bytes_of(*estimate);
+      table.add({backend, reports::kind_name(estimate->kind), core::say_seconds(estimate->seconds),
+                 bytes > 0 ? core::say_bytes(bytes) : ""});
     } else {
       table.add({backend, refusal});
     }
@@ -137,9 +133,7 @@ void write_facts(const Model& model, const ModelFacts& facts, JsonWriter& json) 
 void write_cost(const BackendCost& cost, JsonWriter& json) {
   json.member("backend", cost.backend);
   if (!cost.estimate) return json.member("refusal", cost.refusal);
-  json.member("kind", kind_name(cost.estimate->kind));
-  json.member("seconds", cost.estimate->seconds);
-  json.member("bytes", bytes_of(*cost.estimate));
+  reports::write_estimate(*cost.estimate, json);
 }
 
 class Describe : public Command {

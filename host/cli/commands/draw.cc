@@ -7,6 +7,7 @@
 #include "host/cli/model_files.h"
 #include "host/cli/output/text.h"
 #include "host/files/input.h"
+#include "host/reports/answer.h"
 
 namespace mrf::cli {
 namespace {
@@ -63,7 +64,8 @@ class Draw : public Command {
     const Result result = run_watched(job_.host().open(model, options), {.evidence = evidence, .seed = job_.seed});
     drawing.marginals = result.answer().marginals;
     if (result.quality() != MRF_EXACT) {
-      drawing.caption = fmt::format("approximate marginals: {}, {}", result.backend(), quality_name(result.quality()));
+      drawing.caption =
+          fmt::format("approximate marginals: {}, {}", result.backend(), reports::quality_name(result.quality()));
     }
     return dot_text(model, drawing);
   }

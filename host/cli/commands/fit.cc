@@ -1,11 +1,13 @@
 #include "core/training/structure.h"
 #include "host/cli/command.h"
 #include "host/cli/model_files.h"
+#include "host/cli/output/json_writer.h"
 #include "host/cli/output/text.h"
 #include "host/cli/training/data_flags.h"
 #include "host/cli/training/training_flags.h"
 #include "host/cli/training/training_report.h"
 #include "host/formats/formats.h"
+#include "host/reports/training.h"
 
 namespace mrf::cli {
 namespace {
@@ -68,8 +70,7 @@ class Fit : public Command {
       json.member("distinct_rows", data.rows.weights.size());
       json.member("variables", data.model.graph().variable_count);
       json.member("factors", fitted.model.graph().factor_count);
-      json.member("dropped_factors", fitted.report.dropped_factor_count);
-      write_training_report(fitted.report, training_.training, json);
+      reports::write_fit_report(fitted.report, training_.training, warnings_given(), json);
       const auto weights = fitted.model.weights();
       if (weights.empty()) return;
       json.key("named_weights").object([&] {

@@ -2,7 +2,9 @@
 #include "host/cli/command.h"
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/model_files.h"
+#include "host/cli/output/json_writer.h"
 #include "host/formats/uai.h"
+#include "host/reports/answer.h"
 
 namespace mrf::cli {
 namespace {
@@ -43,7 +45,7 @@ class Infer : public Command {
 
     if (format_ == "json") {
       JsonWriter json(out);
-      json.object([&] { write_answer(request, result, json); });
+      json.object([&] { reports::write_answer(request, result, warnings_given(), json); });
     } else if (format_ == "uai") {
       out.write(formats::uai_result_text(model.graph(), task(), result.answer()));
     } else {

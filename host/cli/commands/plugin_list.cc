@@ -8,59 +8,17 @@
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
+#include "host/reports/plugin.h"
 
 namespace mrf::cli {
 namespace {
 
-std::string or_empty(const char* text) { return text != nullptr ? text : ""; }
-
-std::vector<std::string> roles_of(const PluginInfo& info) {
-  std::vector<std::string> roles;
-  if (info.provides(MRF_INFERENCE_ID)) roles.emplace_back("backend");
-  if (info.provides(MRF_TRAINING_ID)) roles.emplace_back("trainer");
-  return roles;
-}
-
-const char* type_name(const mrf_option& option) {
-  constexpr std::array kNames = {"flag", "integer", "real", "choice", "text"};
-  return static_cast<size_t>(option.type) < kNames.size() ? kNames[option.type] : "unknown";
-}
-
-bool is_numeric(const mrf_option& option) {
-  return option.type == MRF_OPTION_INTEGER || option.type == MRF_OPTION_REAL;
-}
-
 std::string allowed_values(const mrf_option& option) {
   if (option.type == MRF_OPTION_FLAG) return "true|false";
-  if (option.type == MRF_OPTION_CHOICE) return or_empty(option.choices);
-  if (!is_numeric(option)) return type_name(option);
-  if (std::isinf(option.maximum)) return fmt::format("{} from {:g}", type_name(option), option.minimum);
-  return fmt::format("{} from {:g} to {:g}", type_name(option), option.minimum, option.maximum);
-}
-
-void write_option(const mrf_option& option, JsonWriter& json) {
-  json.member("name", option.name);
-  json.member("type", type_name(option));
-  json.member("help", or_empty(option.help));
-  if (option.default_value != nullptr) json.member("default", option.default_value);
-  if (option.type == MRF_OPTION_CHOICE) json.key("choices").values(split(or_empty(option.choices), '|'));
-  if (is_numeric(option)) {
-    json.member("minimum", option.minimum);
-    json.member("maximum", option.maximum);
-  }
-}
-
-void write_plugin(const PluginInfo& info, JsonWriter& json) {
-  json.object([&] {
-    json.member("name", info.name());
-    json.member("version", info.version());
-    json.member("summary", info.summary());
-    json.member("path", info.path().string());
-    json.key("roles").values(roles_of(info));
-    json.key("options").array([&] {
-      for (const mrf_option& option : info.options()) json.object([&] { write_option(option, json); });
-    });
-  });
+  if (option.type == MRF_OPTION_CHOICE) return std::string(reports::or_empty(option.choices));
+  if (!reports::is_numeric(option)) return reports::type_name(option);
+  if (std::isinf(option.maximum)) return fmt::format("{} from {:g}", reports::type_name(option), option.minimum);
+  return fmt::format("{} from {:g} to {:g}", reports::type_name(option), option.minimum, option.maximum);
 }
 
 class PluginList : public Command {
@@ -73,15 +31,15 @@ class PluginList : public Command {
       JsonWriter json(out);
       return json.object([&] {
         json.key("plugins").array([&] {
-          for (const PluginInfo& info : host.plugins()) write_plugin(info, json);
+          for (const PluginInfo& info : host.plugins()) json.object([&] { reports::write_plugin(info, json); });
         });
       });
     }
     Table table;
     table.add({"plugin", "version", "role", "summary"});
     for (const PluginInfo& info : host.plugins()) {
-      table.add({std::string(info.name()), std::string(info.version()), fmt::to_string(fmt::join(roles_of(info), ", ")),
-                 std::string(info.summary())});
+      table.add({std::string(info.name()), std::string(info.version()),
+                 fmt::to_string(fmt::join(reports::roles_of(info), ", ")), std::string(info.summary())});
     }
     table.print(out);
   }
@@ -103,12 +61,12 @@ class PluginDescribe : public Command {
     const PluginInfo info = is_file ? host.load_plugin(name_) : host.plugin(name_);
     if (format_ == "json") {
       JsonWriter json(out);
-      return write_plugin(info, json);
+      return json.object([&] { reports::write_plugin(info, json); });
     }
     Table facts;
     facts.add({"plugin", fmt::format("{} {}", info.name(), info.version())});
     facts.add({"summary", std::string(info.summary())});
-    facts.add({"role", fmt::to_string(fmt::join(roles_of(info), ", "))});
+    facts.add({"role", fmt::to_string(fmt::join(reports::roles_of(info), ", "))});
     facts.add({"file", info.path()});
     facts.print(out);
 
@@ -118,7 +76,7 @@ class PluginDescribe : public Command {
     for (const mrf_option& option : info.options()) {
       const std::string usual =
           option.default_value != nullptr ? fmt::format(", default {}", option.default_value) : "";
-      options.add({option.name, or_empty(option.help)});
+      options.add({option.name, std::string(reports::or_empty(option.help))});
       options.add({"", fmt::format("({}{})", allowed_values(option), usual)});
     }
     options.print(out, "  ");

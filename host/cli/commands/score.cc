@@ -1,11 +1,13 @@
 #include <cmath>
 
-#include "host/cli/answer/answer.h"
 #include "host/cli/command.h"
 #include "host/cli/model_files.h"
+#include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
 #include "host/cli/training/data_flags.h"
+#include "host/reports/answer.h"
+#include "host/reports/training.h"
 
 namespace mrf::cli {
 namespace {
@@ -45,25 +47,8 @@ class Score : public Command {
 
   void write_json(const DataTable& data, const Scores& scores, Output& out) const {
     JsonWriter json(out);
-    const auto each = [&](const char* key, double offset) {
-      if (!each_) return;
-      json.key(key).array([&] {
-        for (const uint64_t row : data.merged_into) json.value(scores.by_row()[row] + offset);
-      });
-    };
-    json.object([&] {
-      json.member("rows", data.file_rows);
-      json.member("row_weight", scores.row_weight);
-      json.key("warnings").values(warnings_given());
-      json.member(pseudo_ ? "mean_pseudo_log_likelihood" : "mean_log_likelihood", scores.mean);
-      if (pseudo_) return each("pseudo_log_likelihoods", 0);
-      json.member("backend", scores.backend);
-      json.member("quality", quality_name(scores.quality));
-      json.member("log_z", scores.log_z);
-      if (!std::isnan(scores.log_z_error)) json.member("log_z_error", scores.log_z_error);
-      each("log_measures", scores.log_z);
-      each("log_probabilities", 0);
-    });
+    const reports::ScoredRows rows = {data.file_rows, pseudo_, each_, data.merged_into};
+    json.object([&] { reports::write_scores(scores, rows, warnings_given(), json); });
   }
 
   void print_each(const DataTable& data, const Scores& scores, Output& out) const {
@@ -88,7 +73,7 @@ class Score : public Command {
     if (!pseudo_) {
       const std::string error = std::isnan(scores.log_z_error) ? "" : fmt::format(" ± {:.2g}", scores.log_z_error);
       table.add({"log Z", fmt::format("{:.7g}{}{}", scores.log_z, error, estimated)});
-      table.add({"backend", fmt::format("{}, {}", scores.backend, quality_name(scores.quality))});
+      table.add({"backend", fmt::format("{}, {}", scores.backend, reports::quality_name(scores.quality))});
     }
     table.print(out);
   }

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "host/cli/answer/answer.h"
 #include "host/cli/output/csv.h"
 #include "host/cli/output/text.h"
 
@@ -65,40 +64,6 @@ void TaggingOutput::print_rows(uint64_t row, const CrfTagging& tagging) const {
     }
     out_.write('\n');
   }
-}
-
-void TaggingOutput::write_object(const CrfTagging& tagging, JsonWriter& json) const {
-  json.object([&] {
-    write_labelling(tagging, 0, json);
-    if (request_.best_count > 1) {
-      json.key("runners_up").array([&] {
-        for (uint32_t rank = 1; rank < tagging.best_count; ++rank)
-          json.object([&] { write_labelling(tagging, rank, json); });
-      });
-    }
-    if (request_.marginals) {
-      json.key("marginals").array([&] {
-        for (uint32_t node = 0; node < tagging.node_count; ++node) {
-          const Names& labels = labels_of(node);
-          json.object([&] {
-            for (size_t label = 0; label < labels.size(); ++label)
-              json.member(labels[label], tagging.marginal(node)[label]);
-          });
-        }
-      });
-    }
-    json.member("backend", tagging.backend);
-    json.member("quality", quality_name(tagging.quality));
-  });
-}
-
-void TaggingOutput::write_labelling(const CrfTagging& tagging, uint32_t rank, JsonWriter& json) const {
-  json.key("labels").array([&] {
-    for (uint32_t node = 0; node < tagging.node_count; ++node) json.value(tagging.label(node, rank));
-  });
-  if (!request_.probabilities) return;
-  json.member("probability", std::exp(tagging.log_probabilities[rank]));
-  json.member("log_probability", tagging.log_probabilities[rank]);
 }
 
 }  // namespace mrf::cli

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "host/cli/output/json_writer.h"
+#include "host/cli/output/output.h"
 #include "host/formats/crf_reader.h"
 #include "mrf/crf_tagger.hpp"
 
@@ -20,12 +20,7 @@ class TaggingOutput {
   void print_header() const;
   void print_rows(uint64_t row, const CrfTagging& tagging) const;
 
-  void write_object(const CrfTagging& tagging, JsonWriter& json) const;
-
  private:
-  const Names& labels_of(uint32_t node) const { return labels_[labels_.size() == 1 ? 0 : node]; }
-  void write_labelling(const CrfTagging& tagging, uint32_t rank, JsonWriter& json) const;
-
   const CrfRequest& request_;
   Output& out_;
   Names targets_;

@@ -10,42 +10,46 @@
 
 namespace mrf::cli {
 
-void JsonWriter::separate() {
+inline void JsonWriter::separate() {
   if (!std::exchange(follows_value_, true)) return;
   out_.write(',');
   out_.write(' ');
 }
 
-void JsonWriter::literal(std::string_view text) {
+inline void JsonWriter::literal(std::string_view text) {
   separate();
   out_.write(text);
 }
 
-void JsonWriter::open(char bracket) {
+bool JsonWriter::open(Container container) {
   separate();
-  out_.write(bracket);
+  out_.write(container == Container::kObject ? '{' : '[');
   follows_value_ = false;
   ++depth_;
+  return true;
 }
 
-void JsonWriter::close(char bracket) {
-  out_.write(bracket);
+void JsonWriter::close(Container container) {
+  out_.write(container == Container::kObject ? '}' : ']');
   follows_value_ = --depth_ > 0;
   if (depth_ == 0) out_.write('\n');
 }
 
-JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
+void JsonWriter::put_key(std::string_view name) {
+  put_text(name);
   out_.write(':');
   out_.write(' ');
   follows_value_ = false;
-  return *this;
 }
 
-void JsonWriter::value(std::string_view text) {
+void JsonWriter::put_text(std::string_view text) {
   separate();
   out_.write('"');
-  for (size_t at = 0; at < text.size(); ++at) {
+  const auto is_plain = [](uint8_t byte) { return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\'; };
+  size_t at = 0;
+  while (at < text.size() && is_plain(text[at])) ++at;
+  out_.write(text.substr(0, at));
+  for (; at < text.size(); ++at) {
     const auto byte = static_cast<uint8_t>(text[at]);
     if (byte < ' ') {
       out_.print("\\u{:04x}", byte);
@@ -62,10 +66,15 @@ void JsonWriter::value(std::string_view text) {
   out_.write('"');
 }
 
-void JsonWriter::value(double number) {
-  if (!std::isfinite(number)) return value(nullptr);
+void JsonWriter::put_real(double number) {
+  if (!std::isfinite(number)) return put_null();
   std::array<char, 32> digits;
   literal({digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number)});
 }
+
+void JsonWriter::put_signed(int64_t number) { literal(fmt::format_int(number).c_str()); }
+void JsonWriter::put_unsigned(uint64_t number) { literal(fmt::format_int(number).c_str()); }
+void JsonWriter::put_flag(bool flag) { literal(flag ? "true" : "false"); }
+void JsonWriter::put_null() { literal("null"); }
 
 }  // namespace mrf::cli
