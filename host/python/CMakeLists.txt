@@ -25,7 +25,7 @@ set_source_files_properties(binding/xla.cc PROPERTIES
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR} mrfkit/include)
 target_include_directories(_core SYSTEM PRIVATE ${jaxlib_folder}/include)
-target_link_libraries(_core PRIVATE mrf::mrf mrf::formats)
+target_link_libraries(_core PRIVATE mrf::mrf mrf_formats_parts mrf_reports)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 
 # nanobind's own sources are not ours to warn about or to lint.

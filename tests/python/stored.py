@@ -26,6 +26,7 @@ def things():
         "model": model,
         "session": mrfkit.Session(model, "gibbs", host=mrfkit.Host(threads=1), settings={"chains": 6}, time_limit=60),
         "result": model.infer({"d": "d1"}, joint=["a", "b"]),
+        "ranked_result": model.infer({"d": "d1"}, task="map", best_count=3, counts=True),
         "log_partition": mrfkit.LogPartition(model),
         "crf": estimator.model_,
         "estimator": estimator,

@@ -19,6 +19,19 @@ def test_fits_the_frequencies_of_a_frame():
     )
 
 
+def test_a_frame_orders_states_by_their_own_type():
+    frame = pandas.DataFrame(
+        {
+            "text": ["2", "10", "1", "NA"],
+            "numbers": [2, 10, 1, None],
+            "categories": pandas.Categorical(["z", "NA", None, "z"], ["z", "NA", "unseen"]),
+        }
+    )
+    model = mrfkit.fit(frame, "independent").model
+    assert model.states == {"text": ("1", "10", "2"), "numbers": ("1", "2", "10"), "categories": ("z", "NA", "unseen")}
+    assert model.encode(frame).tolist() == [[2, 1, 0], [1, 2, 1], [0, 0, -1], [-1, -1, 0]]
+
+
 def test_gaps_of_every_kind_agree(loop):
     rows = loop.sample(200, seed=1)
     rows[::5, 1] = -1

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import re
 from xml.etree import ElementTree
 
 import brute_force
@@ -113,6 +114,28 @@ def test_encodes_and_decodes(loop):
     assert loop.encode(loop.decode(rows)).tolist() == rows
     assert loop.encode(np.ma.array([1, 9, np.nan, 2], mask=[0, 1, 0, 0])).tolist() == rows[0]
     assert loop.encode({"a": "a1", "b": None, "d": "d2"}).tolist() == rows[0]
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, ">i4", np.int64, np.uint8, np.uint64])
+def test_encodes_integers_as_it_does_floats(loop, dtype):
+    rows = np.array([[1, 2, 0, 2], [0, 0, 1, 1]], dtype)
+    for arranged in rows, np.asfortranarray(rows):
+        states = loop.encode(arranged)
+        assert (states.tolist(), states.dtype, states.flags.c_contiguous) == (rows.tolist(), np.int32, True)
+        assert not np.shares_memory(states, arranged)
+    assert loop.encode(np.ma.masked_equal(rows, 2)).tolist() == [[1, -1, 0, -1], [0, 0, 1, 1]]
+    for wrong in 3, np.iinfo(dtype).max, np.iinfo(dtype).min or 3:
+        rows[1, 1] = wrong
+        with pytest.raises(ValueError, match=re.escape(f'"b" is given the state {wrong:g}; it has 3 states')):
+            loop.encode(rows)
+
+
+def test_any_value_names_by_its_text():
+    model = mrfkit.Model()
+    model.add_variable(3.0, [1.0, np.float32(2), 2.5, np.inf, True, np.int8(7), None, np.str_("é"), 1e20])
+    assert model.states == {"3": ("1", "2", "2.5", "inf", "True", "7", "None", "é", "1" + "0" * 20)}
+    assert model.infer({3: 2.0}).marginals["3"]["2"] == 1
+    assert model.infer(pandas.Series({3: 2.0})).marginals["3"]["2"] == 1
 
 
 def test_picture_keeps_names_as_text(loop):

@@ -1,6 +1,7 @@
 import pickle
 import signal
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import brute_force
@@ -32,6 +33,48 @@ def test_best_assignments(loop):
     assert found == pytest.approx(np.sort(measures.ravel())[:-4:-1])
     best = brute_force.joint(loop).sum((0, 2, 3)).argmax()
     assert loop.infer(task="mmap", query="b").assignment == {"b": f"b{best}"}
+
+
+def test_a_result_makes_only_what_is_read():
+    model = mrfkit.Model()
+    model.add_variable("wide", 100_000)
+    session = mrfkit.Session(model, "enumeration")
+    tracemalloc.start()
+    try:
+        result = session.infer()
+        assert (result.quality, result.assignment, result.runners_up) == ("exact", None, [])
+        assert tracemalloc.get_traced_memory()[1] < 100_000
+    finally:
+        tracemalloc.stop()
+    del session, model
+    assert result.marginals is result.marginals and len(result.marginals["wide"]) == 100_000
+
+
+def test_a_model_keeps_its_session_while_nothing_changes(loop, guess_plugin, monkeypatch):
+    monkeypatch.setattr("mrfkit._single_queries.QUICK_SECONDS", np.inf)
+    host = mrfkit.Host()
+
+    def kept_after(**options):
+        loop.infer(EVIDENCE, host=host, **options)
+        return list(host._kept_sessions.values())
+
+    assert kept_after(backend="gibbs") == []
+    [first] = kept_after()
+    assert kept_after(task="map") == [first]
+
+    before = loop.infer(host=host)
+    loop.add_factor([], 2)
+    assert not host._kept_sessions
+    assert loop.infer(host=host).log_z == pytest.approx(before.log_z + np.log(2))
+
+    host.load_plugin(guess_plugin)
+    assert not host._kept_sessions
+    assert kept_after()
+    host.reload_plugin("guess")
+    assert not host._kept_sessions
+
+    monkeypatch.setattr("mrfkit._single_queries.QUICK_SECONDS", -1)
+    assert kept_after() == []
 
 
 def test_samples_follow_the_distribution_and_the_seed(loop):

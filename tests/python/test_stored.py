@@ -46,6 +46,20 @@ def test_what_is_made_from_a_model(things):
     assert things["log_partition"](model.log_tables) == pytest.approx(brute_force.log_z(model))
 
 
+def test_a_result_keeps_every_value(things):
+    for name, fresh in stored.things().items():
+        if isinstance(fresh, mrfkit.Result):
+            again = pickle.loads(pickle.dumps(things[name]))
+            for key in "backend", "quality", "warnings", "assignment", "standard_errors", "log_z_error":
+                assert getattr(again, key) == getattr(fresh, key)
+            assert isinstance(again.diagnostics, dict)
+            assert again.log_measure == pytest.approx(fresh.log_measure)
+            assert [r["assignment"] for r in again.runners_up] == [r["assignment"] for r in fresh.runners_up]
+            assert (again.marginals or {}).keys() == (fresh.marginals or {}).keys()
+            for ours, theirs in zip(again.counts or [], fresh.counts or [], strict=True):
+                assert ours == pytest.approx(theirs)
+
+
 def test_a_crf_and_its_estimator(things):
     assert things["crf"].tag(stored.SENTENCES)[1].labels == ["1", "2", "3"]
     estimator = things["estimator"]

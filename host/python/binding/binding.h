@@ -1,5 +1,5 @@
-// What the parts of mrfkit._core share. The module is a thin layer of numbers and arrays; names, defaults and
-// documentation are in the Python classes above it.
+// What the parts of mrfkit._core share. The module is a thin layer; defaults and documentation are in the Python
+// classes above it.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -58,16 +58,10 @@ inline nb::object to_text(std::string_view text) {
 inline nb::bytes to_bytes(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-inline const char* quality_name(mrf_quality quality) {
-  return quality == MRF_EXACT ? "exact" : quality == MRF_CONVERGED ? "converged" : "unconverged";
-}
-
-// The library's NaN for a figure that it does not have is Python's None.
-inline std::optional<double> if_known(double figure) {
-  return std::isnan(figure) ? std::nullopt : std::optional(figure);
-}
-
+void bind_names(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_frame(nb::module_& module);
+void bind_answer(nb::module_& module);
 void bind_host(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_training(nb::module_& module);

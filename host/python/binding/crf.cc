@@ -1,4 +1,6 @@
+#include "host/reports/crf.h"
 #include "host/python/binding/crf_input.h"
+#include "host/python/binding/dict_writer.h"
 #include "host/python/binding/training.h"
 #include "mrf/crf_formats.hpp"
 #include "mrf/crf_tagger.hpp"
@@ -25,7 +27,7 @@ nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, uint64
   const CrfOptions options = {
       watched_by(call, training, on_iteration), all_pairs, min_count, structure, held_out, warm_start};
   const TrainedCrf trained = call.run([&] { return train_crf(host, data, options); });
-  return nb::make_tuple(trained.model, describe_report(trained.report));
+  return nb::make_tuple(trained.model, describe_report(trained.report, training));
 }
 
 // Each is an attribute, the targets and labels of its one or two nodes, and a value.
@@ -45,20 +47,14 @@ nb::list list_weights(const Crf& model) {
   return weights;
 }
 
-// The labellings, each with its log-probability; all nodes' marginals, end to end; the backend; and the quality.
-nb::tuple tag_input(CrfTagger& tagger, const mrf_crf_input& input, bool fixes_labels, uint32_t best_count,
-                    bool probabilities, bool marginals, uint64_t seed) {
+nb::dict tag_input(CrfTagger& tagger, const mrf_crf_input& input, bool fixes_labels, uint32_t best_count,
+                   bool probabilities, bool marginals, uint64_t seed) {
   Call call;
   const CrfRequest request = {best_count, probabilities, marginals, fixes_labels, seed, call.monitor()};
   const CrfTagging tagging = call.run([&] { return tagger.tag(input, request); });
-  nb::list labellings;
-  for (uint32_t rank = 0; rank < tagging.best_count; ++rank) {
-    labellings.append(
-        nb::make_tuple(tagging.labels(rank), if_known(probabilities ? tagging.log_probabilities[rank] : NAN)));
-  }
-  std::optional<std::vector<double>> by_label;
-  if (marginals) by_label.emplace(tagging.marginals, tagging.marginals + tagging.marginal_starts[tagging.node_count]);
-  return nb::make_tuple(labellings, by_label, tagging.backend, quality_name(tagging.quality));
+  DictWriter out;
+  reports::write_tagging(tagger.model(), request, tagging, out);
+  return out.dict();
 }
 
 void evaluate_input(CrfEvaluation& evaluation, CrfTagger& tagger, const mrf_crf_input& input, uint64_t seed) {
@@ -73,41 +69,10 @@ void open_file(CrfFile* file, const std::filesystem::path& path, const std::stri
   new (file) CrfFile(path, {format, template_path, targets, unknown_label, reading});
 }
 
-void add_rates(const mrf_crf_tally& tally, nb::dict& parts) {
-  parts["precision"] = tally.precision;
-  parts["recall"] = tally.recall;
-  parts["f1"] = tally.f1;
-}
-
-nb::dict describe_tallies(std::span<const mrf_crf_tally> tallies) {
-  nb::dict by_name;
-  for (const mrf_crf_tally& tally : tallies) {
-    nb::dict parts;
-    parts["expected"] = tally.expected;
-    parts["predicted"] = tally.predicted;
-    parts["correct"] = tally.correct;
-    add_rates(tally, parts);
-    by_name[to_text(*tally.target != '\0' ? std::string(tally.target) + '=' + tally.name : tally.name)] = parts;
-  }
-  return by_name;
-}
-
-nb::dict describe_scores(CrfEvaluation& evaluation) {
-  const mrf_crf_scores scores = evaluation.scores();
-  nb::dict parts;
-  parts["backend"] = scores.backend;
-  parts["quality"] = quality_name(scores.quality);
-  parts["examples"] = scores.input_count;
-  parts["nodes"] = scores.node_count;
-  parts["accuracy"] = scores.accuracy;
-  parts["exact_match"] = scores.exact_match;
-  parts["log_likelihood"] = if_known(scores.log_likelihood);
-  parts["examples_with_unseen_labels"] = scores.impossible_count;
-  parts["labels"] = describe_tallies({scores.labels, scores.label_count});
-  if (scores.chunk_type_count == 0) return parts;
-  add_rates(scores.chunks, parts);
-  parts["chunks"] = describe_tallies({scores.chunk_types, scores.chunk_type_count});
-  return parts;
+nb::dict describe_scores(CrfEvaluation& evaluation, const CrfTagger& tagger) {
+  DictWriter out;
+  reports::write_crf_scores(evaluation.scores(), tagger.warnings(), out);
+  return out.dict();
 }
 
 }  // namespace

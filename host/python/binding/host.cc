@@ -1,41 +1,14 @@
-#include <array>
-
 #include "host/python/binding/call.h"
+#include "host/python/binding/dict_writer.h"
+#include "host/reports/plugin.h"
 
 namespace mrf::python {
 namespace {
 
-nb::dict describe_option(const mrf_option& option) {
-  constexpr std::array kTypes = {"flag", "integer", "real", "choice", "text"};
-  nb::dict parts;
-  parts["name"] = to_text(option.name);
-  parts["type"] = static_cast<size_t>(option.type) < kTypes.size() ? kTypes[option.type] : "unknown";
-  parts["help"] = to_text(option.help != nullptr ? option.help : "");
-  if (option.default_value != nullptr) parts["default"] = to_text(option.default_value);
-  if (option.type == MRF_OPTION_CHOICE && option.choices != nullptr) {
-    parts["choices"] = to_text(option.choices).attr("split")("|");
-  }
-  if (option.type == MRF_OPTION_INTEGER || option.type == MRF_OPTION_REAL) {
-    parts["minimum"] = option.minimum;
-    parts["maximum"] = option.maximum;
-  }
-  return parts;
-}
-
 nb::dict describe_plugin(const PluginInfo& info) {
-  nb::list roles;
-  if (info.provides(MRF_INFERENCE_ID)) roles.append("backend");
-  if (info.provides(MRF_TRAINING_ID)) roles.append("trainer");
-  nb::list options;
-  for (const mrf_option& option : info.options()) options.append(describe_option(option));
-  nb::dict parts;
-  parts["name"] = to_text(info.name());
-  parts["version"] = to_text(info.version());
-  parts["summary"] = to_text(info.summary());
-  parts["path"] = info.path();
-  parts["roles"] = roles;
-  parts["options"] = options;
-  return parts;
+  DictWriter out;
+  reports::write_plugin(info, out);
+  return out.dict();
 }
 
 void reload_plugin(Host& host, const std::string& name) {

@@ -1,5 +1,5 @@
 // Python hands a snapshot of its model to every call that releases the GIL, so other threads may go on changing it.
-#include "host/python/binding/binding.h"
+#include "host/python/binding/names.h"
 #include "mrf/formats.hpp"
 
 namespace mrf::python {
@@ -104,9 +104,10 @@ void bind_model(nb::module_& module) {
       .def("factors", factors)
       .def("scope_shape", scope_shape)
       .def("table_shape", table_shape)
+      .def("cardinalities",
+           [](const Model& model) { return to_numpy(model.graph().cardinalities, model.graph().variable_count); })
       .def("variable", &Model::variable)
-      .def("state", &Model::state)
-      .def("observe", [](const Model& model, const Evidence& evidence) { return to_numpy(model.observe(evidence)); });
+      .def("observe", [](const Model& model, nb::handle mapping) { return to_numpy(observed_states(model, mapping)); });
   bind_parameters(type);
   bind_files(type);
   module.attr("LOST_NAMES") = int{MRF_LOST_NAMES};

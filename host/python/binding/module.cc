@@ -18,7 +18,10 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // Frameworks keep sessions in caches that outlive the interpreter.
   nb::register_exception_translator(raise_in_python);
   module.attr("version") = mrf_version();
+  bind_names(module);
   bind_model(module);
+  bind_frame(module);
+  bind_answer(module);
   bind_host(module);
   bind_session(module);
   bind_training(module);

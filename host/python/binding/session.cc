@@ -1,23 +1,32 @@
+#include "host/python/binding/answer.h"
 #include "host/python/binding/batch.h"
 #include "host/python/binding/call.h"
+#include "host/python/binding/dict_writer.h"
+#include "host/python/binding/names.h"
 #include "host/python/binding/xla.h"
+#include "host/reports/answer.h"
 
 namespace mrf::python {
 namespace {
 
 using States = Array<const int32_t>;
 
+// From None, a dict of names, or an array of states.
+Assignment assignment_of(const Model& model, nb::handle states) {
+  if (states.is_none()) return {};
+  return PyDict_CheckExact(states.ptr()) ? observed_states(model, states) : vector_of(nb::cast<States>(states));
+}
+
 // A Request that owns its log-tables.
 struct OwnedRequest {
-  OwnedRequest(mrf_outputs outputs, const std::optional<States>& evidence,
-               const std::optional<Array<const double>>& tables, const std::vector<uint32_t>& joint,
-               uint32_t best_count, const std::vector<uint32_t>& maximised, uint64_t sample_count, uint64_t seed,
-               const std::optional<States>& start)
-      : request{.outputs = outputs, .best_count = best_count, .maximised = maximised} {
-    if (evidence) request.evidence = vector_of(*evidence);
+  OwnedRequest(const Model& model, mrf_outputs outputs, nb::handle evidence,
+               const std::optional<Array<const double>>& tables, const Names& joint, uint32_t best_count,
+               const Names& maximised, uint64_t sample_count, uint64_t seed, nb::handle start)
+      : request{.outputs = outputs, .evidence = assignment_of(model, evidence), .best_count = best_count} {
     if (tables) request.log_tables = log_tables = vector_of(*tables);
-    if (!joint.empty()) request.joints = {joint};
-    if (start) request.start = vector_of(*start);
+    if (!joint.empty()) request.joints = {model.variables(joint)};
+    request.maximised = model.variables(maximised);
+    request.start = assignment_of(model, start);
     request.sample_count = sample_count;
     request.seed = seed;
   }
@@ -33,55 +42,38 @@ struct OwnedRequest {
   Request request;
 };
 
-// A pickled Result stores these parts, so their keys and layouts must stay.
-nb::dict describe_result(const Result& result) {
-  const mrf_answer& answer = result.answer();
-  const Graph graph = result.model().graph();
-  nb::dict parts;
-  parts["backend"] = result.backend();
-  parts["quality"] = quality_name(answer.quality);
-  parts["warnings"] = result.warnings();
-  parts["diagnostics"] = result.diagnostics();
-  if (result.has(MRF_LOG_Z)) parts["log_z"] = answer.log_z;
-  if (result.has(MRF_LOG_Z_ERROR)) parts["log_z_error"] = answer.log_z_error;
-  if (result.has(MRF_LOG_Z_LOWER_BOUND)) parts["log_z_lower_bound"] = answer.log_z_lower_bound;
-  if (result.has(MRF_LOG_Z_UPPER_BOUND)) parts["log_z_upper_bound"] = answer.log_z_upper_bound;
-  if (result.has(MRF_BEST_UPPER_BOUND)) parts["log_measure_upper_bound"] = answer.best_upper_bound;
-  if (result.has(MRF_MARGINALS)) parts["marginals"] = to_numpy(answer.marginals, graph.state_total());
-  if (result.has(MRF_MARGINAL_ERRORS)) parts["standard_errors"] = to_numpy(answer.marginal_errors, graph.state_total());
-  if (result.has(MRF_COUNTS)) parts["counts"] = to_numpy(result.counts());
-  if (result.has(MRF_JOINTS)) parts["joint"] = to_numpy(result.joint());
-  if (result.has(MRF_SAMPLES))
-    parts["samples"] = to_numpy(answer.samples, result.sample_count() * graph.variable_count);
-  if (result.has(MRF_BEST)) {
-    parts["best"] = to_numpy(answer.best, size_t{answer.best_count} * graph.variable_count);
-    parts["log_measures"] = to_numpy(answer.best_log_measures, answer.best_count);
-  }
-  return parts;
+void issue_warnings(const Result& result) {
+  const Names sentences = result.warnings();
+  if (sentences.empty()) return;
+  nb::list texts;
+  for (const std::string& sentence : sentences) texts.append(to_text(sentence));
+  nb::module_::import_("mrfkit._errors").attr("warn_of")(texts);
 }
 
-// Queries into one `stream` go on with the same chains.
-nb::dict run_query(const SharedSession& session, const OwnedRequest& owned, Result* stream, nb::handle progress) {
+Answer run_query(const SharedSession& session, const OwnedRequest& owned, nb::handle progress) {
+  Call call(progress);
+  const Request request = owned.watched_by(call);
+  Result result = call.run([&] { return session.run(request); });
+  issue_warnings(result);
+  // Without `maximised`, an assignment is listed in the model's order.
+  return {{.joints = request.joints, .best_count = request.best_count}, std::move(result)};
+}
+
+// The rows, end to end. Those of one `stream` go on with the same chains.
+nb::object next_samples(const SharedSession& session, const OwnedRequest& owned, Result& stream, nb::handle progress) {
   Call call(progress);
   Request request = owned.watched_by(call);
-  request.continues = stream != nullptr;
-  if (stream == nullptr) return describe_result(call.run([&] { return session.run(request); }));
-  return describe_result(*call.run([&] {
-    session.run(request, *stream);
-    return stream;
-  }));
+  request.continues = true;
+  call.run([&] { session.run(request, stream); });
+  issue_warnings(stream);
+  return to_numpy(stream.answer().samples, stream.sample_count() * session.model().graph().variable_count);
 }
 
 nb::dict estimate_query(const SharedSession& session, const OwnedRequest& owned) {
   Call call;
-  const mrf_estimate cost = call.run([&] { return session.estimate(owned.watched_by(call)); });
-  nb::dict parts;
-  parts["kind"] = cost.kind == MRF_KIND_EXACT        ? "exact"
-                  : cost.kind == MRF_KIND_STOCHASTIC ? "stochastic"
-                                                     : "approximate";
-  parts["seconds"] = cost.seconds;
-  parts["bytes"] = cost.program_bytes + cost.state_bytes;
-  return parts;
+  DictWriter out;
+  reports::write_estimate(call.run([&] { return session.estimate(owned.watched_by(call)); }), out);
+  return out.dict();
 }
 
 void use_backend(SharedSession& session, const BackendOptions& options) {
@@ -128,18 +120,18 @@ void draw_batch(const SharedSession& session, bool allow_approximate, const Arra
 
 void bind_session(nb::module_& module) {
   using namespace nb::literals;
-  using Numbers = std::vector<uint32_t>;
 
   nb::class_<OwnedRequest>(module, "Request")
-      .def(nb::init<mrf_outputs, std::optional<States>, std::optional<Array<const double>>, Numbers, uint32_t, Numbers,
-                    uint64_t, uint64_t, std::optional<States>>(),
-           "outputs"_a, "evidence"_a = nb::none(), "log_tables"_a = nb::none(), "joint"_a = nb::tuple(),
+      .def(nb::init<const Model&, mrf_outputs, nb::handle, std::optional<Array<const double>>, const Names&, uint32_t,
+                    const Names&, uint64_t, uint64_t, nb::handle>(),
+           "model"_a, "outputs"_a, "evidence"_a = nb::none(), "log_tables"_a = nb::none(), "joint"_a = nb::tuple(),
            "best_count"_a = 1, "maximised"_a = nb::tuple(), "sample_count"_a = 0, "seed"_a = 0, "start"_a = nb::none());
   nb::class_<Result>(module, "Stream").def(nb::init<>());
 
   nb::class_<SharedSession>(module, "Session")
       .def("use", use_backend)
-      .def("run", run_query, "request"_a, "stream"_a.none(), "progress"_a.none())
+      .def("run", run_query, "request"_a, "progress"_a.none())
+      .def("next_samples", next_samples, "request"_a, "stream"_a, "progress"_a.none())
       .def("estimate", estimate_query)
       .def("check_backend", check_backend)
       .def("evaluate", evaluate_batch)

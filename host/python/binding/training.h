@@ -9,6 +9,6 @@ namespace mrf::python {
 // `on_iteration` is None, or takes a dict of an iteration's figures.
 TrainingOptions watched_by(Call& call, TrainingOptions options, nb::handle on_iteration);
 
-nb::dict describe_report(const TrainingReport& report);
+nb::dict describe_report(const TrainingReport& report, const TrainingOptions& options);
 
 }  // namespace mrf::python

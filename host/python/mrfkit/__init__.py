@@ -13,11 +13,12 @@ from mrfkit._crf_results import Evaluation, RankedLabelling, Tagging, Tally, Wei
 from mrfkit._errors import ImpossibleEvidenceError, MrfWarning, TooLargeError, UnsupportedError
 from mrfkit._fitting import Fitted, Scores, fit, score
 from mrfkit._host import Host, Option, Plugin, default_host, load_plugin, plugins
-from mrfkit._layout import Factor
 from mrfkit._log_partition import LogPartition
 from mrfkit._model import Model, load
+from mrfkit._queries import Estimate
 from mrfkit._result import Joint, RankedAssignment, Result
-from mrfkit._session import Estimate, Session
+from mrfkit._session import Session
+from mrfkit._snapshot import Factor
 from mrfkit._training import Iteration, Report
 
 __all__ = [

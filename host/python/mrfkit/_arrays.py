@@ -18,18 +18,9 @@ NOT_A_STATE = -2
 """What compiled code makes of a number such as 0.5, so that the library refuses it."""
 
 
-def name_of(value: object) -> str:
-    """A variable or state is named by its text. pandas holds 1 as 1.0 in a column with gaps, and that is "1" too."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    if "\0" in (text := str(value)):
-        raise ValueError(f"the name {text!r} has a NUL character")
-    return text
-
-
 def whole(value: int, what: str, least: int = 0, bits: int = 64) -> int:
     number = operator.index(value)
-    if not least <= number < 2**bits:
+    if number < least or number >> bits:
         raise ValueError(f"{what} is {number}; it must be at least {least}, and below 2**{bits}")
     return number
 

@@ -1,7 +1,5 @@
 """Conditional random fields, on sequences, graphs and tables."""
 
-import itertools
-import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -12,14 +10,13 @@ from numpy.typing import ArrayLike
 
 from mrfkit import _core
 from mrfkit._arrays import whole
+from mrfkit._core import names_of
 from mrfkit._crf_inputs import GRAPH, SEQUENCE, TABLE, CrfFile, Graph, Input, Labels, T, apply_to_inputs
-from mrfkit._crf_results import Evaluation, RankedLabelling, Tagging, Tally, WeightKey
+from mrfkit._crf_results import Evaluation, Tagging, Tally, WeightKey
 from mrfkit._errors import warn_of
 from mrfkit._host import FilePath, Host, backend_options, default_host
-from mrfkit._layout import names_of
 from mrfkit._model import Model, model_of
-from mrfkit._result import Quality
-from mrfkit._session import Progress
+from mrfkit._queries import Progress
 from mrfkit._training import Report, report_of, training_arguments
 
 
@@ -72,8 +69,7 @@ class Crf:
         tagger = self._tagger(**options)
         answers = self._apply(lambda item: tagger.tag(item, *request), inputs, fixed, progress)
         warn_of(tagger.warnings())
-        of_no_nodes: tuple[Any, ...] = [([], 0.0 if probabilities else None)], [] if marginals else None, None, "exact"
-        return [self._tagging(*(answer or of_no_nodes)) for answer in answers]
+        return [_tagging(values) if values else _empty_tagging(probabilities, marginals) for values in answers]
 
     def evaluate(
         self,
@@ -89,13 +85,13 @@ class Crf:
             raise TypeError("inputs in memory need their labels")
         evaluation, tagger, seed = _core.CrfEvaluation(), self._tagger(**options), whole(seed, "seed")
         self._apply(lambda item: evaluation.add(tagger, item, seed), inputs, labels, progress)
-        parts = evaluation.scores()
-        if parts["examples"] == 0:
+        values = evaluation.scores(tagger)
+        if values["examples"] == 0:
             raise ValueError("there are no labelled examples")
-        for kind in parts.keys() & {"labels", "chunks"}:
-            parts[kind] = {name: Tally(**tally) for name, tally in parts[kind].items()}
-        warn_of(tagger.warnings())
-        return Evaluation(**parts, warnings=tagger.warnings())
+        for kind in values.keys() & {"labels", "chunks"}:
+            values[kind] = {name: Tally(**tally) for name, tally in values[kind].items()}
+        warn_of(values["warnings"])
+        return Evaluation(**values)
 
     def network(self, item: Input) -> Model:
         """The distribution of one input's labels, as an ordinary model."""
@@ -139,19 +135,6 @@ class Crf:
 
     def _read(self, path: FilePath) -> Iterable[_core.CrfInput]:
         return iter(CrfFile(path)._open(self._native.reading()).next, None)
-
-    def _tagging(
-        self, labellings: list[tuple[list[str], float | None]], marginals: Any, backend: str | None, quality: Quality
-    ) -> Tagging:
-        best, *runners_up = (
-            RankedLabelling(labels=labels, probability=None if log is None else math.exp(log), log_probability=log)
-            for labels, log in labellings
-        )
-        if marginals is not None:
-            stream = iter(marginals)
-            names = itertools.islice(itertools.cycle(self._labels.values()), len(best["labels"]))
-            marginals = [dict(zip(labels, stream, strict=False)) for labels in names]
-        return Tagging(**best, runners_up=runners_up, marginals=marginals, backend=backend, quality=quality)
 
 
 class TrainedCrf(NamedTuple):
@@ -205,7 +188,7 @@ def train_crf(
         None if warm_start is None else warm_start._native,
         *training_arguments(l1=l1, l2=l2, **options),
     )
-    return TrainedCrf(Crf(model), report_of(report, l1, l2))
+    return TrainedCrf(Crf(model), report_of(report))
 
 
 def load_crf(path: FilePath) -> Crf:
@@ -221,6 +204,25 @@ def _data(
     for _ in apply_to_inputs(data.add, shape, targets, list(inputs), labels, sample_weight):
         pass
     return data
+
+
+def _tagging(values: dict[str, Any]) -> Tagging:
+    for labelling in values.get("runners_up", ()):
+        labelling.setdefault("probability")
+        labelling.setdefault("log_probability")
+    return Tagging(**values)
+
+
+def _empty_tagging(probabilities: bool, marginals: bool) -> Tagging:
+    """That of an input with no nodes, which no backend sees."""
+    return Tagging(
+        labels=[],
+        probability=1.0 if probabilities else None,
+        log_probability=0.0 if probabilities else None,
+        marginals=[] if marginals else None,
+        backend=None,
+        quality="exact",
+    )
 
 
 def _collected(results: Iterable[T], count: int, progress: Progress | None) -> list[T]:

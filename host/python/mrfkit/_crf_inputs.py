@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 from numpy.typing import ArrayLike
 
 from mrfkit import _core
-from mrfkit._arrays import name_of, sample_weights
+from mrfkit._arrays import sample_weights
+from mrfkit._core import name_of, names_of
 from mrfkit._host import FilePath
-from mrfkit._layout import names_of
 
 Features = Mapping[str, Any] | Iterable[str]
 """A list of names, or a dict. There a number is the attribute's value, and a text makes the attribute "key:text"."""

@@ -1,6 +1,6 @@
 """What a conditional random field gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from mrfkit._result import Quality
@@ -19,10 +19,10 @@ class Tagging:
     """The best labelling of one input, by the JSON keys of `mrf crf tag`. What was not asked for is None."""
 
     labels: list[str]
-    probability: float | None
-    log_probability: float | None
-    runners_up: list[RankedLabelling]
-    marginals: list[dict[str, float]] | None
+    probability: float | None = None
+    log_probability: float | None = None
+    runners_up: list[RankedLabelling] = field(default_factory=list)
+    marginals: list[dict[str, float]] | None = None
     backend: str | None
     quality: Quality
 

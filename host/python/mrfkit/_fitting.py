@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from mrfkit import _core
 from mrfkit._arrays import Floats, sample_weights, whole
 from mrfkit._errors import warn_of
+from mrfkit._frames import encode_frame, variables_of_frame
 from mrfkit._host import Host, backend_options, default_host
-from mrfkit._layout import MISSING_CELLS, columns_of, names_of, state_numbers
 from mrfkit._model import Model, model_of
+from mrfkit._queries import Progress
 from mrfkit._result import Quality
-from mrfkit._session import Progress
+from mrfkit._snapshot import state_numbers
 from mrfkit._training import Report, report_of, training_arguments
 
 
@@ -68,15 +69,15 @@ def fit(
     model, name = (structure, "") if isinstance(structure, Model) else (_variables_of(data), structure)
     fitted, report = _core.fit(
         (host or default_host())._native,
-        model._layout.native,
+        model._snapshot.native,
         _rows(model, data, sample_weight),
         name,
         "" if method == "auto" else method,
         None if held_out is None else _rows(model, held_out, None),
-        None if warm_start is None else warm_start._layout.native,
+        None if warm_start is None else warm_start._snapshot.native,
         *training_arguments(l1=l1, l2=l2, **options),
     )
-    return Fitted(model_of(fitted), report_of(report, l1, l2))
+    return Fitted(model_of(fitted), report_of(report))
 
 
 def score(
@@ -96,9 +97,9 @@ def score(
     A row that the model's zeros forbid is an ImpossibleEvidenceError, or with `allow_impossible` scores -inf. `options`
     are the keywords of `Session`.
     """
-    parts = _core.score(
+    values = _core.score(
         (host or default_host())._native,
-        model._layout.native,
+        model._snapshot.native,
         _rows(model, data, sample_weight),
         bool(pseudo),
         bool(allow_impossible),
@@ -106,40 +107,28 @@ def score(
         whole(seed, "seed"),
         progress,
     )
-    warn_of(parts["warnings"])
-    return Scores(**parts, log_measures=None if pseudo else parts["log_probabilities"] + parts["log_z"])
+    warn_of(values["warnings"])
+    return Scores(**values)
 
 
 def _rows(model: Model, data: Any, sample_weight: ArrayLike | None) -> _core.Rows:
     if hasattr(data, "columns"):
-        columns = columns_of(data)
-        if absent := [name for name in model.variables if name not in columns]:
-            raise ValueError(
-                f'there is no column for the variable "{absent[0]}"; if it is hidden, add a column of None'
-            )
-    states = model.encode(data)
+        states = encode_frame(model._snapshot.native, data, "if it is hidden, add a column of None")
+    else:
+        states = model.encode(data)
     _check_is_table(states)
     return _core.Rows(states, sample_weights(sample_weight, len(states), "rows"))
 
 
 def _variables_of(data: Any) -> Model:
-    model = Model()
     if hasattr(data, "columns"):
-        for name, column in columns_of(data).items():
-            model.add_variable(name, _states_of(column))
-    else:
-        numbers = state_numbers(data)
-        _check_is_table(numbers)
-        for variable, greatest in enumerate(numbers.max(axis=0, initial=0).clip(max=2**31)):
-            model.add_variable(variable, int(greatest) + 1)
+        return model_of(variables_of_frame(data))
+    numbers = state_numbers(data)
+    _check_is_table(numbers)
+    model = Model()
+    for variable, greatest in enumerate(numbers.max(axis=0, initial=0).tolist()):
+        model.add_variable(variable, int(min(greatest, 2**31)) + 1)
     return model
-
-
-def _states_of(column: Any) -> list[str]:
-    """A categorical column's categories, or else the values that are seen, sorted."""
-    if hasattr(column, "cat"):
-        return names_of(column.cat.categories)
-    return [name for name in dict.fromkeys(names_of(column.factorize(sort=True)[1])) if name not in MISSING_CELLS]
 
 
 def _check_is_table(rows: Any) -> None:

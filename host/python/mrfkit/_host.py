@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from mrfkit import _core
 from mrfkit._arrays import positive_or_unset, whole
@@ -52,6 +53,7 @@ class Host:
     def __init__(self, *, threads: int | None = None) -> None:
         self._threads = threads
         self._loaded: list[Path] = []
+        self._drop_kept_sessions()
         self._native = _core.Host(0 if threads is None else whole(threads, "threads", 1, 32))
         for path in offered_plugins():
             try:
@@ -63,17 +65,23 @@ class Host:
         """Loads one more, which sessions can then use by its name."""
         file = Path(path).resolve(strict=True)
         plugin = _plugin(self._native.load_plugin(file))
+        self._drop_kept_sessions()
         if file not in self._loaded:
             self._loaded.append(file)
         return plugin
 
     def reload_plugin(self, name: str) -> None:
         """Reads a plugin's file again, and moves its sessions to the new build. If that fails, nothing changes."""
+        self._drop_kept_sessions()
         self._native.reload_plugin(name)
 
     def plugins(self) -> dict[str, Plugin]:
         """All that are loaded, by name."""
         return {plugin.name: plugin for plugin in map(_plugin, self._native.plugins())}
+
+    def _drop_kept_sessions(self) -> None:
+        """Those that models keep between single queries would not see a new plugin, and could hold up a reload."""
+        self._kept_sessions: WeakKeyDictionary[object, _core.Session] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
         make = default_host if self is default_host() else functools.partial(Host, threads=self._threads)
@@ -132,6 +140,6 @@ def backend_options(
     )
 
 
-def _plugin(parts: dict[str, Any]) -> Plugin:
-    parts["options"] = [Option(**option) for option in parts["options"]]
-    return Plugin(**parts)
+def _plugin(values: dict[str, Any]) -> Plugin:
+    values["options"] = [Option(**option) for option in values["options"]]
+    return Plugin(**values)

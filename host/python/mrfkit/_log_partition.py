@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mrfkit._arrays import Floats, Shape, States, with_rank
-from mrfkit._layout import Evidence, Layout, LogTables
 from mrfkit._model import Model
-from mrfkit._session import Session
+from mrfkit._session import Session, default_session
+from mrfkit._snapshot import Evidence, LogTables, ModelSnapshot
 
 
 @dataclass(frozen=True, init=False)
@@ -23,7 +23,7 @@ class LogPartition:
     allow_approximate: bool
 
     def __init__(self, model: Model | Session, *, allow_approximate: bool = False) -> None:
-        object.__setattr__(self, "session", model if isinstance(model, Session) else model._default_session())
+        object.__setattr__(self, "session", model if isinstance(model, Session) else default_session(model))
         object.__setattr__(self, "allow_approximate", bool(allow_approximate))
 
     def __call__(self, log_tables: LogTables, evidence: Evidence = None) -> Floats:
@@ -34,7 +34,7 @@ class LogPartition:
     ) -> tuple[Floats, Floats | list[Floats]]:
         """The gradient has the form that the tables came in: a list of arrays, or one."""
         log_z, counts = self._evaluate(*self._checked(log_tables, evidence), with_counts=True)
-        return log_z, self._layout.by_table(counts) if isinstance(log_tables, list | tuple) else counts
+        return log_z, self._snapshot.by_table(counts) if isinstance(log_tables, list | tuple) else counts
 
     def draw(
         self, log_tables: LogTables, evidence: Evidence = None, *, seed: int | np.random.Generator | None = None
@@ -45,15 +45,15 @@ class LogPartition:
         return self._draw(tables, states, np.random.default_rng(seed), batch)
 
     @property
-    def _layout(self) -> Layout:
-        return self.session._layout
+    def _snapshot(self) -> ModelSnapshot:
+        return self.session._snapshot
 
     def _checked(self, log_tables: LogTables, evidence: Evidence) -> tuple[Floats, States]:
-        return self._layout.join_tables(log_tables), self._encode(evidence)
+        return self._snapshot.join_tables(log_tables), self._encode(evidence)
 
     def _encode(self, evidence: Evidence) -> States:
         """Also refuses an approximate backend early, going by the first row."""
-        states = self._layout.encode(evidence)
+        states = self._snapshot.encode(evidence)
         if not self.allow_approximate and states.size > 0:
             self.session._require_exact(states[(0,) * (states.ndim - 1)])
         return states

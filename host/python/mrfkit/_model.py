@@ -1,6 +1,5 @@
 """A Markov network with names."""
 
-import inspect
 import math
 import numbers
 import os
@@ -12,13 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mrfkit import _core
-from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_log_values, floats, name_of, whole
+from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_log_values, floats, whole
+from mrfkit._core import name_of, names_of
 from mrfkit._errors import TooLargeError, warn_of
 from mrfkit._host import FilePath
-from mrfkit._layout import Evidence, Factor, Layout, LogTables, names_of
 from mrfkit._picture import network_svg
+from mrfkit._queries import Queries
 from mrfkit._result import Result
-from mrfkit._session import Session
+from mrfkit._single_queries import SingleQueries
+from mrfkit._snapshot import Evidence, Factor, LogTables, ModelSnapshot
 
 if TYPE_CHECKING:
     import pandas
@@ -109,56 +110,58 @@ class Model:
     @property
     def variables(self) -> tuple[str, ...]:
         """Their names, in the order of the columns of every array of states."""
-        return self._layout.variables
+        return self._snapshot.variables
 
     @property
     def states(self) -> dict[str, tuple[str, ...]]:
         """The names of each variable's states, in the order of their numbers."""
-        return dict(self._layout.states)
+        return dict(self._snapshot.states)
 
     @property
     def factors(self) -> tuple[Factor, ...]:
         """In the order in which they were added."""
-        return self._layout.factors
+        return self._snapshot.factors
 
     @property
     def log_tables(self) -> list[Floats]:
         """A read-only array for each table, shaped by its scope. Assign to this to replace them all."""
         values = self._native.log_tables()
         values.flags.writeable = False
-        return self._layout.by_table(values)
+        return self._snapshot.by_table(values)
 
     @log_tables.setter
     def log_tables(self, log_tables: LogTables) -> None:
-        values = self._one_set_of(log_tables)
+        values = self._snapshot.one_set_of(log_tables)
         self._edit().set_log_tables(values)
 
     def infer(self, evidence: Evidence = None, **options: Any) -> Result:
         """Answers one query. It takes the keywords of `Session` and of `Session.infer`; for many, open a Session."""
-        query = _taken_by(Session.infer, options)
-        return Session(self, **{"run_count": 1, **options}).infer(evidence, **query)
+        query = _taken_by(Queries.infer, options)
+        with self._single_queries.session(**options) as session:
+            return session.infer(evidence, **query)
 
     def sample(self, count: int, evidence: Evidence = None, **options: Any) -> States:
         """Draws rows of state numbers. It takes the keywords of `Session` and of `Session.sample`.
 
         Without a `seed` it takes a random one.
         """
-        query = _taken_by(Session.sample, options)
-        return Session(self, **{"run_count": 1, **options}).sample(count, evidence, **query)
+        query = _taken_by(Queries.sample, options)
+        with self._single_queries.session(**options) as session:
+            return session.sample(count, evidence, **query)
 
     def encode(self, data: "Evidence | pandas.DataFrame") -> States:
         """State numbers, with -1 for what is missing, from a mapping or a DataFrame.
 
         Columns match by name. One that is no variable is left out, with a warning.
         """
-        return self._layout.encode(data)
+        return self._snapshot.encode(data)
 
     def decode(self, rows: ArrayLike) -> "pandas.DataFrame":
         """A DataFrame with a categorical column of state names for each variable. It needs pandas."""
         import pandas
 
-        table = self._layout.encode(rows).reshape(-1, len(self.variables))
-        columns = zip(self._layout.states.items(), table.T, strict=True)
+        table = self._snapshot.encode(rows).reshape(-1, len(self.variables))
+        columns = zip(self._snapshot.states.items(), table.T, strict=True)
         return pandas.DataFrame(
             {name: pandas.Categorical.from_codes(codes, states) for (name, states), codes in columns}
         )
@@ -166,7 +169,7 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Writes .json, .mrf, .uai or .fg, and .gz may follow. It warns of whatever the format cannot hold."""
         os.stat(os.path.dirname(path) or ".")
-        losses = self._layout.native.write(path)
+        losses = self._snapshot.native.write(path)
         warn_of(
             f"{os.fspath(path)} cannot hold {lost}; .json and .mrf can"
             for flag, lost in _LOSSES.items()
@@ -176,7 +179,7 @@ class Model:
     def load_evidence(self, path: FilePath) -> dict[str, str]:
         """Reads a .json object of names, or a UAI evidence file."""
         os.stat(path)
-        pairs = zip(self._layout.states.items(), self._native.read_evidence(path), strict=True)
+        pairs = zip(self._snapshot.states.items(), self._native.read_evidence(path), strict=True)
         return {name: states[state] for (name, states), state in pairs if state != UNOBSERVED}
 
     def save_evidence(self, path: FilePath, evidence: Evidence) -> None:
@@ -186,7 +189,7 @@ class Model:
     def copy(self) -> "Model":
         """It is cheap: the two share their data until one changes."""
         other = model_of(self._native.copy())
-        other._snapshot = self._layout
+        other._cached_snapshot = self._snapshot
         return other
 
     __copy__ = copy
@@ -201,33 +204,29 @@ class Model:
         return f"<Model with {len(self.variables)} variables and {len(self.factors)} factors>"
 
     def _repr_svg_(self) -> str | None:
-        return network_svg(self._layout)
+        return network_svg(self._snapshot)
 
     def _adopt(self, native: _core.Model) -> None:
         self._native = native
         self._edit()
 
     def _edit(self) -> _core.Model:
-        self._snapshot: Layout | None = None
-        self._session: Session | None = None
+        self._cached_snapshot: ModelSnapshot | None = None
+        self._cached_single_queries: SingleQueries | None = None
+        self._default_session: Queries | None = None
         return self._native
 
     @property
-    def _layout(self) -> Layout:
-        if self._snapshot is None:
-            self._snapshot = Layout(self._native.copy())
-        return self._snapshot
+    def _snapshot(self) -> ModelSnapshot:
+        if self._cached_snapshot is None:
+            self._cached_snapshot = ModelSnapshot(self._native.copy())
+        return self._cached_snapshot
 
-    def _default_session(self) -> Session:
-        if self._session is None:
-            self._session = Session(self)
-        return self._session
-
-    def _one_set_of(self, log_tables: LogTables) -> Floats:
-        values = self._layout.join_tables(log_tables)
-        if values.ndim != 1:
-            raise ValueError(f"log_tables have a batch of the shape {values.shape[:-1]}, where one set is needed")
-        return values
+    @property
+    def _single_queries(self) -> SingleQueries:
+        if self._cached_single_queries is None:
+            self._cached_single_queries = SingleQueries(self.copy())
+        return self._cached_single_queries
 
 
 def load(path: FilePath) -> Model:
@@ -249,4 +248,4 @@ def _check_shape(table: Floats, shape: Shape, what: str) -> None:
 
 def _taken_by(method: Callable[..., object], options: dict[str, Any]) -> dict[str, Any]:
     """Removes from `options` the keywords that the method has."""
-    return {name: options.pop(name) for name in inspect.signature(method).parameters if name in options}
+    return {name: options.pop(name) for name in method.__kwdefaults__ or () if name in options}

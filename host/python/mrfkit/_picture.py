@@ -6,18 +6,19 @@ import itertools
 import numpy as np
 
 from mrfkit._arrays import Floats
-from mrfkit._layout import Layout
+from mrfkit._snapshot import ModelSnapshot
 
 _MOST_VARIABLES = 400
 _LONGEST_LABEL = 18
 
 
-def network_svg(layout: Layout) -> str | None:
+def network_svg(snapshot: ModelSnapshot) -> str | None:
     """A line joins the variables that share a factor. A network too large to take in has no picture."""
-    if not 0 < len(layout.variables) <= _MOST_VARIABLES:
+    if not 0 < len(snapshot.variables) <= _MOST_VARIABLES:
         return None
-    edges = sorted({pair for scope, _ in layout.native.factors() for pair in itertools.combinations(sorted(scope), 2)})
-    labels = [_label(name) for name in layout.variables]
+    factors = snapshot.native.factors()
+    edges = sorted({pair for scope, _ in factors for pair in itertools.combinations(sorted(scope), 2)})
+    labels = [_label(name) for name in snapshot.variables]
     radii = [10 + 3.5 * len(label) for label in labels]
     points = _positions(_distances(len(labels), edges)) * (30 + 2 * max(radii))
     margin = np.array([max(radii), 14]) + 2

@@ -1,13 +1,13 @@
 """The answer to a query."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import Any, Generic, Literal, TypedDict, TypeVar
 
+from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats
+from mrfkit._snapshot import HasSnapshot, ModelSnapshot
 
-if TYPE_CHECKING:
-    from mrfkit._model import Model
+T = TypeVar("T")
 
 Quality = Literal["exact", "converged", "unconverged"]
 
@@ -26,72 +26,114 @@ class RankedAssignment(TypedDict):
     log_measure: float
 
 
+class _StoredAnswer:
+    """What a pickle holds of a `_core.Answer`, with the same methods."""
+
+    def __init__(self, snapshot: ModelSnapshot, by_state: dict[str, Floats], values: dict[str, Any]) -> None:
+        self._snapshot, self._by_state, self._values = snapshot, by_state, values
+
+    def value(self, key: str) -> Any:
+        if key in self._by_state:
+            return _core.name_by_state(self._snapshot.native, self._by_state[key])
+        return self._values.get(key)
+
+    def by_state(self, key: str) -> Floats | None:
+        return self._by_state.get(key)
+
+    def stored(self) -> tuple[dict[str, Floats], dict[str, Any]]:
+        return self._by_state, self._values
+
+
+class _Key(Generic[T]):
+    """An attribute that gets the answer's value of the same name, when it is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "Result | None", owner: type | None = None) -> T:
+        if result is None:
+            return self  # type: ignore[return-value]
+        value: T = result._answer.value(self._name)
+        setattr(result, self._name, value)
+        return value
+
+
 class Result:
     """Its attributes are the JSON keys of `mrf infer`. What was not asked for, or the backend lacks, is None."""
 
-    def __init__(self, model: "Model", parts: dict[str, Any], joint: Sequence[str]) -> None:
+    backend = _Key[str]()
+    quality = _Key[Quality]()
+    warnings = _Key[list[str]]()
+    diagnostics = _Key[dict[str, float]]()
+    log_z = _Key[float | None]()
+    log_z_error = _Key[float | None]()
+    log_z_lower_bound = _Key[float | None]()
+    log_z_upper_bound = _Key[float | None]()
+    marginals = _Key[dict[str, dict[str, float]] | None]()
+    """The probability of each state of each variable, observed ones included."""
+    standard_errors = _Key[dict[str, dict[str, float]] | None]()
+    """Those of the marginals, from a sampler."""
+    joint = _Key[Joint | None]()
+    assignment = _Key[dict[str, str] | None]()
+    log_measure = _Key[float | None]()
+    log_measure_upper_bound = _Key[float | None]()
+
+    def __init__(self, model: HasSnapshot, answer: _core.Answer | _StoredAnswer) -> None:
         self._model = model
-        self._layout = model._layout
-        self._parts = parts
-        self.backend: str = parts["backend"]
-        self.quality: Quality = parts["quality"]
-        self.warnings: list[str] = parts["warnings"]
-        self.diagnostics: dict[str, float] = dict(parts["diagnostics"])
-        self.log_z: float | None = parts.get("log_z")
-        self.log_z_error: float | None = parts.get("log_z_error")
-        self.log_z_lower_bound: float | None = parts.get("log_z_lower_bound")
-        self.log_z_upper_bound: float | None = parts.get("log_z_upper_bound")
-        self.joint = Joint(variables=list(joint), probabilities=parts["joint"].tolist()) if joint else None
-
-        ranked = self._ranked() if "best" in parts else []
-        self.assignment = ranked[0]["assignment"] if ranked else None
-        self.log_measure = ranked[0]["log_measure"] if ranked else None
-        self.log_measure_upper_bound: float | None = parts.get("log_measure_upper_bound")
-        self.runners_up = ranked[1:]
+        self._answer = answer
 
     @cached_property
-    def marginals(self) -> dict[str, dict[str, float]] | None:
-        """The probability of each state of each variable, observed ones included."""
-        return self._layout.by_state(self._parts["marginals"]) if "marginals" in self._parts else None
-
-    @cached_property
-    def standard_errors(self) -> dict[str, dict[str, float]] | None:
-        """Those of the marginals, from a sampler."""
-        return self._layout.by_state(self._parts["standard_errors"]) if "standard_errors" in self._parts else None
+    def runners_up(self) -> list[RankedAssignment]:
+        """The assignments after the best, if `best_count` asked for any."""
+        return self._answer.value("runners_up") or []
 
     @cached_property
     def counts(self) -> list[Floats] | None:
         """For each table, the expected number of factors at each entry, which is the gradient of log Z."""
-        return self._layout.by_table(self._parts["counts"]) if "counts" in self._parts else None
+        counts = self._answer.value("counts")
+        return None if counts is None else self._model._snapshot.by_table(counts)
 
     def marginal(self, variable: object) -> Floats:
         """One variable's probabilities, in the order of its states."""
-        if "marginals" not in self._parts:
+        if self._flat_marginals is None:
             raise ValueError('the result has no marginals; ask with task="mar"')
-        [number] = self._layout.numbers([variable])
-        start, end = self._layout.state_starts[number : number + 2]
-        marginals: Floats = self._parts["marginals"]
-        return marginals[start:end]
+        snapshot = self._model._snapshot
+        number = snapshot.native.variable(_core.name_of(variable))
+        start, end = snapshot.state_starts[number : number + 2]
+        return self._flat_marginals[start:end]
 
-    def _ranked(self) -> list[RankedAssignment]:
-        log_measures = self._parts["log_measures"].tolist()
-        rows = self._parts["best"].reshape(len(log_measures), len(self._layout.variables)).tolist()
-        return [
-            RankedAssignment(assignment=self._named(row), log_measure=log_measure)
-            for row, log_measure in zip(rows, log_measures, strict=True)
-        ]
-
-    def _named(self, row: list[int]) -> dict[str, str]:
-        pairs = zip(self._layout.states.items(), row, strict=True)
-        return {name: states[state] for (name, states), state in pairs if state != UNOBSERVED}
+    @cached_property
+    def _flat_marginals(self) -> Floats | None:
+        return self._answer.by_state("marginals")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"model": self._model, "parts": self._parts, "joint": self.joint["variables"] if self.joint else []}
+        return {"model": self._model, "answer": self._answer.stored()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Result.__init__(self, **state)
+        snapshot = state["model"]._snapshot
+        stored = state.get("answer") or _stored_by_1_0(snapshot, state["parts"], state["joint"])
+        Result.__init__(self, state["model"], _StoredAnswer(snapshot, *stored))
 
     def __repr__(self) -> str:
         figures = {"log_z": self.log_z, "log_measure": self.log_measure}
         shown = "".join(f", {name}={value:.6g}" for name, value in figures.items() if value is not None)
         return f"<Result from {self.backend}: {self.quality}{shown}>"
+
+
+def _stored_by_1_0(
+    snapshot: ModelSnapshot, parts: dict[str, Any], joint: list[str]
+) -> tuple[dict[str, Floats], dict[str, Any]]:
+    """A pickle of release 1.0.0 has the diagnostics as pairs, and the joint and the assignments as flat arrays."""
+    values = {**parts, "diagnostics": dict(parts["diagnostics"])}
+    if joint:
+        values["joint"] = Joint(variables=joint, probabilities=parts["joint"].tolist())
+    if "best" in values:
+        log_measures = values.pop("log_measures").tolist()
+        shape = len(log_measures), len(snapshot.variables)
+        ranked = []
+        for row, log_measure in zip(values.pop("best").reshape(shape), log_measures, strict=True):
+            pairs = zip(snapshot.states.items(), row, strict=True)
+            assignment = {name: states[state] for (name, states), state in pairs if state != UNOBSERVED}
+            ranked.append(RankedAssignment(assignment=assignment, log_measure=log_measure))
+        values.update(ranked[0], runners_up=ranked[1:])
+    return {key: values.pop(key) for key in ("marginals", "standard_errors") if key in values}, values

@@ -8,8 +8,8 @@ from mrfkit import _core
 from mrfkit._arrays import positive_or_unset, whole
 from mrfkit._errors import warn_of
 from mrfkit._host import FilePath, backend_options
+from mrfkit._queries import Progress
 from mrfkit._result import Quality
-from mrfkit._session import Progress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,18 +32,18 @@ class Report:
 
     trainer: str
     method: str
-    backend: str | None
+    backend: str | None = None
     weights: int
     l1: float
     l2: float
     iterations: int
     ending: Literal["converged", "early", "at_limit", "interrupted", "stalled"]
     objective: float | None
-    mean_log_likelihood: float | None
-    quality: Quality | None
-    moment_gap: float | None
-    held_out_mean_log_likelihood: float | None
-    held_out_mean_pseudo_log_likelihood: float | None
+    mean_log_likelihood: float | None = None
+    quality: Quality | None = None
+    moment_gap: float | None = None
+    held_out_mean_log_likelihood: float | None = None
+    held_out_mean_pseudo_log_likelihood: float | None = None
     dropped_factors: int
     warnings: list[str]
 
@@ -85,6 +85,7 @@ def training_arguments(
     return options, progress, on_iteration and (lambda parts: on_iteration(Iteration(**parts)))
 
 
-def report_of(parts: dict[str, Any], l1: float, l2: float) -> Report:
-    warn_of(parts["warnings"])
-    return Report(l1=float(l1), l2=float(l2), **parts)
+def report_of(values: dict[str, Any]) -> Report:
+    warn_of(values["warnings"])
+    del values["converged"]  # It follows from the ending.
+    return Report(**values)

@@ -6,8 +6,8 @@ import arviz
 
 from mrfkit._arrays import whole
 from mrfkit._host import Settings
-from mrfkit._layout import Evidence
 from mrfkit._model import Model
+from mrfkit._snapshot import Evidence
 
 __all__ = ["sample_chains"]
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from mrfkit import _core
 from mrfkit._arrays import NOT_A_STATE, UNOBSERVED, check_last_axes, with_rank
-from mrfkit._layout import Layout, checked_table
 from mrfkit._log_partition import LogPartition
 from mrfkit._model import Model
 from mrfkit._session import Session
+from mrfkit._snapshot import ModelSnapshot, checked_table
 
 __all__ = ["draw", "log_partition"]
 
@@ -30,7 +30,7 @@ def log_partition(
     is invalid gives NaN, from which a sampler recovers.
     """
     function = LogPartition(model, allow_approximate=allow_approximate)
-    return _log_z(function, _join_tables(function._layout, log_tables), _encode(function, evidence))
+    return _log_z(function, _join_tables(function._snapshot, log_tables), _encode(function, evidence))
 
 
 def draw(
@@ -41,12 +41,13 @@ def draw(
     A row is all -1 where the evidence is impossible.
     """
     function = LogPartition(model, allow_approximate=allow_approximate)
-    return _draws(function, key, _join_tables(function._layout, log_tables), _encode(function, evidence), 1)[..., 0, :]
+    tables = _join_tables(function._snapshot, log_tables)
+    return _draws(function, key, tables, _encode(function, evidence), 1)[..., 0, :]
 
 
-def _join_tables(layout: Layout, log_tables: Any) -> jax.Array:
+def _join_tables(snapshot: ModelSnapshot, log_tables: Any) -> jax.Array:
     parts = []
-    for values, shape, what in layout.table_parts(log_tables):
+    for values, shape, what in snapshot.table_parts(log_tables):
         table = jnp.asarray(values if _is_traced(values) else checked_table(values, shape, what))
         check_last_axes(table.shape, shape, what)
         if jnp.iscomplexobj(table):
@@ -65,7 +66,7 @@ def _encode(function: LogPartition, evidence: Any) -> jax.Array:
     if hasattr(evidence, "items"):
         raise TypeError("evidence that is traced must be an array of state numbers, not a mapping")
     numbers = jnp.asarray(evidence)
-    check_last_axes(numbers.shape, (len(function._layout.variables),), "the array of states")
+    check_last_axes(numbers.shape, (len(function._snapshot.variables),), "the array of states")
     states = numbers.astype(jnp.int32)
     return jnp.where(jnp.isnan(numbers), UNOBSERVED, jnp.where(states == numbers, states, NOT_A_STATE))
 

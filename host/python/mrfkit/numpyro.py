@@ -37,7 +37,7 @@ class MarkovNetwork(Distribution):
         validate_args: bool | None = None,
     ) -> None:
         self._function = LogPartition(model, allow_approximate=allow_approximate)
-        self.log_tables = _join_tables(self._function._layout, log_tables)
+        self.log_tables = _join_tables(self._function._snapshot, log_tables)
         self.evidence = _encode(self._function, evidence)
         batch = jnp.broadcast_shapes(self.log_tables.shape[:-1], self.evidence.shape[:-1])
         super().__init__(batch, self.evidence.shape[-1:], validate_args=validate_args)
@@ -45,7 +45,7 @@ class MarkovNetwork(Distribution):
     @constraints.dependent_property(is_discrete=True, event_dim=1)
     def support(self) -> Any:
         return constraints.independent(
-            constraints.integer_interval(UNOBSERVED, self._function._layout.cardinalities - 1), 1
+            constraints.integer_interval(UNOBSERVED, self._function._snapshot.cardinalities - 1), 1
         )
 
     def sample(self, key: jax.Array, sample_shape: tuple[int, ...] = ()) -> jax.Array:

@@ -14,10 +14,10 @@ from pytensor.graph.replace import _vectorize_node
 from pytensor.tensor.random.op import RandomVariable
 
 from mrfkit._arrays import NOT_A_STATE, UNOBSERVED, Floats, States, check_last_axes, floats
-from mrfkit._layout import Layout, checked_table
 from mrfkit._log_partition import LogPartition
 from mrfkit._model import Model
 from mrfkit._session import Session
+from mrfkit._snapshot import ModelSnapshot, checked_table
 
 __all__ = ["MarkovNetwork", "log_partition"]
 
@@ -31,7 +31,7 @@ def log_partition(
     that turns out to be invalid gives NaN, from which a sampler recovers.
     """
     function = LogPartition(model, allow_approximate=allow_approximate)
-    return _LogPartitionOp(function)(_join_tables(function._layout, log_tables), _encode(function, evidence))[0]
+    return _LogPartitionOp(function)(_join_tables(function._snapshot, log_tables), _encode(function, evidence))[0]
 
 
 class _LogPartitionOp(Op):
@@ -49,7 +49,7 @@ class _LogPartitionOp(Op):
         tables, states = pt.cast(tables, "float64"), pt.cast(states, "int32")
         batch = (tables.sum(axis=-1) + states.sum(axis=-1)).type.shape
         log_z = pt.tensor(dtype="float64", shape=batch)
-        counts = pt.tensor(dtype="float64", shape=(*batch, self.function._layout.table_starts[-1]))
+        counts = pt.tensor(dtype="float64", shape=(*batch, self.function._snapshot.table_starts[-1]))
         return Apply(self, [tables, states], [log_z, counts])
 
     def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
@@ -114,7 +114,7 @@ class MarkovNetwork(Discrete):
 
     def __new__(cls, name: str, model: Model | Session, *args: Any, observed: Any = None, **kwargs: Any) -> Any:
         if observed is not None and not isinstance(observed, Variable):
-            observed = LogPartition(model)._layout.encode(observed)  # PyMC would impute what is NaN or masked.
+            observed = LogPartition(model)._snapshot.encode(observed)  # PyMC would impute what is NaN or masked.
         # A sampler that moves a free variable must not be let into -1.
         return super().__new__(cls, name, model, *args, observed=observed, _sums_missing=observed is not None, **kwargs)
 
@@ -130,7 +130,7 @@ class MarkovNetwork(Discrete):
         **kwargs: Any,
     ) -> pt.TensorVariable:
         function = LogPartition(model, allow_approximate=allow_approximate)
-        parameters = [_join_tables(function._layout, log_tables), _encode(function, evidence)]
+        parameters = [_join_tables(function._snapshot, log_tables), _encode(function, evidence)]
         return super().dist(parameters, function=function, sums_missing=_sums_missing, **kwargs)
 
     @classmethod
@@ -148,7 +148,7 @@ def _log_probability(
     # log P(value | evidence) = log Z(value and evidence) - log Z(evidence)
     [value] = values
     log_z = _LogPartitionOp(op.function)
-    outside = (value < (UNOBSERVED if op.sums_missing else 0)) | (value >= op.function._layout.cardinalities)
+    outside = (value < (UNOBSERVED if op.sums_missing else 0)) | (value >= op.function._snapshot.cardinalities)
     together = pt.where(outside | pt.eq(value, UNOBSERVED), evidence, value)
     contradicts = pt.neq(evidence, UNOBSERVED) & pt.neq(evidence, together)
     log_measure = log_z(tables, together)[0]
@@ -156,9 +156,9 @@ def _log_probability(
     return pt.where(impossible, -np.inf, log_measure - log_z(tables, evidence)[0])
 
 
-def _join_tables(layout: Layout, log_tables: Any) -> pt.TensorVariable:
+def _join_tables(snapshot: ModelSnapshot, log_tables: Any) -> pt.TensorVariable:
     parts = []
-    for values, shape, what in layout.table_parts(log_tables):
+    for values, shape, what in snapshot.table_parts(log_tables):
         table = pt.as_tensor(values if _is_symbolic(values) else checked_table(values, shape, what))
         check_last_axes(table.type.shape, shape, what)
         if table.dtype.startswith("complex"):
@@ -175,7 +175,7 @@ def _encode(function: LogPartition, evidence: Any) -> pt.TensorVariable:
     if not _is_symbolic(evidence):
         return pt.as_tensor(function._encode(evidence))
     numbers = pt.as_tensor(evidence)
-    check_last_axes(numbers.type.shape, (len(function._layout.variables),), "the array of states")
+    check_last_axes(numbers.type.shape, (len(function._snapshot.variables),), "the array of states")
     states = numbers.astype("int32")
     return pt.where(pt.isnan(numbers), UNOBSERVED, pt.where(pt.eq(states, numbers), states, NOT_A_STATE)).astype(
         "int32"

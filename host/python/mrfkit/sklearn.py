@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from mrfkit._arrays import name_of
+from mrfkit._core import name_of
 from mrfkit._crf import Crf, train_crf
 from mrfkit._crf_inputs import Features, Labels
 from mrfkit._host import Host

@@ -22,9 +22,9 @@ def compile_options() -> dict[str, Any]:
 
 def network(model: Model, backend: str = "auto", *, allow_approximate: bool = False) -> list[int]:
     """The structure of a model as the array of integers that the Stan functions take."""
-    layout = model._layout
-    factors = layout.native.factors()
-    description = [_NETWORK_VERSION, len(layout.variables), *layout.cardinalities.tolist(), len(factors)]
+    snapshot = model._snapshot
+    factors = snapshot.native.factors()
+    description = [_NETWORK_VERSION, len(snapshot.variables), *snapshot.cardinalities.tolist(), len(factors)]
     for scope, table in factors:
         description += [table + 1, len(scope), *(variable + 1 for variable in scope)]
     name = backend.encode()

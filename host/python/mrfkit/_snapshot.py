@@ -1,18 +1,18 @@
-"""Where a model's variables and tables lie in the arrays that go in and out."""
+"""A model at one moment, and where its variables and tables lie in the arrays that go in and out."""
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mrfkit import _core
-from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_last_axes, check_log_values, floats, name_of
-from mrfkit._errors import warn_of
+from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_last_axes, check_log_values, floats
+from mrfkit._frames import encode_frame
 
 if TYPE_CHECKING:
     import pandas
@@ -23,9 +23,6 @@ Evidence = Mapping[Any, Any] | ArrayLike | None
 LogTables = Sequence[ArrayLike] | ArrayLike
 """A list with one array for each table, shaped by its scope; or one array with all their entries end to end."""
 
-MISSING_CELLS = frozenset(["", "?", "NA"])
-"""The texts that mark a gap in a DataFrame, as they do in a file, unless the variable has such a state."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Factor:
@@ -35,8 +32,8 @@ class Factor:
     table: int
 
 
-class Layout:
-    """The structure and names of a model at one moment."""
+class ModelSnapshot:
+    """A copy of a model that never changes, so threads may share it and its names and shapes are worked out once."""
 
     def __init__(self, native: _core.Model) -> None:
         self.native = native
@@ -51,7 +48,7 @@ class Layout:
 
     @cached_property
     def cardinalities(self) -> States:
-        return np.array([len(states) for states in self.states.values()], np.int32)
+        return self.native.cardinalities().astype(np.int32)
 
     @cached_property
     def state_starts(self) -> list[int]:
@@ -71,13 +68,6 @@ class Layout:
     @cached_property
     def table_starts(self) -> list[int]:
         return [0, *itertools.accumulate(map(math.prod, self.table_shapes))]
-
-    def numbers(self, variables: Iterable[object]) -> list[int]:
-        return [self.native.variable(name) for name in names_of(variables)]
-
-    def by_state(self, values: Floats) -> dict[str, dict[str, float]]:
-        stream = iter(values.tolist())
-        return {name: dict(zip(states, stream, strict=False)) for name, states in self.states.items()}
 
     def by_table(self, values: Floats) -> list[Floats]:
         spans = zip(itertools.pairwise(self.table_starts), self.table_shapes, strict=True)
@@ -101,47 +91,47 @@ class Layout:
         spread = [np.broadcast_to(part, (*batch, part.shape[-1])) for part in parts]
         return np.ascontiguousarray(np.concatenate(spread, axis=-1)) if parts else np.zeros(0)
 
+    def one_set_of(self, log_tables: LogTables) -> Floats:
+        values = self.join_tables(log_tables)
+        if values.ndim != 1:
+            raise ValueError(f"log_tables have a batch of the shape {values.shape[:-1]}, where one set is needed")
+        return values
+
     def encode(self, data: "Evidence | pandas.DataFrame") -> States:
         if data is None:
             return np.full(len(self.variables), UNOBSERVED, np.int32)
         if hasattr(data, "columns"):
-            return self._encode_frame(data)
+            return encode_frame(self.native, data)
         if hasattr(data, "items"):
-            return self.native.observe(
-                [(name_of(key), name_of(seen)) for key, seen in data.items() if seen is not None]
-            )
+            return self.native.observe(data)
         return self._checked_numbers(data)
-
-    def _encode_frame(self, frame: Any) -> States:
-        rows = np.full((len(frame), len(self.variables)), UNOBSERVED, np.int32)
-        columns = columns_of(frame)
-        for variable, (name, states) in enumerate(self.states.items()):
-            if name in columns:
-                codes, seen = columns.pop(name).factorize()
-                gaps = MISSING_CELLS.difference(states)
-                numbers = [UNOBSERVED if cell in gaps else self.native.state(variable, cell) for cell in names_of(seen)]
-                rows[:, variable] = np.array([*numbers, UNOBSERVED])[codes]
-        if columns:
-            first, *others = columns
-            more = f" (nor for {len(others)} more)" if others else ""
-            warn_of([f'The model has no variable for the column "{first}"{more}, which is left out.'])
-        return rows
 
     def _checked_numbers(self, data: Any) -> States:
         numbers = state_numbers(data)
         check_last_axes(numbers.shape, (len(self.variables),), "the array of states")
-        allowed = (numbers >= UNOBSERVED) & (numbers < self.cardinalities) & (numbers == np.floor(numbers))
+        allowed = (numbers >= UNOBSERVED) & (numbers < self.cardinalities)
+        if numbers.dtype.kind == "f":
+            allowed &= numbers == np.floor(numbers)
         if not allowed.all():
             place = np.argwhere(~allowed)[0]
             raise ValueError(
                 f'"{self.variables[place[-1]]}" is given the state {numbers[tuple(place)]:g}; '
                 f"it has {self.cardinalities[place[-1]]} states, numbered from 0"
             )
-        return np.asarray(numbers, np.int32, order="C")
+        return np.array(numbers, np.int32, order="C")
 
 
-def state_numbers(data: Any) -> Floats:
-    """What is NaN or masked becomes -1."""
+class HasSnapshot(Protocol):
+    """A Model, to the modules that Model itself is built on."""
+
+    @property
+    def _snapshot(self) -> ModelSnapshot: ...
+
+
+def state_numbers(data: Any) -> NDArray[Any]:
+    """What is NaN or masked becomes -1. A plain array of integers has neither, and stays as it is."""
+    if isinstance(data, np.ndarray) and data.dtype.kind in "iu" and not np.ma.is_masked(data):
+        return np.asarray(data)
     numbers = floats(data, "the array of states")
     return np.where(np.isnan(numbers) | np.ma.getmask(data), UNOBSERVED, numbers)
 
@@ -151,15 +141,3 @@ def checked_table(values: ArrayLike, shape: Shape, what: str) -> Floats:
     check_last_axes(table.shape, shape, what)
     check_log_values(table, what)
     return table
-
-
-def names_of(values: Iterable[object]) -> list[str]:
-    """A lone string is one name."""
-    return [name_of(value) for value in ([values] if isinstance(values, str) else values)]
-
-
-def columns_of(frame: Any) -> dict[str, Any]:
-    names = names_of(frame.columns)
-    if len(set(names)) < len(names):
-        raise ValueError(f'two columns are named "{next(name for name in names if names.count(name) > 1)}"')
-    return {name: column for name, (_, column) in zip(names, frame.items(), strict=True)}

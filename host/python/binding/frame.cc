@@ -1,0 +1,59 @@
+// The columns of a DataFrame, each as its distinct values.
+#include "host/formats/table_states.h"
+#include "host/python/binding/names.h"
+
+namespace mrf::python {
+namespace {
+
+using formats::StateOrder;
+using formats::TableStates;
+
+class FrameStates {
+ public:
+  FrameStates(nb::handle header, const std::optional<Model>& model, const std::string& remedy_for_no_column)
+      : table_(names_of(header),
+               {.model = model, .remedy_for_no_column = remedy_for_no_column, .looks_for_mistakes = false}, warnings_) {
+  }
+  FrameStates(const FrameStates&) = delete;
+
+  // The position and the variable of each column that has one. `states` takes a place in this list.
+  nb::list columns() {
+    nb::list all;
+    for (const TableStates::Column& column : table_.columns()) {
+      all.append(nb::make_tuple(column.position, column.variable));
+    }
+    return all;
+  }
+
+  // New states keep the order of `values`, which pandas has sorted by their own type.
+  nb::object states(size_t place, nb::handle values, bool are_categories) {
+    if (place >= table_.columns().size()) throw nb::index_error();
+    TableStates::Column& column = table_.columns()[place];
+    column.order = are_categories ? StateOrder::kDeclared : StateOrder::kAsMet;
+    Assignment numbers;
+    for (const std::string& text : names_of(values)) numbers.push_back(table_.state_of(column, text));
+    return to_numpy(numbers);
+  }
+
+  Model make_variables(uint64_t row_count) { return table_.make_variables(row_count, {}, warnings_); }
+  const Names& warnings() const { return warnings_; }
+
+ private:
+  Names warnings_;
+  TableStates table_;
+};
+
+}  // namespace
+
+void bind_frame(nb::module_& module) {
+  using namespace nb::literals;
+  nb::class_<FrameStates>(module, "FrameStates")
+      .def(nb::init<nb::handle, const std::optional<Model>&, const std::string&>(), "header"_a, "model"_a = nb::none(),
+           "remedy_for_no_column"_a = "")
+      .def("columns", &FrameStates::columns)
+      .def("states", &FrameStates::states, "place"_a, "values"_a, "are_categories"_a = false)
+      .def("make_variables", &FrameStates::make_variables)
+      .def("warnings", &FrameStates::warnings);
+}
+
+}  // namespace mrf::python
