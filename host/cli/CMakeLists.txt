@@ -10,7 +10,7 @@ target_compile_options(mrf_markov_chain PRIVATE $<$<CONFIG:Release>:-O3>)
 mrf_sources(sources answer commands crf drawing flags training)
 add_executable(mrf_cli ${sources} chain/transition_file.cc)
 target_link_libraries(mrf_cli
-  PRIVATE mrf_check mrf_cli_output mrf_formats_parts mrf_markov_chain mrf_templates CLI11::CLI11)
+  PRIVATE mrf_check mrf_cli_output mrf_formats_parts mrf_markov_chain mrf_process mrf_templates CLI11::CLI11)
 set_target_properties(mrf_cli PROPERTIES OUTPUT_NAME mrf)
 
 # CLI11 is slow to compile, and runs for microseconds.

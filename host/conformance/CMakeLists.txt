@@ -1,8 +1,8 @@
 # The tests use the oracle and the drivers; only the program uses the rules.
 mrf_sources(sources)
 add_library(mrf_conformance STATIC ${sources})
-target_link_libraries(mrf_conformance PUBLIC mrf::core fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(mrf_conformance PUBLIC mrf::core mrf_options fmt::fmt ${CMAKE_DL_LIBS})
 
 file(GLOB rule_sources CONFIGURE_DEPENDS check/*.cc)
 add_library(mrf_check STATIC ${rule_sources})
-target_link_libraries(mrf_check PUBLIC mrf_conformance PRIVATE mrf_files)
+target_link_libraries(mrf_check PUBLIC mrf_conformance PRIVATE mrf_process)

@@ -1,16 +1,14 @@
 #include "host/conformance/loading.h"
 
 #include <dlfcn.h>
-#include <strings.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <mutex>
 #include <set>
-#include <sstream>
 
 #include "host/conformance/violation.h"
+#include "host/options/option_text.h"
+#include "mrf/plugin/error.hpp"
 
 namespace mrf::conformance {
 namespace {
@@ -19,7 +17,7 @@ namespace {
 const char* typed(const mrf_option& option, double number) {
   static std::mutex mutex;
   static std::set<std::string> texts;
-  const std::vector<std::string> choices = choices_of(option);
+  const std::vector<std::string> choices = options::choices_of(option);
   const std::scoped_lock lock(mutex);
   return texts.insert(choices.empty() ? fmt::format("{}", number) : choices.at(static_cast<size_t>(number)))
       .first->c_str();
@@ -51,32 +49,13 @@ std::vector<const mrf_option*> declared_options(const mrf_plugin& plugin) {
   return options;
 }
 
-std::vector<std::string> choices_of(const mrf_option& option) {
-  if (option.type == MRF_OPTION_FLAG) return {"false", "true"};
-  std::istringstream list(option.type == MRF_OPTION_CHOICE && option.choices != nullptr ? option.choices : "");
-  std::vector<std::string> choices;
-  for (std::string choice; std::getline(list, choice, '|');) choices.push_back(choice);
-  return choices;
-}
-
 double default_number(const mrf_option& option) {
-  if (option.default_value == nullptr || option.type == MRF_OPTION_TEXT) return 0;
-  const std::string_view text = option.default_value;
-  if (option.type == MRF_OPTION_FLAG) {
-    int position = 0;
-    for (const char* word : {"false", "true", "no", "yes", "off", "on", "0", "1"}) {
-      if (strcasecmp(word, option.default_value) == 0) return position % 2;
-      ++position;
-    }
-  } else if (option.type == MRF_OPTION_CHOICE) {
-    const std::vector<std::string> choices = choices_of(option);
-    const auto found = std::find(choices.begin(), choices.end(), text);
-    if (found != choices.end()) return static_cast<double>(found - choices.begin());
-  } else if (double number = NAN; std::from_chars(text.begin(), text.end(), number).ptr == text.end()) {
-    const bool of_its_type = option.type == MRF_OPTION_REAL || number == std::floor(number);
-    if (of_its_type && number >= option.minimum && number <= option.maximum) return number;
+  try {
+    return option.default_value != nullptr ? options::parse(option, option.default_value) : 0;
+  } catch (const Error&) {
+    throw Violation(fmt::format("the default of `{}` is \"{}\", which is not one of its values", option.name,
+                                option.default_value));
   }
-  throw Violation(fmt::format("the default of `{}` is \"{}\", which is not one of its values", option.name, text));
 }
 
 std::vector<mrf_value> option_values(const mrf_plugin& plugin, const std::map<std::string, double>& given) {

@@ -18,9 +18,6 @@ bool is_identifier(const char* text);
 
 std::vector<const mrf_option*> declared_options(const mrf_plugin& plugin);
 
-// The values that a flag or a choice takes, in the order of their numbers. Other options have none.
-std::vector<std::string> choices_of(const mrf_option& option);
-
 // Throws unless the default is one of the option's values.
 double default_number(const mrf_option& option);
 

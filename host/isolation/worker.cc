@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <system_error>
 
 #include "core/units.h"
 #include "host/runtime/loader/location.h"
@@ -16,11 +17,16 @@ namespace {
 constexpr std::chrono::milliseconds kWatchInterval(5);
 constexpr std::chrono::seconds kTimeToStop(1);
 
-ChildProcess start_worker(int socket, const PluginFile& file) {
+process::ChildProcess start_worker(int socket, const PluginFile& file) {
   const files::Descriptor theirs(socket, "a socket for a worker", "make");
-  std::vector<int> descriptors = {socket};
+  std::vector<int> descriptors = {process::kNullDevice, process::kNullDevice, process::kInherited, socket};
   if (file.copy != nullptr) descriptors.push_back(file.copy->number());
-  return {worker_program(), descriptors};
+  const std::string program = worker_program();
+  try {
+    return process::ChildProcess(process::Command{{program}, descriptors, /*detached=*/true});
+  } catch (const std::system_error& error) {
+    files::throw_system_error("start", program, error.code().value());
+  }
 }
 
 // False for the reply that ends a call.
@@ -92,7 +98,7 @@ void Worker::await(proto::WorkerReply& reply, plugin::Context context, MemoryLim
     while (channel_.receive(reply)) {
       if (!pass_on_event(reply, context)) return;
     }
-    if (!open) fail(MRF_FAILED, "its worker process {}", say_ending(process_.end()));
+    if (!open) fail(MRF_FAILED, "its worker process {}", process::say_ending(process_.end()));
     if (must_have_stopped && Clock::now() > *must_have_stopped) {
       context.log(MRF_LOG_INFO, "a plugin did not stop when it was told to, so its worker process was ended");
       fail(MRF_STOPPED, "it did not stop when it was told to");

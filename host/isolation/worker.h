@@ -6,7 +6,7 @@
 #include <span>
 
 #include "host/isolation/channel.h"
-#include "host/isolation/child_process.h"
+#include "host/process/child_process.h"
 #include "host/runtime/loader/plugin_file.h"
 #include "mrf/job.h"
 #include "mrf/plugin/context.hpp"
@@ -19,7 +19,7 @@ class WorkerReply;
 namespace mrf::runtime {
 
 // The descriptors that a worker starts with.
-constexpr int kWorkerSocket = ChildProcess::kFirstDescriptor;
+constexpr int kWorkerSocket = 3;  // The first after the standard streams.
 constexpr int kWorkerPluginCopy = kWorkerSocket + 1;
 
 class Worker {
@@ -63,7 +63,7 @@ class Worker {
   void check_memory(MemoryLimit limit);
 
   Channel channel_;
-  ChildProcess process_;
+  process::ChildProcess process_;
   uint64_t loaded_bytes_ = 0;
   Clock::time_point next_memory_check_;
 };

@@ -13,6 +13,7 @@
 #include "host/conformance/comparison.h"
 #include "host/conformance/driver.h"
 #include "host/conformance/oracle.h"
+#include "host/options/option_text.h"
 
 namespace mrf::conformance {
 namespace {
@@ -189,7 +190,7 @@ bool suits_a_newer_host(const mrf_plugin& plugin, const Case& model, Question qu
 bool is_right_with_each_choice(const mrf_plugin& plugin, const Case& model, Question question) {
   bool shown = false;
   for (const mrf_option* option : declared_options(plugin)) {
-    const std::vector<std::string> choices = choices_of(*option);
+    const std::vector<std::string> choices = options::choices_of(*option);
     for (size_t choice = 0; choice < choices.size(); ++choice) {
       question.options = {{option->name, choice}};
       shown |= supported(fmt::format("with {}={}", option->name, choices[choice]),

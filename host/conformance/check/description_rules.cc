@@ -5,6 +5,7 @@
 #include "host/conformance/check/rule.h"
 #include "host/conformance/loading.h"
 #include "host/conformance/violation.h"
+#include "host/options/option_text.h"
 #include "mrf/plugin/sized.hpp"
 
 namespace mrf::conformance {
@@ -57,7 +58,8 @@ bool options_are_usable(const mrf_plugin& plugin, const Trial& /*trial*/) {
     require(option->help != nullptr && *option->help != '\0', "`{}` has no help", option->name);
     require(option->type >= MRF_OPTION_FLAG && option->type <= MRF_OPTION_TEXT, "`{}` has no known type", option->name);
     require(option->minimum <= option->maximum, "the minimum of `{}` is above its maximum", option->name);
-    require(option->type != MRF_OPTION_CHOICE || !choices_of(*option).empty(), "`{}` has no choices", option->name);
+    require(option->type != MRF_OPTION_CHOICE || !options::choices_of(*option).empty(), "`{}` has no choices",
+            option->name);
     default_number(*option);
   }
   return true;

@@ -1,7 +1,6 @@
 #include "host/conformance/check/trial_process.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -11,8 +10,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <system_error>
 
-#include "host/files/descriptor.h"
+#include "host/process/child_process.h"
+#include "host/process/memory_file.h"
 #include "mrf/plugin/error.hpp"
 
 namespace mrf::conformance {
@@ -43,8 +44,7 @@ void set_limit(decltype(RLIMIT_DATA) resource, rlim_t most) {
   ::setrlimit(resource, &limit);
 }
 
-[[noreturn]] void be_child(const std::function<std::string()>& body, double seconds, files::Descriptor& report,
-                           int output) noexcept {
+void be_child(const std::function<std::string()>& body, double seconds, files::Descriptor& report, int output) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int number : {SIGALRM, SIGPROF}) std::signal(number, SIG_DFL);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) ::dup2(output, stream);
@@ -57,37 +57,34 @@ void set_limit(decltype(RLIMIT_DATA) resource, rlim_t most) {
   to_status([&] { text = kReturnedMark + body(); }, [&](const char* why) { text = kThrewMark + std::string(why); });
   std::fflush(nullptr);
   report.write(text.data(), std::ssize(text));
-  ::_exit(0);
 }
 
-std::string start_of(const files::Descriptor& file) {
-  std::string text(kMostShown, '\0');
-  text.resize(std::max<ssize_t>(::pread(file.number(), text.data(), text.size(), 0), 0));
-  return text;
+// Returns the wait status.
+int run_fork(const std::function<void()>& body) {
+  std::fflush(nullptr);
+  try {
+    const int status = process::ChildProcess(body).wait();
+    if (status == -1) files::throw_system_error("wait for", "a child process", ECHILD);
+    return status;
+  } catch (const std::system_error& error) {
+    files::throw_system_error("start", "a child process", error.code().value());
+  }
 }
 
 }  // namespace
 
 ChildEnding run_in_child(const std::function<std::string()>& body, double seconds) {
   using Kind = ChildEnding::Kind;
-  // Files in memory stand in for pipes, so neither side ever waits for the other.
-  files::Descriptor report(::memfd_create("report", MFD_CLOEXEC), "a child process", "start");
-  const files::Descriptor output(::memfd_create("output", MFD_CLOEXEC), "a child process", "start");
-  std::fflush(nullptr);
-  const pid_t child = ::fork();
-  if (child < 0) files::throw_system_error("start", "a child process", errno);
-  if (child == 0) be_child(body, seconds, report, output.number());
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) files::throw_system_error("wait for", "a child process", errno);
-  }
+  process::MemoryFile report("a child process", "start");
+  process::MemoryFile output("a child process", "start");
+  const int status = run_fork([&] { be_child(body, seconds, report, output.number()); });
 
-  const std::string printed = start_of(output);
+  const std::string printed = output.contents(kMostShown);
   const int fatal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   if (fatal == SIGALRM) return {Kind::kHung, fmt::format("it had not returned after {:g} s", seconds), printed};
   if (fatal == SIGPROF) return {Kind::kHung, "it went on working after `should_stop` said to stop", printed};
   if (fatal != 0) return {Kind::kFailed, fmt::format("it crashed: {}", ::strsignal(fatal)), printed};
-  const std::string text = start_of(report);
+  const std::string text = report.contents(kMostShown);
   if (text.empty())
     return {Kind::kFailed, fmt::format("it ended the process, with status {}", WEXITSTATUS(status)), printed};
   return {text.front() == kReturnedMark ? Kind::kReturned : Kind::kFailed, text.substr(1), printed};

@@ -1,55 +1,13 @@
 #include "host/runtime/loader/settings.h"
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
-#include <charconv>
-#include <cmath>
-#include <sstream>
+#include <algorithm>
+#include <iterator>
 
+#include "host/options/option_text.h"
 #include "host/runtime/arguments.h"
 
 namespace mrf::runtime {
 namespace {
-
-double parse_flag(const std::string& text) {
-  const std::string word = boost::to_lower_copy(text, std::locale::classic());
-  if (word == "true" || word == "yes" || word == "on" || word == "1") return 1;
-  if (word == "false" || word == "no" || word == "off" || word == "0") return 0;
-  fail(MRF_INVALID, "\"{}\" is not true or false", text);
-}
-
-double parse_number(const mrf_option& option, const std::string& text) {
-  double number = NAN;
-  const bool read = std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
-  const bool whole = option.type == MRF_OPTION_INTEGER;
-  if (read && number >= option.minimum && number <= option.maximum && (!whole || number == std::floor(number)))
-    return number;
-  fail(MRF_INVALID, "\"{}\" is not a {}number from {} to {}", text, whole ? "whole " : "", option.minimum,
-       option.maximum);
-}
-
-double parse_choice(const mrf_option& option, const std::string& text) {
-  std::istringstream choices(&required(option.choices, "its list of choices"));
-  std::string choice;
-  for (int position = 0; std::getline(choices, choice, '|'); ++position) {
-    if (choice == text) return position;
-  }
-  fail(MRF_INVALID, "\"{}\" is not one of {}", text, boost::replace_all_copy(choices.str(), "|", ", "));
-}
-
-double parse_option(const mrf_option& option, const std::string& text) {
-  switch (option.type) {
-    case MRF_OPTION_FLAG:
-      return parse_flag(text);
-    case MRF_OPTION_INTEGER:
-    case MRF_OPTION_REAL:
-      return parse_number(option, text);
-    case MRF_OPTION_CHOICE:
-      return parse_choice(option, text);
-    default:
-      return 0;
-  }
-}
 
 struct OptionKey {
   Configured* owner;
@@ -87,7 +45,7 @@ void Configured::set(size_t option, const char* text) {
   texts_[option] = text;
   values_[option].text = texts_[option].c_str();
   values_[option].number = at([&] { return fmt::format("option {}.{}", name(), declared.name); },
-                              [&] { return parse_option(declared, texts_[option]); });
+                              [&] { return options::parse(declared, texts_[option]); });
 }
 
 std::vector<mrf_setting> Configured::settings() const {

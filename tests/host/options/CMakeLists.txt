@@ -1,0 +1,1 @@
+mrf_add_test(options mrf_options)
