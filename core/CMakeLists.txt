@@ -14,5 +14,13 @@ target_link_libraries(mrf_core
   PRIVATE "$<BUILD_INTERFACE:TBB::tbb;Threads::Threads>")
 set_target_properties(mrf_core PROPERTIES EXPORT_NAME core)
 
+# Each folder is a unit of its own, so that a backend links no training code.
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+set_target_properties(mrf_core PROPERTIES UNITY_BUILD_MODE GROUP)
+
 # A plugin links only the objects that it calls, and should not be handed TBB with them.
 set_source_files_properties(executor.cc graph/network.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,17 +1,9 @@
 #include "core/elimination/arena.h"
 
-#include <sys/mman.h>
-
-#include <cmath>
-#include <cstdlib>
-#include <new>
+#include "core/pages.h"
 
 namespace mrf::core {
 namespace {
-
-constexpr size_t kHugePage = size_t{2} << 20;
-
-size_t arena_alignment(double size) { return 2 * size * sizeof(double) >= kHugePage ? kHugePage : 64; }
 
 size_t in_whole_lines(size_t size) { return (size + 7) / 8 * 8; }
 
@@ -67,21 +59,14 @@ void ArenaLayout::remove_gap(std::map<size_t, size_t>::iterator gap) {
   gaps_.erase(gap);
 }
 
-double Arena::bytes_for(double size) {
-  const auto alignment = static_cast<double>(arena_alignment(size));
-  return std::ceil((size + 1) * sizeof(double) / alignment) * alignment;
-}
+double Arena::bytes_for(double size) { return allocated_bytes((size + 1) * sizeof(double)); }
 
 Arena::Arena(size_t size, plugin::Context context) : entries_(nullptr, std::free) {
-  const size_t alignment = arena_alignment(static_cast<double>(size));
   const auto bytes = static_cast<size_t>(bytes_for(static_cast<double>(size)));
-  entries_.reset(static_cast<double*>(std::aligned_alloc(alignment, bytes)));
-  if (entries_ == nullptr) throw std::bad_alloc();
-  if (alignment != kHugePage) return;
-  madvise(data(), bytes, MADV_HUGEPAGE);  // Only advice: a refusal changes nothing.
+  entries_.reset(static_cast<double*>(allocate_pages(bytes)));
 
   // Threads that reach a fresh page together each have one cleared, and all but one are thrown away.
-  if (context.threads() == 1) return;
+  if (context.threads() == 1 || bytes < kHugePage) return;
   context.parallel_for(bytes / kHugePage, [&](size_t page, uint32_t /*worker*/) {
     context.throw_if_stopped();
     data()[page * kHugePage / sizeof(double)] = 0;

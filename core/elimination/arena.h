@@ -1,5 +1,4 @@
 // One block of memory for all the tables of a run, in which a table takes the place of those that are dead by then.
-// Fresh pages cost more than most of the arithmetic that is done on them.
 #pragma once
 
 #include <array>

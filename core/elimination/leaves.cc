@@ -6,7 +6,7 @@
 
 namespace mrf::core {
 
-Leaves::Leaves(const plugin::Problem& problem, mrf_outputs outputs, Domains domains, Scope conditioned)
+Leaves::Leaves(const plugin::Problem& problem, mrf_outputs outputs, Domains domains, Scope conditioned, Homes homes)
     : problem_(problem),
       model_(problem.graph),
       domains_(std::move(domains)),
@@ -35,11 +35,12 @@ Leaves::Leaves(const plugin::Problem& problem, mrf_outputs outputs, Domains doma
       ++sources_[whole_copies[table]].leaf_count;
     }
   }
+  model_entry_total_ = reduced_.view().entry_total();
   for (uint32_t joint = 0; (outputs & MRF_JOINTS) != 0 && joint < problem.joint_count; ++joint) {
     add_leaf(problem.joint(joint), joint_total_, MRF_JOINTS);
     joint_total_ += model_.table_size(problem.joint(joint));
   }
-  choose_homes(outputs);
+  choose_homes(outputs, homes);
   add_leaf({}, 0, 0);
   view_ = reduced_.view();
 }
@@ -57,7 +58,9 @@ uint32_t Leaves::add_leaf(Scope scope, size_t start, mrf_outputs serves) {
   }
   const uint32_t leaf = reduced_.add_factor(new_scope_);
   serves_.push_back(static_cast<uint8_t>(serves));
-  sources_.push_back({start, is_whole(scope) ? kWhole : entries_.size(), leaf, 1});
+  const bool is_pinned = std::any_of(scope.begin(), scope.end(), [&](uint32_t variable) { return pinned_[variable]; });
+  has_pins_ |= is_pinned;
+  sources_.push_back({start, is_whole(scope) ? kWhole : entries_.size(), leaf, 1, is_pinned});
   if (sources_.back().entries != kWhole) {
     domains_.list_live_entries(model_, scope, new_entries_);
     entries_.insert(entries_.end(), new_entries_.begin(), new_entries_.end());
@@ -65,11 +68,11 @@ uint32_t Leaves::add_leaf(Scope scope, size_t start, mrf_outputs serves) {
   return leaf;
 }
 
-void Leaves::choose_homes(mrf_outputs outputs) {
+void Leaves::choose_homes(mrf_outputs outputs, Homes homes) {
   const Graph graph = reduced_.view();
   homes_.assign(graph.variable_count, kNoHome);
   for (const Source& source : sources_) {
-    if (source.leaf_count > 1) continue;
+    if (source.leaf_count > 1 || homes == Homes::kApart) continue;
     const size_t size = graph.table_size(graph.scope(source.leaf));
     for (const uint32_t variable : graph.scope(source.leaf)) {
       uint32_t& home = homes_[variable];

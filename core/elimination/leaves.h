@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <optional>
+
 #include "core/elimination/domains.h"
 #include "core/graph/factor_graph.h"
 #include "mrf/plugin/inference.hpp"
@@ -35,8 +37,14 @@ struct BeliefSums {
 
 class Leaves {
  public:
+  enum class Homes {
+    kInFactors,
+    kApart  // Every home is a table of ones. They follow the model's tables, in the order of their variables.
+  };
+
   // `conditioned` are pinned as well as what the problem promises to observe.
-  Leaves(const plugin::Problem& problem, mrf_outputs outputs, Domains domains, Scope conditioned);
+  Leaves(const plugin::Problem& problem, mrf_outputs outputs, Domains domains, Scope conditioned,
+         Homes homes = Homes::kInFactors);
 
   // Its factors are the leaves, of which the last is the unit: a one, with an empty scope. Its variables are the
   // model's, with their live states. Those with just one are in no scope.
@@ -68,25 +76,44 @@ class Leaves {
   // Multiplies all that the sums holds. A factor of 0 clears it, whatever it held.
   void scale(const BeliefSums& sums, double factor) const;
 
- private:
-  static constexpr uint32_t kNoHome = UINT32_MAX;
-  static constexpr size_t kWhole = SIZE_MAX;
-
   // What one table of graph() is a part of: a table of the model, or of the joints.
   struct Source {
     size_t start;    // In an array by entry, or in the joints.
     size_t entries;  // Where `entries_` lists the entries that it keeps, or kWhole.
     uint32_t leaf;   // The first that has it.
     uint32_t leaf_count;
+    bool is_pinned;  // Which of its entries are kept depends on the evidence.
   };
+
+  // For those who load the tables their own way. The model's tables come first.
+  const Graph& model() const { return model_; }
+  const Source& source(uint32_t table) const { return sources_[table]; }
+  bool is_of_model(const Source& source) const { return source.leaf < model_.factor_count; }
+  size_t model_entry_total() const { return model_entry_total_; }
+  bool has_pins() const { return has_pins_; }
+
+  // Entry `index` of a table of graph() is its source's entry_of(index) + pinned_offset().
+  size_t entry_of(const Source& source, size_t index) const {
+    return source.entries == kWhole ? index : entries_[source.entries + index];
+  }
+  size_t pinned_offset(uint32_t leaf, const int32_t* evidence) const;
+
+  std::span<const uint32_t> live_states(uint32_t variable) const { return domains_.states(variable); }
+  std::optional<uint32_t> home(uint32_t variable) const {
+    return homes_[variable] != kNoHome ? std::optional(homes_[variable]) : std::nullopt;
+  }
+  // Of a variable that has no home.
+  int32_t fixed_state(uint32_t variable, const int32_t* evidence) const;
+
+ private:
+  static constexpr uint32_t kNoHome = UINT32_MAX;
+  static constexpr size_t kWhole = SIZE_MAX;
 
   uint32_t add_leaf(Scope scope, size_t start, mrf_outputs serves);
   bool is_whole(Scope scope) const;
-  void choose_homes(mrf_outputs outputs);
-  bool apply_evidence(const int32_t* evidence, double* tables) const;
-  size_t pinned_offset(uint32_t leaf, const int32_t* evidence) const;
+  void choose_homes(mrf_outputs outputs, Homes homes);
   size_t stride_at_home(uint32_t variable) const;
-  int32_t fixed_state(uint32_t variable, const int32_t* evidence) const;
+  bool apply_evidence(const int32_t* evidence, double* tables) const;
 
   plugin::Problem problem_;
   Graph model_;
@@ -98,7 +125,9 @@ class Leaves {
   std::vector<size_t> entries_;
   std::vector<uint8_t> serves_;
   std::vector<uint32_t> homes_;
+  size_t model_entry_total_ = 0;  // Of graph().
   size_t joint_total_ = 0;
+  bool has_pins_ = false;
   std::vector<uint32_t> new_scope_;  // Scratch for add_leaf, as is the next.
   std::vector<size_t> new_entries_;
 };

@@ -21,10 +21,6 @@ void add_gradient(const Features& features, const Example& example, std::span<co
                 [&](size_t entry, size_t weight, double multiple) { gradient[weight] += multiple * by_entry[entry]; });
 }
 
-bool is_complete(std::span<const int32_t> row) {
-  return std::none_of(row.begin(), row.end(), [](int32_t state) { return state < 0; });
-}
-
 void add_row_counts(const Example& example, WhichRows which, double scale, std::span<double> counts) {
   const Graph graph(example.graph);
   for (size_t index = 0; index < example.row_count; ++index) {

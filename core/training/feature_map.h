@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/graph/assignment.h"
 #include "mrf/plugin/training.hpp"
 
 namespace mrf::core {
@@ -34,8 +35,6 @@ void fill_tables(const Features& features, const Example& example, std::span<con
 // The chain rule: given a function's slopes by entry, such as the counts of log Z, adds its slopes by weight.
 void add_gradient(const Features& features, const Example& example, std::span<const double> by_entry,
                   std::span<double> gradient);
-
-bool is_complete(std::span<const int32_t> row);
 
 // Adds `scale` times how often the rows select each entry. A factor with a missing cell selects none.
 enum class WhichRows { kAll, kComplete };

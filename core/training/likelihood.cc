@@ -35,12 +35,12 @@ Likelihood::Likelihood(Context context, const plugin::Job& job, Examples example
       features_(job.features),
       examples_(examples),
       outputs_(outputs),
-      runner_(context, job, examples, outputs, evaluations) {}
+      evaluator_(context, job, examples, outputs, evaluations) {}
 
 template <class Add>
 const BySlot& Likelihood::sum_over_shards(const Add& add) {
   context_.parallel_for(shards_.size(), [&](size_t index, uint32_t worker) {
-    runner_.slots().clear(shards_[index].sum);
+    evaluator_.slots().clear(shards_[index].sum);
     add(shards_[index], worker);
   });
   BySlot& total = shards_.front().sum;
@@ -52,21 +52,21 @@ const BySlot& Likelihood::sum_over_shards(const Add& add) {
   return total;
 }
 
-// An example belongs to the shard that has the run for its own Z.
+// An example belongs to the shard that has the summand for its own Z.
 template <class Add>
 const BySlot& Likelihood::sum_over_examples(const Add& add) {
   return sum_over_shards([&](Shard& shard, uint32_t /*worker*/) {
     std::vector<double> counts;
-    for (const Run& run : std::span(runner_.plan().runs).subspan(shard.begin, shard.end - shard.begin)) {
-      if (run.evidence != nullptr) continue;
-      counts.assign(Graph(examples_[run.example]->graph).entry_total() + kEntryPadding, 0.0);
-      add(run.example, counts, shard);
+    for (const Summand& summand : evaluator_.summands().subspan(shard.begin, shard.end - shard.begin)) {
+      if (summand.evidence != nullptr) continue;
+      counts.assign(Graph(examples_[summand.example]->graph).entry_total() + kEntryPadding, 0.0);
+      add(summand.example, counts, shard);
     }
   });
 }
 
 double Likelihood::evaluate(std::span<const double> weights, std::span<double> gradient) {
-  const Slots& slots = runner().slots();
+  const Slots& slots = evaluator().slots();
   slots.pack(context_, weights, packed_weights_.data());
   double loss = -observed_base_;
   loss -= parallel_sum(context_, weights.size(), kWeightGrain, [&](size_t begin, size_t end, uint32_t /*worker*/) {
@@ -75,35 +75,36 @@ double Likelihood::evaluate(std::span<const double> weights, std::span<double> g
   });
   const BySlot& expected = sum_over_shards([&](Shard& shard, uint32_t worker) { evaluate_shard(shard, worker); });
   context_.throw_if_stopped();  // A backend that was cut short may have given a poor answer.
-  runner_.end_round();
+  evaluator_.end_round();
 
   if (!gradient.empty()) slots.unpack(context_, expected.data(), gradient);
   for (const Shard& shard : shards_) loss += shard.loss;
   return (outputs_ & MRF_LOG_Z) != 0 ? loss : kUnknown;
 }
 
-// Runs of one example that follow each other share its tables, and one pass of the chain rule.
+// Summands of one example that follow each other share its tables, and one pass of the chain rule.
 void Likelihood::evaluate_shard(Shard& shard, uint32_t worker) {
-  const std::vector<Run>& runs = runner_.plan().runs;
-  const std::vector<double>& counts = runner_.counts(worker);
+  const std::span<const Summand> summands = evaluator_.summands();
+  const std::vector<double>& counts = evaluator_.counts(worker);
   std::vector<double> weighted_counts;
+  std::optional<Lease> lease;
   double loss = 0;
   mrf_quality quality = MRF_EXACT;
   for (size_t begin = shard.begin, end = begin; begin < shard.end; begin = end) {
-    const size_t example = runs[begin].example;
-    while (end < shard.end && runs[end].example == example) ++end;
+    const size_t example = summands[begin].example;
+    while (end < shard.end && summands[end].example == example) ++end;
     const bool alone = end == begin + 1;
-    runner_.load(example, packed_weights_, worker);
+    evaluator_.load(example, packed_weights_, worker);
     weighted_counts.assign(alone ? 0 : counts.size(), 0.0);
     for (size_t index = begin; index < end; ++index) {
-      const mrf_answer answer = runner_.run(index, worker);
-      loss += runs[index].weight * answer.log_z;
+      const mrf_answer answer = evaluator_.evaluate(index, worker, lease);
+      loss += summands[index].weight * answer.log_z;
       quality = std::max(quality, answer.quality);
-      for (size_t e = 0; e < weighted_counts.size(); ++e) weighted_counts[e] += runs[index].weight * counts[e];
+      for (size_t e = 0; e < weighted_counts.size(); ++e) weighted_counts[e] += summands[index].weight * counts[e];
     }
     if (counts.empty()) continue;
-    runner_.packed(example).add_gradient((alone ? counts : weighted_counts).data(), alone ? runs[begin].weight : 1,
-                                         shard.sum.data());
+    evaluator_.packed(example).add_gradient((alone ? counts : weighted_counts).data(),
+                                            alone ? summands[begin].weight : 1, shard.sum.data());
   }
   shard.loss = loss;
   shard.quality = quality;
@@ -116,52 +117,52 @@ mrf_quality Likelihood::quality() const {
   return worst;
 }
 
-Runner& Likelihood::runner() {
-  if (!shards_.empty()) return runner_;
-  runner_.prepare();
-  runner_.slots().clear(packed_weights_);
+Evaluator& Likelihood::evaluator() {
+  if (!shards_.empty()) return evaluator_;
+  evaluator_.prepare();
+  evaluator_.slots().clear(packed_weights_);
   cut_shards();
   sum_complete_rows();
-  return runner_;
+  return evaluator_;
 }
 
 void Likelihood::cut_shards() {
-  const std::vector<Run>& runs = runner_.plan().runs;
+  const std::span<const Summand> summands = evaluator_.summands();
   double total = 0;
-  for (const Run& run : runs) total += runner_.seconds(run);
-  const auto slots = static_cast<double>(runner_.slots().size() + 1);
+  for (const Summand& summand : summands) total += evaluator_.seconds(summand);
+  const auto slots = static_cast<double>(evaluator_.slots().size() + 1);
   const double affordable = std::min(total / (kShardSecondsPerSlot * slots),
                                      static_cast<double>(job_.memory_limit) / 4 / (sizeof(double) * slots));
   const size_t most = std::bit_floor(static_cast<size_t>(std::clamp<double>(affordable, 2, kMostShards)));
   const double share = std::max(total / static_cast<double>(most), kLeastShardSeconds);
 
   double done = 0;
-  for (size_t index = 0; index < runs.size(); ++index) {
+  for (size_t index = 0; index < summands.size(); ++index) {
     if (done >= share * static_cast<double>(shards_.size())) shards_.push_back({.begin = index});
     shards_.back().end = index + 1;
-    done += runner_.seconds(runs[index]);
+    done += evaluator_.seconds(summands[index]);
   }
 }
 
 void Likelihood::sum_complete_rows() {
   const BySlot& observed = sum_over_examples([&](size_t index, std::vector<double>& counts, Shard& shard) {
-    const Example example = runner_.example(index);
+    const Example example = evaluator_.example(index);
     add_row_counts(example, WhichRows::kComplete, 1, counts);
-    runner_.packed(index).add_gradient(counts.data(), 1, shard.sum.data());
+    evaluator_.packed(index).add_gradient(counts.data(), 1, shard.sum.data());
     for (size_t e = 0; example.base != nullptr && e < counts.size(); ++e) {
       if (counts[e] > 0) shard.loss += counts[e] * example.base[e];
     }
   });
   observed_.assign(features_.weight_count, 0.0);
-  runner_.slots().unpack(context_, observed.data(), observed_);
+  evaluator_.slots().unpack(context_, observed.data(), observed_);
   for (const Shard& shard : shards_) observed_base_ += shard.loss;
 }
 
 const BySlot& Likelihood::feature_squares() {
-  runner();
+  evaluator();
   return sum_over_examples([&](size_t index, std::vector<double>& counts, Shard& shard) {
-    add_row_counts(runner_.example(index), WhichRows::kAll, 1, counts);
-    runner_.packed(index).add_squares(counts.data(), shard.sum.data());
+    add_row_counts(evaluator_.example(index), WhichRows::kAll, 1, counts);
+    evaluator_.packed(index).add_squares(counts.data(), shard.sum.data());
   });
 }
 
@@ -178,7 +179,7 @@ std::vector<double> Likelihood::curvatures() {
     for (size_t term = features_.term_starts[attribute]; term < features_.term_starts[attribute + 1]; ++term) {
       const size_t weight = features_.weight(term);
       const double scale = features_.coefficient(term) * features_.coefficient(term);
-      squares[weight] += scale * seen[runner_.slots().of(term)];
+      squares[weight] += scale * seen[evaluator_.slots().of(term)];
       largest[weight] = std::max(largest[weight], scale * largest_values[attribute]);
     }
   }

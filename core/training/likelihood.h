@@ -1,36 +1,36 @@
 // The negative log-likelihood of some examples, from any backend.
 #pragma once
 
+#include "core/training/evaluator.h"
 #include "core/training/objective.h"
-#include "core/training/runner.h"
 
 namespace mrf::core {
 
 // For one row, -log P = log Z - log Z(row), and the gradient of each log Z by entry is the backend's counts.
 //
 // For a complete row, log Z(row) is its log measure, which is linear in the weights. All such rows are therefore summed
-// once, into `observed_`, and cost nothing afterwards. That leaves one run for each example, and one for each row that
-// has something missing.
+// once, into `observed_`, and cost nothing afterwards. That leaves one run for each example, and batches of the rows
+// that have something missing.
 //
-// The runs are cut into shards by their cost alone. Each shard has a gradient of its own, and these are added in order,
-// so the result does not depend on the number of threads.
+// The summands are cut into shards by their cost alone. Each shard has a gradient of its own, and these are added in
+// order, so the result does not depend on the number of threads.
 class Likelihood : public Loss {
  public:
   // `outputs` is MRF_LOG_Z for the value, MRF_COUNTS for the gradient, or both. It plans for about `evaluations`, and
   // leaves compiling until it is first used.
   Likelihood(Context context, const plugin::Job& job, Examples examples, mrf_outputs outputs, double evaluations);
 
-  mrf_kind kind() const { return runner_.plan().kind(); }
+  mrf_kind kind() const { return evaluator_.kind(); }
   mrf_quality quality() const;  // The worst in the last evaluation.
 
   // The gradient is empty if the counts were not asked for.
   double evaluate(std::span<const double> weights, std::span<double> gradient) override;
   std::vector<double> curvatures() override;
   double relative_error() const override { return kind() == MRF_KIND_EXACT ? 0 : 1e-6; }
-  void transfer(Archive& archive) override { runner().transfer(archive); }
+  void transfer(Archive& archive) override { evaluator().transfer(archive); }
 
   // Prepared.
-  Runner& runner();
+  Evaluator& evaluator();
 
   // By slot: the sum, over the rows and their factors, of the square of the attribute's value where the row selects
   // the slot's entry. It is valid until the next call of any kind.
@@ -60,7 +60,7 @@ class Likelihood : public Loss {
   Features features_;
   Examples examples_;
   mrf_outputs outputs_;
-  Runner runner_;
+  Evaluator evaluator_;
   std::vector<Shard> shards_;
   BySlot packed_weights_;
   std::vector<double> observed_;  // The complete rows' log measure is observed_base_ + observed_ . weights.

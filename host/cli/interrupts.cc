@@ -104,7 +104,9 @@ void Progress::show(std::string_view stage, double fraction) {
   const double now = seconds_since_start();
   if (now < next_shown_) return;
   next_shown_ = now + 0.1;
-  show_status(fmt::format("{:3.0f}% │{:<20}│ {:.0f} s  {}", 100 * fraction, bar(fraction), now, stage));
+  const std::string share =
+      std::isnan(fraction) ? "" : fmt::format("{:3.0f}% │{:<20}│ ", 100 * fraction, bar(fraction));
+  show_status(fmt::format("{}{:.0f} s  {}", share, now, stage));
 }
 
 Activity::Activity(const std::string& what) {

@@ -32,7 +32,8 @@ class Progress {
   // It points to this.
   Monitor monitor();
 
-  // For a command's own loops: shows progress, and throws MRF_STOPPED after Ctrl-C.
+  // For a command's own loops: shows progress, and throws MRF_STOPPED after Ctrl-C. The fraction is NaN if the
+  // end is not known.
   void step(std::string_view stage, double fraction);
 
  private:

@@ -56,6 +56,7 @@ void Driver::fill_problem(uint32_t state_count) {
   problem_->table_promise = question_.table_promise;
   problem_->log_tables = model_.log_tables.data();
   problem_->evidence = or_null(question_.promised_evidence);
+  problem_->batch_size = question_.batch_size;
 }
 
 Driver::State Driver::new_state() {

@@ -29,6 +29,11 @@ class Driver {
   State new_state();
   Reply run(const Case& model, const Question& question, mrf_state* state, const RecordingContext& caller) const;
 
+  bool runs_batches() const { return calls_.run_batch != nullptr; }
+  void run_batch(const mrf_batch* batch, mrf_batch_answer* answer) {
+    context.check(calls_.run_batch(program_.get(), context.get(), state(), batch, answer));
+  }
+
   bool saves_states() const { return calls_.save_state != nullptr; }
   std::vector<uint8_t> save_state();
   void load_state(const std::vector<uint8_t>& bytes);

@@ -27,6 +27,7 @@ struct Question {
   double run_count = 1;
   mrf_table_promise table_promise = MRF_TABLES_VARY;
   std::vector<int32_t> promised_evidence = {};
+  uint64_t batch_size = 0;
   bool longer_structs = false;  // As a newer host's are.
 };
 

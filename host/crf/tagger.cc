@@ -10,7 +10,7 @@
 namespace mrf::runtime::crf {
 namespace {
 
-constexpr size_t kMostWarnings = 5;
+constexpr double kExpectedNodes = 1e5;
 
 core::Slots slots_of(const Field& field) {
   std::vector<core::Slots::Usage> usage(field.dictionary.size());
@@ -22,13 +22,10 @@ core::Slots slots_of(const Field& field) {
 
 }  // namespace
 
-Tagger::Tagger(std::shared_ptr<const Host> host, std::shared_ptr<const Field> field, const mrf_backend_options& options)
-    : host_(std::move(host)),
-      field_(std::move(field)),
-      programs_(field_->schema, Backend(*host_, options), options.run_count),
-      slots_(slots_of(*field_)) {
+Tagger::Tagger(std::shared_ptr<Host> host, std::shared_ptr<const Field> field, const mrf_backend_options& options)
+    : field_(std::move(field)), backend_(LiveBackend::open(std::move(host), options)), slots_(slots_of(*field_)) {
   slots_.clear(packed_weights_);
-  const Call call(*host_, nullptr, HUGE_VAL);
+  const Call call(backend_->host(), nullptr, HUGE_VAL);
   slots_.pack(call.context(), field_->weights, packed_weights_.data());
 }
 
@@ -42,7 +39,7 @@ const mrf_crf_tagging& Tagger::tag(const mrf_crf_input& input, const mrf_crf_req
          listing(labels.size(), [&](size_t label) { return labels[label]; }));
   }
   const int32_t* evidence = request.fixes_labels != 0 ? evidence_.data() : nullptr;
-  const Call call(*host_, request.monitor, programs_.budget().time_limit);
+  const Call call(backend_->host(), request.monitor, budget().time_limit);
   call.run([&] {
     find_best(request, evidence, call.context());
     if (request.probabilities != 0 || request.marginals != 0) find_probabilities(request, evidence, call.context());
@@ -52,7 +49,7 @@ const mrf_crf_tagging& Tagger::tag(const mrf_crf_input& input, const mrf_crf_req
 
 double Tagger::log_likelihood(const mrf_crf_input& input, const mrf_crf_request& request) {
   if (observe(input)) return core::kLogZero;
-  const Call call(*host_, request.monitor, programs_.budget().time_limit);
+  const Call call(backend_->host(), request.monitor, budget().time_limit);
   const auto log_z = [&](const int32_t* evidence) {
     auto answer = sized<mrf_answer>();
     call.run([&] { ask(MRF_LOG_Z, evidence, request.seed, call.context(), answer); });
@@ -61,7 +58,7 @@ double Tagger::log_likelihood(const mrf_crf_input& input, const mrf_crf_request&
   try {
     const bool complete = std::ranges::count(evidence_, MRF_UNOBSERVED) == 0;
     const double log_measure =
-        complete ? graph_->log_measure(log_tables_.data(), evidence_.data()) : log_z(evidence_.data());
+        complete ? graph().log_measure(log_tables_.data(), evidence_.data()) : log_z(evidence_.data());
     return std::min(0.0, log_measure - log_z(nullptr));
   } catch (const Error& error) {
     if (error.status() != MRF_UNSUPPORTED) throw;
@@ -73,9 +70,12 @@ void Tagger::fill_tables(const mrf_crf_input& input) {
   encoding_.read(schema(), field_->dictionary, input);
   lists_.clear();
   encoding_.append_to(lists_);
-  graph_ = &programs_.select(encoding_.form());
-  log_tables_.resize(graph_->entry_total() + core::kEntryPadding);
-  const mrf_example example = lists_.example(graph_, 0);
+  programs_ = backend_->current();
+  structure_ = structures_.find(encoding_.form(), [&] {
+    return std::make_shared<const core::Structure>(schema().graph_of(encoding_.form(), budget().memory_limit));
+  });
+  log_tables_.resize(graph().entry_total() + core::kEntryPadding);
+  const mrf_example example = lists_.example(&graph(), 0);
   packed_.assign(slots_, plugin::Example(&example));
   packed_.fill_tables(packed_weights_.data(), log_tables_.data());
 }
@@ -93,10 +93,10 @@ std::optional<uint32_t> Tagger::observe(const mrf_crf_input& input) {
 
 void Tagger::find_best(const mrf_crf_request& request, const int32_t* evidence, Context context) {
   const uint64_t count = std::max(request.best_count, 1U);
-  if (count * (sizeof(int32_t) * graph_->variable_count + sizeof(double)) > programs_.budget().memory_limit) {
+  if (count * (sizeof(int32_t) * graph().variable_count + sizeof(double)) > budget().memory_limit) {
     fail(MRF_TOO_LARGE, "{} labellings need more memory than the limit; ask for fewer", count);
   }
-  best_.resize(count * graph_->variable_count);
+  best_.resize(count * graph().variable_count);
   log_probabilities_.resize(count);
   auto answer = sized<mrf_answer>();
   answer.best = best_.data();
@@ -109,9 +109,9 @@ void Tagger::find_best(const mrf_crf_request& request, const int32_t* evidence, 
 void Tagger::find_probabilities(const mrf_crf_request& request, const int32_t* evidence, Context context) {
   auto answer = sized<mrf_answer>();
   if (request.marginals != 0) {
-    marginals_.resize(graph_->state_total());
+    marginals_.resize(graph().state_total());
     tagging_.marginals = answer.marginals = marginals_.data();
-    tagging_.marginal_starts = graph_->state_starts;
+    tagging_.marginal_starts = graph().state_starts;
   }
   ask((request.marginals != 0 ? MRF_MARGINALS : 0) | (request.probabilities != 0 ? MRF_LOG_Z : 0), evidence,
       request.seed, context, answer);
@@ -120,32 +120,35 @@ void Tagger::find_probabilities(const mrf_crf_request& request, const int32_t* e
   tagging_.log_probabilities = log_probabilities_.data();
 }
 
+// The inputs that are expected share the planned time. But a form may well come only once, so unless the caller knows
+// better, its program is planned as for one run, which buys little search.
+core::Workload Tagger::workload() const {
+  const double given = budget().given.run_count;
+  const double inputs = std::max(1.0, given > 0 ? given : kExpectedNodes / graph().variable_count);
+  return {given > 0 ? inputs : 1, std::max(budget().planned_seconds / inputs, structure_->least_seconds_per_run())};
+}
+
 void Tagger::ask(mrf_outputs outputs, const int32_t* evidence, uint64_t seed, Context context, mrf_answer& answer) {
-  const auto& [program, state] =
-      programs_.runner(outputs, outputs == MRF_BEST ? log_probabilities_.size() : 0, context);
-  auto query = sized<mrf_query>();
-  query.outputs = outputs;
-  query.log_tables = log_tables_.data();
-  query.evidence = evidence;
-  query.seed = seed;
-  // Each form has a program, and they differ only in their figures.
-  if (!program->notes.warnings.empty() && heard_.emplace(program->name()).second) {
-    for (const std::string& sentence : program->notes.warnings) notes_.warn(sentence);
-  }
-  program->run(context, state.get(), query, answer, notes_);
-  if (notes_.warnings.size() > kMostWarnings) notes_.warnings.resize(kMostWarnings);
+  const core::Signature signature = {
+      .structure = structure_.get(),
+      .outputs = outputs,
+      .workload = workload(),
+      .best_count = static_cast<uint32_t>(outputs == MRF_BEST ? log_probabilities_.size() : 0)};
+  const core::Lease lease(programs_->cache, signature, evidence, context);
+  digest_.add(lease.program());
+  lease.run(context, {sizeof(mrf_query), outputs, log_tables_.data(), evidence, nullptr, seed}, answer, digest_.runs);
+  warnings_ = digest_.warnings();
   if (answer.quality > tagging_.quality) {
     tagging_.quality = answer.quality;
-    tagging_.backend = program->name();
+    tagging_.backend = lease.program().name();
   }
 }
 
 MRF_API mrf_status mrf_crf_tagger_open(const mrf_host* host, const mrf_crf* model, const mrf_backend_options* options,
                                        mrf_crf_tagger** tagger) {
-  return guard([&] {
-    mrf_crf_tagger*& opened = required(tagger, "tagger");
-    opened = new mrf_crf_tagger(required(host, "host").value, required(model, "model").value,
-                                c_options(options, "mrf_backend_options"));
+  return make(tagger, "tagger", [&] {
+    return mrf_crf_tagger(required(host, "host").value, required(model, "model").value,
+                          c_options(options, "mrf_backend_options"));
   });
 }
 

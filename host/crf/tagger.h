@@ -3,23 +3,23 @@
 
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "core/execution/digest.h"
 #include "core/training/packed_map.h"
 #include "host/crf/field.h"
-#include "host/crf/form_programs.h"
+#include "host/runtime/session/live_backend.h"
 #include "mrf/crf_tagger.h"
 
 namespace mrf::runtime::crf {
 
 class Tagger {
  public:
-  Tagger(std::shared_ptr<const Host> host, std::shared_ptr<const Field> field, const mrf_backend_options& options);
+  Tagger(std::shared_ptr<Host> host, std::shared_ptr<const Field> field, const mrf_backend_options& options);
 
   const Schema& schema() const { return field_->schema; }
-  const std::vector<std::string>& warnings() const { return notes_.warnings; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   const mrf_crf_tagging& tag(const mrf_crf_input& input, const mrf_crf_request& request);
 
@@ -28,25 +28,30 @@ class Tagger {
   double log_likelihood(const mrf_crf_input& input, const mrf_crf_request& request);
 
  private:
+  const Budget& budget() const { return programs_->backend.budget(); }
+  const Graph& graph() const { return structure_->graph(); }
+  core::Workload workload() const;
+
   void fill_tables(const mrf_crf_input& input);
   std::optional<uint32_t> observe(const mrf_crf_input& input);  // Returns a node whose label is not the model's.
   void find_best(const mrf_crf_request& request, const int32_t* evidence, Context context);
   void find_probabilities(const mrf_crf_request& request, const int32_t* evidence, Context context);
   void ask(mrf_outputs outputs, const int32_t* evidence, uint64_t seed, Context context, mrf_answer& answer);
 
-  std::shared_ptr<const Host> host_;
   std::shared_ptr<const Field> field_;
-  FormPrograms programs_;
+  std::shared_ptr<LiveBackend> backend_;
+  core::StructureIndex<Form> structures_;
   core::Slots slots_;
   core::BySlot packed_weights_;
-  Notes notes_;
-  std::set<std::string> heard_;  // The backends that have given their reasons.
+  core::Digest digest_;
+  std::vector<std::string> warnings_;
 
   // Of the last input.
+  std::shared_ptr<Programs> programs_;
+  std::shared_ptr<const core::Structure> structure_;
   Encoding encoding_;
   AttributeLists lists_;
   core::PackedExample packed_;
-  const Graph* graph_ = nullptr;
   std::vector<double> log_tables_;
   std::vector<int32_t> evidence_;
   std::vector<int32_t> best_;

@@ -28,6 +28,8 @@ class RowReader {
 
   uint32_t variable_count() const { return table_.variable_count(); }
 
+  void keep_empty_rows() { records_.keep_empty_rows(); }
+
   // Fills `row` with a state or MRF_UNOBSERVED for each variable. It returns the cells of all columns, which are valid
   // until the next call; or nothing at the end.
   std::optional<records::Record> next(std::span<int32_t> row);
@@ -37,6 +39,7 @@ class RowReader {
 
   // For the header, the line number, and errors about the last row.
   const records::RecordReader& records() const { return records_; }
+  std::span<const TableStates::Column> columns() const { return table_.columns(); }
   const TableStates& table() const { return table_; }
 
   // About the header.

@@ -54,6 +54,7 @@ class TableStates {
 
   // Those that give a variable its states.
   std::span<Column> columns() { return columns_; }
+  std::span<const Column> columns() const { return columns_; }
   uint32_t variable_count() const { return rules_.model ? rules_.model->graph().variable_count : columns_.size(); }
 
   // MRF_UNOBSERVED for a missing cell. Each distinct text is looked at once, so a caller may give just those.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/execution/program.h"
 #include "host/isolation/wire.h"
-#include "host/runtime/session/program.h"
 #include "libmrf/worker.pb.h"
 
 namespace mrf::runtime {
@@ -76,13 +76,22 @@ class IsolatedBackend::RemoteState {
     const WorkerPool::Lease worker = lease(needs_chains, context);
     if (needs_chains && worker.find(id_) == nullptr) {
       context.warn("The backend's chains were lost with their worker process, and began again.");
-      query.seed = restart_seed(query.seed, ++restarts_);
+      query.seed = core::restart_seed(query.seed, ++restarts_);
     }
     settle_in(worker);
     has_chains_ = true;
     WorkerRequest request = worker_request(WorkerRequest::RUN, program_.id, id_);
     encode(program_.problem, query, answer, *request.mutable_query());
     decode(worker.call(request, array_bytes(program_.problem, query)).result(), program_.problem, query, answer);
+  }
+
+  void run_batch(Context context, const mrf_batch& batch, mrf_batch_answer& answer) {
+    const WorkerPool::Lease worker = lease(false, context);
+    settle_in(worker);
+    const Graph graph(program_.problem.graph);
+    WorkerRequest request = worker_request(WorkerRequest::RUN_BATCH, program_.id, id_);
+    encode(program_.problem, batch, request);
+    decode(worker.call(request, array_bytes(graph, batch)), graph, batch, answer);
   }
 
   // The caller asks twice, for the length and then for the bytes, and must get the same both times.
@@ -138,7 +147,8 @@ class IsolatedBackend::RemoteState {
 };
 
 IsolatedBackend::IsolatedBackend(std::shared_ptr<const Configured> backend, uint64_t memory_limit)
-    : mrf_inference(sized<mrf_inference>()), pool_(std::move(backend), memory_limit) {
+    : pool_(std::move(backend), memory_limit) {
+  static_cast<mrf_inference&>(*this) = sized<mrf_inference>();
   estimate = [](const mrf_inference* self, const mrf_context* context, const mrf_problem* problem, mrf_estimate* cost,
                 mrf_program** program) {
     return Context(context).guard([&] {
@@ -159,6 +169,10 @@ IsolatedBackend::IsolatedBackend(std::shared_ptr<const Configured> backend, uint
            mrf_answer* answer) {
     return Context(context).guard([&] { RemoteState::of(state).run(Context(context), *query, *answer); });
   };
+  run_batch = [](const mrf_program*, const mrf_context* context, mrf_state* state, const mrf_batch* batch,
+                 mrf_batch_answer* answer) {
+    return Context(context).guard([&] { RemoteState::of(state).run_batch(Context(context), *batch, *answer); });
+  };
   save_state = [](const mrf_program*, const mrf_state* state, uint8_t* bytes, uint64_t room) {
     return RemoteState::of(state).save(bytes, room);
   };
@@ -168,6 +182,16 @@ IsolatedBackend::IsolatedBackend(std::shared_ptr<const Configured> backend, uint
   };
   free_program = [](mrf_program* program) { delete &RemoteProgram::of(program); };
   free_state = [](mrf_state* state) { delete &RemoteState::of(state); };
+}
+
+std::shared_ptr<const IsolatedInference> isolate(std::shared_ptr<const Configured> backend, uint64_t memory_limit) {
+  return std::make_shared<const IsolatedBackend>(std::move(backend), memory_limit);
+}
+
+std::shared_ptr<const Description> describe_in_worker(PluginFile& file, Context context) {
+  const proto::WorkerReply reply = Worker(file).load(file, {}, context);
+  file.dependencies.assign(reply.dependencies().begin(), reply.dependencies().end());
+  return std::make_shared<const Description>(reply.plugin(), file.path);
 }
 
 }  // namespace mrf::runtime

@@ -5,17 +5,17 @@
 #include <memory>
 
 #include "host/isolation/worker_pool.h"
+#include "host/runtime/isolation.h"
 
 namespace mrf::runtime {
 
 // Its programs and states are only recipes. Whichever worker takes a call is first given what it lacks of them, and
-// that is also how the call after a crash comes to work. Its `estimate` ignores the problem's options.
-class IsolatedBackend : public mrf_inference {
+// that is also how the call after a crash comes to work.
+class IsolatedBackend : public IsolatedInference {
  public:
-  // Starts no process yet. Each worker is held to the memory limit.
   IsolatedBackend(std::shared_ptr<const Configured> backend, uint64_t memory_limit);
 
-  uint64_t worker_bytes() const { return pool_.peak_bytes(); }
+  uint64_t worker_bytes() const override { return pool_.peak_bytes(); }
 
  private:
   class RemoteProgram;

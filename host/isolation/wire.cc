@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/execution/outputs.h"
 #include "host/files/text.h"
 #include "host/runtime/messages.h"
 
@@ -31,23 +32,6 @@ template <class T>
 const T* array_or_null(const RepeatedField<T>& field) {
   return field.empty() ? nullptr : field.data();
 }
-
-// The lengths of the arrays that an answer with these outputs has.
-struct AnswerShape {
-  AnswerShape(const plugin::Problem& problem, const mrf_query& query, mrf_outputs outputs, size_t best_count) {
-    const Graph graph(problem.graph);
-    const auto with = [&](mrf_outputs output, size_t length) { return (outputs & output) != 0 ? length : 0; };
-    marginals = with(MRF_MARGINALS, graph.state_total());
-    errors = with(MRF_MARGINAL_ERRORS, graph.state_total());
-    counts = with(MRF_COUNTS, graph.entry_total());
-    joints = with(MRF_JOINTS, problem.joint_total());
-    measures = with(MRF_BEST, best_count);
-    best = measures * graph.variable_count;
-    samples = with(MRF_SAMPLES, query.sample_count * graph.variable_count);
-  }
-
-  size_t marginals, errors, counts, joints, measures, best, samples;
-};
 
 // A message's strings must be UTF-8, and a plugin's need not be.
 std::string as_utf8(std::string text) {
@@ -83,6 +67,7 @@ void encode(const plugin::Problem& problem, proto::Problem& message) {
   message.set_run_count(problem.run_count);
   message.set_state_count(problem.state_count);
   message.set_wants_exact(problem.wants_exact != 0);
+  message.set_batch_size(problem.batch_size);
   message.set_table_promise(static_cast<proto::Problem::TablePromise>(problem.table_promise));
   put_array(problem.log_tables, graph.entry_total(), message.mutable_log_tables());
   put_array(problem.evidence, graph.variable_count, message.mutable_evidence());
@@ -121,6 +106,7 @@ DecodedProblem::DecodedProblem(proto::Problem message) : message_(std::move(mess
       .log_tables = array_or_null(message_.log_tables()),
       .evidence = array_or_null(message_.evidence()),
       .wants_exact = message_.wants_exact() ? 1 : 0,
+      .batch_size = message_.batch_size(),
   };
 }
 
@@ -174,13 +160,13 @@ void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_an
   message.set_log_z_lower_bound(answer.log_z_lower_bound);
   message.set_log_z_upper_bound(answer.log_z_upper_bound);
   message.set_best_upper_bound(answer.best_upper_bound);
-  const AnswerShape shape(problem, query, answer.outputs, answer.best_count);
+  const core::AnswerShape shape(problem, answer.outputs, answer.best_count, query.sample_count);
   put_array(answer.marginals, shape.marginals, message.mutable_marginals());
-  put_array(answer.marginal_errors, shape.errors, message.mutable_marginal_errors());
+  put_array(answer.marginal_errors, shape.marginal_errors, message.mutable_marginal_errors());
   put_array(answer.counts, shape.counts, message.mutable_counts());
   put_array(answer.joints, shape.joints, message.mutable_joints());
   put_array(answer.best, shape.best, message.mutable_best());
-  put_array(answer.best_log_measures, shape.measures, message.mutable_best_log_measures());
+  put_array(answer.best_log_measures, shape.best_log_measures, message.mutable_best_log_measures());
   put_array(answer.samples, shape.samples, message.mutable_samples());
 }
 
@@ -194,14 +180,82 @@ void decode(const proto::Result& message, const plugin::Problem& problem, const 
   answer.log_z_upper_bound = message.log_z_upper_bound();
   answer.best_upper_bound = message.best_upper_bound();
   const mrf_outputs has_room = query.outputs | (answer.marginal_errors != nullptr ? MRF_MARGINAL_ERRORS : 0);
-  const AnswerShape shape(problem, query, answer.outputs & has_room, answer.best_count);
+  const core::AnswerShape shape(problem, answer.outputs & has_room, answer.best_count, query.sample_count);
   take_array(message.marginals(), shape.marginals, answer.marginals);
-  take_array(message.marginal_errors(), shape.errors, answer.marginal_errors);
+  take_array(message.marginal_errors(), shape.marginal_errors, answer.marginal_errors);
   take_array(message.counts(), shape.counts, answer.counts);
   take_array(message.joints(), shape.joints, answer.joints);
   take_array(message.best(), shape.best, answer.best);
-  take_array(message.best_log_measures(), shape.measures, answer.best_log_measures);
+  take_array(message.best_log_measures(), shape.best_log_measures, answer.best_log_measures);
   take_array(message.samples(), shape.samples, answer.samples);
+}
+
+void encode(const plugin::Problem& problem, const mrf_batch& batch, proto::WorkerRequest& message) {
+  const plugin::Batch rows(&batch, Graph(problem.graph));
+  proto::Query& shared = *message.mutable_query();
+  shared.set_outputs(batch.outputs);
+  put_array(batch.evidence, batch.row_count * rows.variable_count, shared.mutable_evidence());
+  if (problem.table_promise != MRF_TABLES_CONSTANT) {
+    put_array(batch.log_tables, rows.shared_entries, shared.mutable_log_tables());
+  }
+  proto::WorkerRequest::Batch& rest = *message.mutable_batch();
+  rest.set_row_count(batch.row_count);
+  rest.set_row_table_count(batch.row_table_count);
+  put_array(batch.row_log_tables, batch.row_count * rows.row_entries, rest.mutable_row_log_tables());
+  put_array(batch.weights, batch.row_count, rest.mutable_weights());
+  put_array(batch.seeds, batch.row_count, rest.mutable_seeds());
+}
+
+mrf_batch decode_batch(const proto::WorkerRequest& message, const mrf_problem& problem) {
+  const mrf_query shared = decode(message.query(), problem);
+  return {
+      .size = sizeof(mrf_batch),
+      .outputs = shared.outputs,
+      .row_count = message.batch().row_count(),
+      .evidence = shared.evidence,
+      .log_tables = shared.log_tables,
+      .row_table_count = message.batch().row_table_count(),
+      .row_log_tables = array_or_null(message.batch().row_log_tables()),
+      .weights = array_or_null(message.batch().weights()),
+      .seeds = array_or_null(message.batch().seeds()),
+  };
+}
+
+void encode(const Graph& graph, const mrf_batch& batch, const mrf_batch_answer& answer, proto::WorkerReply& message) {
+  const core::RowShape shape(graph, batch);
+  const size_t rows = batch.row_count;
+  proto::Result& result = *message.mutable_result();
+  result.set_outputs(answer.outputs);
+  result.set_quality(static_cast<proto::Result::Quality>(answer.quality));
+  put_array(answer.statuses, rows, message.mutable_statuses());
+  put_array(answer.log_z, rows, message.mutable_log_z());
+  put_array(answer.marginals, rows * shape.marginals, result.mutable_marginals());
+  put_array(answer.counts, rows * shape.counts + shape.summed_counts, result.mutable_counts());
+  put_array(answer.best, rows * shape.best, result.mutable_best());
+  put_array(answer.best_log_measures, rows * shape.best_log_measures, result.mutable_best_log_measures());
+}
+
+void decode(const proto::WorkerReply& message, const Graph& graph, const mrf_batch& batch, mrf_batch_answer& answer) {
+  const core::RowShape shape(graph, batch);
+  const size_t rows = batch.row_count;
+  const proto::Result& result = message.result();
+  answer.outputs = result.outputs();
+  answer.quality = result.quality();
+  take_array(message.statuses(), rows, answer.statuses);
+  take_array(message.log_z(), rows, answer.log_z);
+  take_array(result.marginals(), rows * shape.marginals, answer.marginals);
+  take_array(result.best(), rows * shape.best, answer.best);
+  take_array(result.best_log_measures(), rows * shape.best_log_measures, answer.best_log_measures);
+  std::vector<double> sums(shape.summed_counts);
+  take_array(result.counts(), rows * shape.counts + sums.size(), sums.empty() ? answer.counts : sums.data());
+  for (size_t entry = 0; entry < sums.size(); ++entry) answer.counts[entry] += sums[entry];
+}
+
+double array_bytes(const Graph& graph, const mrf_batch& batch) {
+  const plugin::Batch rows(&batch, graph);
+  const size_t per_row = core::RowShape(graph, batch).bytes() + sizeof(double) * (rows.row_entries + 2) +
+                         sizeof(int32_t) * rows.variable_count;
+  return static_cast<double>(batch.row_count * per_row + 3 * sizeof(double) * graph.entry_total());
 }
 
 void encode(const Notes& notes, proto::Result& message) {
@@ -214,9 +268,9 @@ void encode(const Notes& notes, proto::Result& message) {
 }
 
 double array_bytes(const plugin::Problem& problem, const mrf_query& query) {
-  const AnswerShape shape(problem, query, query.outputs, problem.best_count);
+  const core::AnswerShape shape(problem, query.outputs, problem.best_count, query.sample_count);
   const size_t tables = problem.table_promise != MRF_TABLES_CONSTANT ? Graph(problem.graph).entry_total() : 0;
-  const size_t numbers = tables + 2 * shape.marginals + shape.counts + shape.joints + shape.measures;
+  const size_t numbers = tables + 2 * shape.marginals + shape.counts + shape.joints + shape.best_log_measures;
   const size_t states = shape.best + shape.samples + size_t{2} * problem.graph->variable_count;
   return static_cast<double>(numbers * sizeof(double) + states * sizeof(int32_t));
 }

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "host/runtime/call.h"
-#include "libmrf/query.pb.h"
-#include "libmrf/result.pb.h"
+#include "libmrf/worker.pb.h"
 #include "mrf/plugin/inference.hpp"
 
 namespace mrf::runtime {
@@ -17,8 +16,12 @@ void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_an
 mrf_estimate decode(const proto::Estimate& message);
 void decode(const proto::Result& message, const plugin::Problem& problem, const mrf_query& query, mrf_answer& answer);
 
+void encode(const plugin::Problem& problem, const mrf_batch& batch, proto::WorkerRequest& message);
+void decode(const proto::WorkerReply& message, const Graph& graph, const mrf_batch& batch, mrf_batch_answer& answer);
+
 // Of the arrays of a query and of its answer.
 double array_bytes(const plugin::Problem& problem, const mrf_query& query);
+double array_bytes(const Graph& graph, const mrf_batch& batch);
 
 // The worker's half.
 
@@ -39,9 +42,11 @@ class DecodedProblem {
 
 // It points into the message and the problem.
 mrf_query decode(const proto::Query& message, const mrf_problem& problem);
+mrf_batch decode_batch(const proto::WorkerRequest& message, const mrf_problem& problem);
 
 void encode(const mrf_estimate& estimate, proto::Estimate& message);
 void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer, proto::Result& message);
+void encode(const Graph& graph, const mrf_batch& batch, const mrf_batch_answer& answer, proto::WorkerReply& message);
 void encode(const Notes& notes, proto::Result& message);
 
 }  // namespace mrf::runtime

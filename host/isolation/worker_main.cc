@@ -66,7 +66,7 @@ class Server {
  private:
   struct HeldProgram {
     HeldProgram(proto::Problem message, std::shared_ptr<const Configured> backend, Context context)
-        : problem(std::move(message)), program(std::move(backend), problem.get(), context) {}
+        : problem(std::move(message)), program(provider_of(std::move(backend)), problem.get(), context) {}
 
     DecodedProblem problem;
     Program program;
@@ -130,6 +130,9 @@ class Server {
       case proto::WorkerRequest::RUN:
         run(program, state(), request.query(), context, *reply.mutable_result());
         break;
+      case proto::WorkerRequest::RUN_BATCH:
+        run_batch(program, state(), decode_batch(request, program.problem()), context, reply);
+        break;
       case proto::WorkerRequest::SAVE_STATE:
         reply.mutable_saved()->resize(program.save_state(state(), nullptr, 0));
         program.save_state(state(), reinterpret_cast<uint8_t*>(reply.mutable_saved()->data()), reply.saved().size());
@@ -147,14 +150,22 @@ class Server {
   void run(const Program& program, mrf_state* state, const proto::Query& asked, Context context,
            proto::Result& result) {
     const mrf_query query = decode(asked, program.problem());
-    room_.prepare({.outputs = query.outputs,
-                   .best_count = (query.outputs & MRF_BEST) != 0 ? program.problem().best_count : 0,
-                   .sample_count = (query.outputs & MRF_SAMPLES) != 0 ? query.sample_count : 0},
-                  program);
+    room_.prepare(query, program);
     if (!asked.wants_marginal_errors()) room_.answer.marginal_errors = nullptr;
     program.run(context, state, query, room_.answer, room_.notes);
     encode(plugin::Problem(&program.problem()), query, room_.answer, result);
     encode(room_.notes, result);
+  }
+
+  void run_batch(const Program& program, mrf_state* state, const mrf_batch& batch, Context context,
+                 proto::WorkerReply& reply) {
+    const Graph graph(program.problem().graph);
+    const core::RowShape shape(graph, batch);
+    room_.prepare(batch.row_count, shape, UINT64_MAX);
+    std::fill_n(room_.batch_answer.counts, shape.summed_counts, 0.0);
+    program.run_batch(context, state, batch, room_.batch_answer, room_.notes);
+    encode(graph, batch, room_.batch_answer, reply);
+    encode(room_.notes, *reply.mutable_result());
   }
 
   static void send_log(void* self, mrf_log_level level, const char* message) {

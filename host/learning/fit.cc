@@ -61,7 +61,7 @@ Model without_idle_edges(const Model& model) {
 
 // A row can be impossible through its missing cells, which only inference shows.
 void refuse_impossible_row(const TrainingRun& run, const Model& model, const MergedRows& rows) {
-  const LogMeasures measures(model, rows, TrainerBackend(run.backend()), run.budget(), 0, run.call().context());
+  const LogMeasures measures(model, rows, run.backend(), 0, run.call().context());
   for (size_t index = 0; index < rows.count(); ++index) {
     if (measures.of_rows[index] == core::kLogZero) rows.refuse_as_impossible(index);
   }

@@ -1,70 +1,44 @@
 #include "host/learning/log_measures.h"
 
-#include "core/log_space.h"
-#include "core/training/run_plan.h"
+#include <numeric>
+
+#include "core/execution/batch.h"
+#include "core/graph/assignment.h"
 
 namespace mrf::runtime {
-namespace {
 
-using Warnings = core::BackendProgram::Warnings;
-
-constexpr size_t kRunsPerStep = 16;
-
-}  // namespace
-
-LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const TrainerBackend& backend,
-                         const Budget& budget, uint64_t seed, Context context)
-    : of_rows(rows.count()) {
-  const Graph graph = model.graph();
+// Log Z has the planned time, and the rows with something missing share as much again.
+LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed,
+                         Context context) {
   const double* log_tables = model.log_tables().data();
-  core::parallel_ranges(context, rows.count(), 256, [&](size_t begin, size_t end, uint32_t /*worker*/) {
-    context.throw_if_stopped();
-    for (size_t index = begin; index < end; ++index) {
-      if (core::is_complete(rows.row(index))) of_rows[index] = graph.log_measure(log_tables, rows.row(index).data());
-    }
-  });
+  const auto structure = std::make_shared<const core::Structure>(model.graph(), log_tables);
+  Programs programs(backend);
+  core::Signature signature = {structure.get(), MRF_LOG_Z, MRF_TABLES_CONSTANT, {1, backend.budget().planned_seconds}};
+  {
+    const core::Lease lease(programs.cache, signature, nullptr, context);
+    digest.add(lease.program());
+    lease.run(context, {sizeof(mrf_query), MRF_LOG_Z, log_tables, nullptr, nullptr, seed}, whole, digest.runs);
+  }
 
-  // The rest takes the same runs as one evaluation of the likelihood, of a model with no weights.
-  const std::vector<uint64_t> no_attributes(graph.table_count + size_t{1});
-  const mrf_example example = {.size = sizeof(mrf_example),
-                               .graph = &graph,
-                               .base = log_tables,
-                               .attribute_starts = no_attributes.data(),
-                               .row_count = rows.count(),
-                               .rows = rows.states().data()};
-  const mrf_example* const examples[] = {&example};
-  const mrf_job job = {.size = sizeof(mrf_job),
-                       .backend = backend.get(),
-                       .memory_limit = budget.memory_limit,
-                       .time_limit = budget.planned_seconds};
-  core::RunPlan plan(context, plugin::Job(&job), examples, MRF_LOG_Z, 1);
-  for (core::BackendProgram& program : plan.programs) program.compile();
-
-  std::vector<mrf_quality> qualities(plan.runs.size(), MRF_EXACT);
-  core::parallel_ranges(context, plan.runs.size(), kRunsPerStep, [&](size_t begin, size_t end, uint32_t /*worker*/) {
-    auto state = core::BackendProgram::no_state();
-    for (size_t index = begin; index < end; ++index) {
-      const core::Run& run = plan.runs[index];
-      const core::BackendProgram& program = plan.programs[run.program];
-      if (index == begin || run.program != plan.runs[index - 1].program) {
-        state.reset();
-        state = program.new_state();
-      }
-      context.throw_if_stopped();
-      mrf_answer answer = {.quality = MRF_EXACT, .log_z = core::kLogZero};
-      try {
-        answer = program.run(state, {sizeof(mrf_query), MRF_LOG_Z, log_tables, run.evidence, nullptr, seed + index},
-                             nullptr, run.evidence == nullptr ? Warnings::kHeard : Warnings::kUnheard);
-      } catch (const Error& error) {
-        if (error.status() != MRF_IMPOSSIBLE || run.evidence == nullptr) throw;
-      }
-      qualities[index] = answer.quality;
-      if (run.evidence == nullptr) whole = answer;
-      if (run.evidence != nullptr) of_rows[(run.evidence - example.rows) / graph.variable_count] = answer.log_z;
-    }
-    context.progress("scoring", static_cast<double>(end) / static_cast<double>(plan.runs.size()));
-  });
-  quality = *std::max_element(qualities.begin(), qualities.end());
+  double gappy_rows = 0;
+  for (size_t index = 0; index < rows.count(); ++index) gappy_rows += core::is_complete(rows.row(index)) ? 0 : 1;
+  signature.workload = {1, backend.budget().planned_seconds / std::max(gappy_rows, 1.0), context.threads(),
+                        core::kUsualBatchSize};
+  std::vector<uint64_t> seeds(rows.count());
+  std::iota(seeds.begin(), seeds.end(), seed + 1);
+  const mrf_batch batch = {.size = sizeof(mrf_batch),
+                           .outputs = MRF_LOG_Z,
+                           .row_count = rows.count(),
+                           .evidence = rows.states().data(),
+                           .log_tables = log_tables,
+                           .seeds = seeds.data()};
+  core::AnswerRoom room;
+  mrf_batch_answer answer = room.for_batch(rows.count(), {structure->graph(), batch});
+  core::Digest of_batch = core::run_batch(programs.cache, signature, batch, {.stage = "scoring"}, answer, context);
+  of_batch.runs = {};
+  digest.add(of_batch);
+  of_rows.assign(answer.log_z, answer.log_z + rows.count());
+  quality = std::max(whole.quality, answer.quality);
 }
 
 }  // namespace mrf::runtime

@@ -1,11 +1,10 @@
 // The C API for scoring rows.
-#include <fmt/format.h>
-
 #include <cmath>
 
+#include "core/graph/assignment.h"
 #include "core/log_space.h"
+#include "core/parallel.h"
 #include "core/training/conditionals.h"
-#include "core/training/run_plan.h"
 #include "host/learning/c_texts.h"
 #include "host/learning/log_measures.h"
 #include "host/runtime/arguments.h"
@@ -37,15 +36,14 @@ std::vector<double> pseudo_scores(const Model& model, const MergedRows& rows, Co
   return scores;
 }
 
-std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& chosen, uint64_t seed,
+std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed,
                                       Context context, OwnedScores& scores, Notes& notes) {
-  const TrainerBackend backend(chosen);
-  const NotingContext noting(context, notes);
-  LogMeasures measures(model, rows, backend, chosen.budget(), seed, Context(noting.get()));
+  LogMeasures measures(model, rows, backend, seed, context);
+  for (const std::string& sentence : measures.digest.warnings()) notes.warn(sentence);
   scores.log_z = measures.whole.log_z;
   if ((measures.whole.outputs & MRF_LOG_Z_ERROR) != 0) scores.log_z_error = measures.whole.log_z_error;
   scores.quality = measures.quality;
-  scores.backends = fmt::format("{}", fmt::join(backend.used(), ", "));
+  scores.backends = measures.digest.backends();
   if (scores.quality != MRF_EXACT) {
     notes.warn(scores.quality == MRF_CONVERGED
                    ? "Z is estimated, so the log-probabilities are too."

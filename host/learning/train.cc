@@ -93,8 +93,8 @@ std::unique_ptr<OwnedReport> report_of(const plugin::Job& job, const mrf_outcome
   if (const char* sentence = shortfall(outcome.ending)) notes.warn(sentence);
   if (outcome.quality == MRF_UNCONVERGED) notes.warn("The backend had not converged in the last iteration.");
   auto report = std::make_unique<OwnedReport>();
-  const char* const* names = report->names.assign(
-      {trainer, outcome.method != nullptr ? outcome.method : "", fmt::format("{}", fmt::join(backend.used(), ", "))});
+  const char* const* names =
+      report->names.assign({trainer, outcome.method != nullptr ? outcome.method : "", backend.used()});
   const double row_weight = core::total_row_weight(job.training_examples());
   const double held_out_weight = core::total_row_weight(job.held_out_examples());
   static_cast<mrf_training_report&>(*report) = {

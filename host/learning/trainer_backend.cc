@@ -7,13 +7,6 @@
 #include "mrf/plugin/sized.hpp"
 
 namespace mrf::runtime {
-namespace {
-
-void pass_on(const Notes& notes, Context context) {
-  for (const std::string& warning : notes.warnings) context.warn(warning);
-}
-
-}  // namespace
 
 struct TrainerBackend::ProgramHandle {
   const TrainerBackend& owner;
@@ -34,8 +27,7 @@ TrainerBackend::TrainerBackend(Backend backend) : mrf_inference(sized<mrf_infere
                 mrf_program** handle) {
     return Context(context).guard([&] {
       const auto& owner = *static_cast<const TrainerBackend*>(self);
-      auto program = owner.backend_.plan(read_sized(problem), Context(context));
-      owner.backend_.admit(*program, Context(context));
+      auto program = owner.backend_.plan_within_budget(read_sized(problem), Context(context));
       write_sized(program->estimate(), cost);
       *handle = reinterpret_cast<mrf_program*>(new ProgramHandle{owner, std::move(program)});
     });
@@ -46,9 +38,7 @@ TrainerBackend::TrainerBackend(Backend backend) : mrf_inference(sized<mrf_infere
       program.compile(Context(context));
       const TrainerBackend& owner = reinterpret_cast<ProgramHandle*>(handle)->owner;
       const std::scoped_lock lock(owner.mutex_);
-      if (std::find(owner.used_.begin(), owner.used_.end(), program.name()) != owner.used_.end()) return;
-      owner.used_.emplace_back(program.name());
-      pass_on(program.notes, Context(context));  // Once: there may be a program for each of thousands of examples.
+      if (owner.used_.add(program)) program.notes.pass_warnings_to(Context(context));
     });
   };
   new_state = [](const mrf_program* handle, const mrf_context* context, mrf_state** state) {
@@ -64,7 +54,17 @@ TrainerBackend::TrainerBackend(Backend backend) : mrf_inference(sized<mrf_infere
       mrf_answer ours = read_sized(answer);
       ProgramHandle::of(handle).run(Context(context), StateHandle::of(state), read_sized(query), ours, notes);
       write_sized(ours, answer);
-      pass_on(notes, Context(context));
+      notes.pass_warnings_to(Context(context));
+    });
+  };
+  run_batch = [](const mrf_program* handle, const mrf_context* context, mrf_state* state, const mrf_batch* batch,
+                 mrf_batch_answer* answer) {
+    return Context(context).guard([&] {
+      Notes notes;
+      mrf_batch_answer ours = read_sized(answer);
+      ProgramHandle::of(handle).run_batch(Context(context), StateHandle::of(state), read_sized(batch), ours, notes);
+      write_sized(ours, answer);
+      notes.pass_warnings_to(Context(context));
     });
   };
   // Saved chains start with their backend's name and a NUL.
@@ -95,9 +95,9 @@ TrainerBackend::TrainerBackend(Backend backend) : mrf_inference(sized<mrf_infere
   free_state = [](mrf_state* state) { delete reinterpret_cast<StateHandle*>(state); };
 }
 
-std::vector<std::string> TrainerBackend::used() const {
+std::string TrainerBackend::used() const {
   const std::scoped_lock lock(mutex_);
-  return used_;
+  return used_.backends();
 }
 
 }  // namespace mrf::runtime

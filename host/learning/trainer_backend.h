@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/execution/digest.h"
 #include "host/runtime/session/backend.h"
 
 namespace mrf::runtime {
@@ -18,8 +19,8 @@ class TrainerBackend : private mrf_inference {
 
   const mrf_inference* get() const { return this; }
 
-  // The plugins that have had a program compiled, in the order of their first.
-  std::vector<std::string> used() const;
+  // The plugins that have had a program compiled, in the order of their first and with commas between them.
+  std::string used() const;
 
  private:
   struct ProgramHandle;
@@ -27,7 +28,7 @@ class TrainerBackend : private mrf_inference {
 
   Backend backend_;
   mutable std::mutex mutex_;
-  mutable std::vector<std::string> used_;
+  mutable core::Digest used_;
 };
 
 }  // namespace mrf::runtime

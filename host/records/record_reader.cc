@@ -86,6 +86,7 @@ bool RecordReader::read_record() {
     if (result == Result::kTooWide) {
       throw error(fmt::format("the row has more cells than the limit of {}", kMaxColumns), MRF_TOO_LARGE);
     }
+    if (keeps_empty_rows_ && cells_.size() == header_.size()) return true;
     if (std::any_of(cells_.begin(), cells_.end(), [](auto cell) { return !cell.empty(); })) return true;
   }
   return false;

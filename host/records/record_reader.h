@@ -41,6 +41,9 @@ class RecordReader {
   // The position of a column. If there is none, the message lists those that there are.
   size_t column(std::string_view column_name) const;
 
+  // From now on a row of empty cells is a record, if it has one for each column. A blank line still is none.
+  void keep_empty_rows() { keeps_empty_rows_ = true; }
+
   // A cell for each column, valid until the next call; or nothing at the end.
   std::optional<Record> next();
 
@@ -71,6 +74,7 @@ class RecordReader {
   std::vector<std::string> header_;
   std::vector<std::string_view> cells_;
   bool record_waits_ = false;
+  bool keeps_empty_rows_ = false;
   bool points_mark_decimals_ = false;
   std::optional<std::string> point_doubt_;
 };

@@ -64,6 +64,12 @@ void write_answer(const Request& request, const Result& result, Warnings warning
   }
 }
 
+void write_batch_notes(const BatchResult& result, Writer& out) {
+  out.member("backend", result.backend().empty() ? std::nullopt : std::optional(result.backend()));
+  out.member("quality", quality_name(result.quality()));
+  out.key("warnings").values(result.warnings());
+}
+
 void write_estimate(const mrf_estimate& estimate, Writer& out) {
   out.member("kind", kind_name(estimate.kind));
   out.member("seconds", estimate.seconds);

@@ -16,6 +16,9 @@ const char* kind_name(mrf_kind kind);
 // or, if there are none, all that have a state.
 void write_answer(const Request& request, const Result& result, Warnings warnings, Writer& out);
 
+// What a batch has beside its arrays.
+void write_batch_notes(const BatchResult& result, Writer& out);
+
 inline double bytes_of(const mrf_estimate& estimate) { return estimate.program_bytes + estimate.state_bytes; }
 
 void write_estimate(const mrf_estimate& estimate, Writer& out);

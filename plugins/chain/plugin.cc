@@ -7,6 +7,7 @@
 
 #include "core/log_space.h"
 #include "plugins/chain/best.h"
+#include "plugins/chain/lanes.h"
 #include "plugins/chain/posterior.h"
 
 namespace mrf::chain {
@@ -25,10 +26,13 @@ class Chain {
     BestAssignments best;
     std::vector<int32_t> evidence;       // For joints.
     std::optional<core::Random> random;  // Once it has sampled.
+    Aligned lane_scratch;
   };
 
   Chain(const plugin::Problem& problem, plugin::Context /*context*/)
-      : problem_(supported(problem)), graph_(problem.graph), paths_(graph_) {}
+      : problem_(supported(problem)), graph_(problem.graph), paths_(graph_) {
+    lanes_ = plan_lanes(problem, paths_, estimate());
+  }
 
   mrf_estimate estimate() const {
     auto cost = sized<mrf_estimate>();
@@ -42,12 +46,17 @@ class Chain {
     cost.seconds = passes * seconds_per_pass();
     cost.program_bytes = 48.0 * graph_.variable_count + 16.0 * graph_.factor_count;
     cost.state_bytes = Trellis::bytes(paths_) + BestAssignments::bytes(best_count()) + 4.0 * graph_.variable_count;
+    if (lanes_ == nullptr) return cost;
+    cost.seconds = lanes_->seconds_per_row();
+    cost.program_bytes += lanes_->program_bytes();
+    cost.state_bytes += 8 * static_cast<double>(lanes_->scratch_size());
     return cost;
   }
 
   State new_state(plugin::Context /*context*/) const {
     return {Trellis(paths_), BestAssignments(best_count()),
-            std::vector<int32_t>(wants(MRF_JOINTS) ? graph_.variable_count : 0), std::nullopt};
+            std::vector<int32_t>(wants(MRF_JOINTS) ? graph_.variable_count : 0), std::nullopt,
+            Aligned(lanes_ != nullptr ? lanes_->scratch_size() : 0)};
   }
 
   void run(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const {
@@ -61,6 +70,10 @@ class Chain {
       state.best.find(state.trellis, state.trellis.gather(query.evidence), answer);
       if (answer.best_count == 0) throw_impossible();
     }
+  }
+
+  void run_batch(plugin::Context context, State& state, const mrf_batch& batch, mrf_batch_answer& answer) const {
+    if (lanes_ != nullptr) lanes_->run(context, state.lane_scratch.data(), batch, answer);
   }
 
   // One byte says whether a random stream follows.
@@ -141,6 +154,7 @@ class Chain {
   plugin::Problem problem_;
   Graph graph_;
   Paths paths_;
+  std::unique_ptr<const core::LanePlan> lanes_;
 };
 
 }  // namespace

@@ -19,21 +19,21 @@ constexpr double kLeastPull = 0.25;  // The share of a rare weight that the pena
 }  // namespace
 
 BatchDescent::BatchDescent(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood,
-                           std::vector<size_t> runs)
+                           std::vector<size_t> summands)
     : context_(context),
-      runner_(likelihood.runner()),
+      evaluator_(likelihood.evaluator()),
       l2_(job.l2),
       random_(job.seed),
-      order_(std::move(runs)),
+      order_(std::move(summands)),
       residuals_(kBatchExamples) {
-  runner_.slots().clear(weights_);
+  evaluator_.slots().clear(weights_);
   set_rates(job, likelihood.feature_squares());
 }
 
 // An attribute's terms share a rate, which its commonest one sets. A slot without a term keeps the rate zero.
 void BatchDescent::set_rates(const plugin::Job& job, const core::BySlot& feature_squares) {
   const plugin::Features features(job.features);
-  const core::Slots& slots = runner_.slots();
+  const core::Slots& slots = evaluator_.slots();
   double squares = 0;
   for (size_t term = 0; term < features.term_total(); ++term) squares += feature_squares[slots.of(term)];
   double variables = 0;
@@ -72,22 +72,22 @@ void BatchDescent::take_stage(size_t stage) {
 }
 
 void BatchDescent::take_batch(std::span<size_t> batch, double rate_scale) {
-  std::ranges::sort(batch, std::greater());  // Runs of one program come together, and share a state.
+  std::ranges::sort(batch, std::greater());  // Summands of one program come together, and share a state.
   context_.parallel_for(batch.size(), [&](size_t k, uint32_t worker) {
-    std::swap(residuals_[k], runner_.residuals(batch[k], weights_, worker));
+    std::swap(residuals_[k], evaluator_.residuals(batch[k], weights_, worker));
   });
   context_.parallel_for(core::kParts.size(), [&](size_t part, uint32_t /*worker*/) {
     for (size_t k = 0; k < batch.size(); ++k) {
-      const core::Run& run = runner_.plan().runs[batch[k]];
-      const core::PackedExample& example = runner_.packed(run.example);
+      const core::Summand& summand = evaluator_.summands()[batch[k]];
+      const core::PackedExample& example = evaluator_.packed(summand.example);
       example.take_step(core::kParts[part],
-                        {residuals_[k].data(), -rate_scale * run.weight, rates_.data(), weights_.data()});
+                        {residuals_[k].data(), -rate_scale * summand.weight, rates_.data(), weights_.data()});
     }
   });
 }
 
 void BatchDescent::blend_into(std::span<double> weights, double share) const {
-  const core::Slots& slots = runner_.slots();
+  const core::Slots& slots = evaluator_.slots();
   core::parallel_ranges(context_, weights.size(), core::kWeightGrain,
                         [&](size_t begin, size_t end, uint32_t /*worker*/) {
                           for (size_t i = begin; i < end; ++i)

@@ -21,9 +21,10 @@ class BatchDescent {
   // The penalty, which touches every weight, is applied after each stage.
   static constexpr size_t kStagesPerPass = 8;
 
-  // It starts from zero, and takes only `runs`, whose examples have nothing missing. It moves slots, so each term must
-  // be a weight of its own, with no coefficient.
-  BatchDescent(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood, std::vector<size_t> runs);
+  // It starts from zero, and takes only `summands`, whose examples have nothing missing. It moves slots, so each term
+  // must be a weight of its own, with no coefficient.
+  BatchDescent(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood,
+               std::vector<size_t> summands);
 
   // Whether the L2 penalty is strong enough to undo, within a few passes, what the noisy steps leave in directions that
   // no example shows. If it is not, L-BFGS takes longer over those than it would have taken from zero.
@@ -39,7 +40,7 @@ class BatchDescent {
   void take_batch(std::span<size_t> batch, double rate_scale);
 
   plugin::Context context_;
-  core::Runner& runner_;
+  core::Evaluator& evaluator_;
   double l2_;
   double stiffness_ = 0;
   core::Random random_;

@@ -71,27 +71,27 @@ std::vector<double> sum_outer_products(plugin::Context context, std::span<const 
 
 }  // namespace
 
-core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, core::Runner& runner,
-                              std::span<const size_t> runs, std::span<const double> weights,
+core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, core::Evaluator& evaluator,
+                              std::span<const size_t> summands, std::span<const double> weights,
                               std::span<const float> inverse_curvatures) {
   std::vector<uint32_t> chosen =
-      most_curved(inverse_curvatures, std::min(kMostBlockWeights, runs.size() / kExamplesPerWeight));
+      most_curved(inverse_curvatures, std::min(kMostBlockWeights, summands.size() / kExamplesPerWeight));
   const BlockFeatures block(plugin::Features(job.features), chosen);
   std::vector<double> guesses;
   for (const uint32_t weight : chosen) guesses.push_back(1.0 / inverse_curvatures[weight]);
   core::BySlot packed;
-  runner.slots().clear(packed);
-  runner.slots().pack(context, weights, packed.data());
+  evaluator.slots().clear(packed);
+  evaluator.slots().pack(context, weights, packed.data());
 
   // The examples with something missing are taken to be like the others.
-  const double scale = static_cast<double>(job.example_count) / static_cast<double>(runs.size());
-  std::vector<std::vector<Slope>> gradients(runs.size());
-  context.parallel_for(runs.size(), [&](size_t k, uint32_t worker) {
-    const core::Run& run = runner.plan().runs[runs[k]];
+  const double scale = static_cast<double>(job.example_count) / static_cast<double>(summands.size());
+  std::vector<std::vector<Slope>> gradients(summands.size());
+  context.parallel_for(summands.size(), [&](size_t k, uint32_t worker) {
+    const core::Summand& summand = evaluator.summands()[summands[k]];
     std::vector<double> gradient(chosen.size());
-    core::add_gradient(block.features, runner.example(run.example), runner.residuals(runs[k], packed, worker),
-                       gradient);
-    const double root = std::sqrt(scale * run.weight);
+    core::add_gradient(block.features, evaluator.example(summand.example),
+                       evaluator.residuals(summands[k], packed, worker), gradient);
+    const double root = std::sqrt(scale * summand.weight);
     for (uint32_t place = 0; place < gradient.size(); ++place) {
       const double slope = root * gradient[place];
       if (slope * slope > kNegligibleSquare * guesses[place])
@@ -101,8 +101,8 @@ core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, c
   });
 
   double spare_seconds = 0;
-  for (size_t k = 0; k < runs.size(); ++k) {
-    spare_seconds += kAffordableEvaluations * runner.seconds(runner.plan().runs[runs[k]]) -
+  for (size_t k = 0; k < summands.size(); ++k) {
+    spare_seconds += kAffordableEvaluations * evaluator.seconds(evaluator.summands()[summands[k]]) -
                      kSecondsPerProduct * static_cast<double>(core::DenseBlock::row_start(gradients[k].size()));
   }
   if (spare_seconds < 0) return {};

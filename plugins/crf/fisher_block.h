@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/training/dense_block.h"
-#include "core/training/runner.h"
+#include "core/training/evaluator.h"
 
 namespace mrf::crf {
 
@@ -10,10 +10,10 @@ namespace mrf::crf {
 // can show that, and it is what holds L-BFGS back. Near the optimum the Hessian is about the sum of g g' over the
 // examples' gradients g (the empirical Fisher information), which has all those relations and needs only counts.
 //
-// The block has the weights with the least `inverse_curvatures`, and comes from `runs`, whose examples have nothing
+// The block has the weights with the least `inverse_curvatures`, and comes from `summands`, whose examples have nothing
 // missing. It is empty if their gradients are so dense that it would cost more than a few evaluations.
-core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, core::Runner& runner,
-                              std::span<const size_t> runs, std::span<const double> weights,
+core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, core::Evaluator& evaluator,
+                              std::span<const size_t> summands, std::span<const double> weights,
                               std::span<const float> inverse_curvatures);
 
 }  // namespace mrf::crf

@@ -26,10 +26,10 @@ std::optional<mrf_ending> WarmedLbfgs::step() {
 }
 
 bool WarmedLbfgs::warm_up() {
-  const std::vector<size_t> runs = runs_to_warm_up_on();
-  if (runs.empty() || !descend(runs)) return false;
+  const std::vector<size_t> summands = summands_to_warm_up_on();
+  if (summands.empty() || !descend(summands)) return false;
   core::DenseBlock block =
-      fisher_block(context_, job_, likelihood_.runner(), runs, unevaluated_weights_, lbfgs_.diagonal());
+      fisher_block(context_, job_, likelihood_.evaluator(), summands, unevaluated_weights_, lbfgs_.diagonal());
   lbfgs_.jump_if_better(unevaluated_weights_, std::move(block));
   unevaluated_weights_ = std::vector<double>();
   return true;
@@ -37,25 +37,25 @@ bool WarmedLbfgs::warm_up() {
 
 // Those of the examples with nothing missing; or none. An L1 penalty wants most weights never to leave zero, and early
 // stopping wants to see the whole way.
-std::vector<size_t> WarmedLbfgs::runs_to_warm_up_on() const {
+std::vector<size_t> WarmedLbfgs::summands_to_warm_up_on() const {
   const plugin::Features features(job_.features);
   const bool weights_are_terms =
       features.weights == nullptr && features.coefficients == nullptr && features.term_total() == features.weight_count;
   if (job_.start != nullptr || job_.l1 > 0 || job_.l2 == 0 || job_.patience > 0 || !weights_are_terms) return {};
-  const core::Runner& runner = likelihood_.runner();
-  std::vector<size_t> runs;
-  for (size_t index = 0; index < runner.plan().runs.size(); ++index) {
-    const plugin::Example example = runner.example(runner.plan().runs[index].example);
+  const core::Evaluator& evaluator = likelihood_.evaluator();
+  std::vector<size_t> summands;
+  for (size_t index = 0; index < evaluator.summands().size(); ++index) {
+    const plugin::Example example = evaluator.example(evaluator.summands()[index].example);
     const std::span cells(example.rows, example.row_count * example.graph->variable_count);
-    if (!cells.empty() && core::is_complete(cells)) runs.push_back(index);
+    if (!cells.empty() && core::is_complete(cells)) summands.push_back(index);
   }
-  if (runs.size() < kLeastExamples) runs.clear();
-  return runs;
+  if (summands.size() < kLeastExamples) summands.clear();
+  return summands;
 }
 
 // Ends at the mean of the last pass, which has less noise.
-bool WarmedLbfgs::descend(const std::vector<size_t>& runs) {
-  BatchDescent descent(context_, job_, likelihood_, runs);
+bool WarmedLbfgs::descend(const std::vector<size_t>& summands) {
+  BatchDescent descent(context_, job_, likelihood_, summands);
   if (!descent.is_worthwhile()) return false;
   for (size_t pass = 1, stage = 0; pass <= kWarmUpPasses; ++pass) {
     context_.progress(("warming up, pass " + std::to_string(pass)).c_str(), 0);

@@ -27,11 +27,11 @@ class WarmedLbfgs : public core::Optimiser {
   void transfer(core::Archive& archive) override;
 
  private:
-  std::vector<size_t> runs_to_warm_up_on() const;
+  std::vector<size_t> summands_to_warm_up_on() const;
 
   // Each returns false, and does nothing, if it would not pay.
   bool warm_up();
-  bool descend(const std::vector<size_t>& runs);
+  bool descend(const std::vector<size_t>& summands);
 
   plugin::Context context_;
   const plugin::Job& job_;

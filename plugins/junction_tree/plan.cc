@@ -20,6 +20,18 @@ constexpr double kMostChoicesPerDraw = 16;
 constexpr double kOrderShare = 0.01;
 constexpr double kAnnealingShare = 0.25;
 
+constexpr double kLeastLaneGain = 1.5;
+
+core::Products products_of(const Tree& tree, const core::Leaves& leaves) {
+  core::Products products(leaves.graph());
+  std::vector<uint32_t> numbers(tree.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (const uint32_t node : tree.bottom_up()) {
+    numbers[node] = products.add(numbers[tree[node].left], numbers[tree[node].right], tree.scope(node));
+  }
+  return products;
+}
+
 class Planner {
  public:
   explicit Planner(const PlanRequest& request) : request_(request), problem_(request.problem) {
@@ -42,6 +54,7 @@ class Planner {
               .arena_size = order_.largest};
     }
     Tree tree = finish_plan(whole);
+    add_lanes(tree, whole);
     for (Plan* last = &whole; excess(*last) > 1; last = &sliced_) {
       Plan next = start_plan(condition_further(tree, *last));
       if (next.slices == last->slices) return whole;
@@ -78,15 +91,20 @@ class Planner {
     return plan;
   }
 
-  Tree finish_plan(Plan& plan) const {
+  Tree search_tree(const core::Leaves& leaves, double share_of_effort) const {
     const TreeRules rules = {maximised_, request_.outputs == MRF_SAMPLES ? kMostChoicesPerDraw : HUGE_VAL};
-    Tree tree(plan.leaves->graph(), order_.variables, rules, request_.context);
+    Tree tree(leaves.graph(), order_.variables, rules, request_.context);
     anneal(tree, rules,
            {.effort_per_cost = kAnnealingShare * request_.effort * problem_.run_count,
-            .most_effort = most_effort() * (plan.conditioned.empty() ? 1 : 0.25),
+            .most_effort = most_effort() * share_of_effort,
             .most_sweeps = 4 * core::most_tries(order_.width),
             .context = request_.context});
     tree.arrange_scopes();
+    return tree;
+  }
+
+  Tree finish_plan(Plan& plan) const {
+    Tree tree = search_tree(*plan.leaves, plan.conditioned.empty() ? 1 : 0.25);
     schedule(tree, false, plan);
     if (excess(plan) > 1 && request_.outputs != MRF_LOG_Z) schedule(tree, true, plan);
     return tree;
@@ -102,11 +120,36 @@ class Planner {
         plan.slices * (loading + made.seconds) + kSecondsPerFreshEntry * plan.arena_size / problem_.run_count;
   }
 
+  // A short batch leaves most lanes idle, so they must be well ahead on a long one.
+  void add_lanes(const Tree& tree, Plan& plan) const {
+    double entries = 0;
+    for (uint32_t node = 0; problem_.batch_size > 1 && node < tree.size(); ++node) {
+      entries += tree.is_leaf(node) ? tree[node].entries : tree.terms(node);
+    }
+    if (!core::LanePlan::may_suit(problem_, request_.outputs, entries)) return;
+    auto leaves = std::make_unique<const core::Leaves>(problem_, request_.outputs, request_.domains, Scope(),
+                                                       core::Leaves::Homes::kApart);
+    core::Products products = products_of(search_tree(*leaves, 1), *leaves);
+    auto lanes = std::make_unique<const core::LanePlan>(std::move(leaves), std::move(products), request_.outputs);
+    const Plan sizes = {.program_bytes = plan.program_bytes + lanes->program_bytes(),
+                        .arena_size = std::max(plan.arena_size, static_cast<double>(lanes->scratch_size()))};
+    if (kLeastLaneGain * lanes->seconds_per_row() > plan.seconds + core::kSecondsPerCall ||
+        excess(sizes, plan.schedule->scratch) > 1) {
+      return;
+    }
+    plan.seconds = lanes->seconds_per_row();
+    plan.program_bytes = sizes.program_bytes;
+    plan.arena_size = sizes.arena_size;
+    plan.lanes = std::move(lanes);
+  }
+
+  double excess(const Plan& plan) const { return excess(plan, plan.schedule->scratch); }
+
   // What the states need, over what there is for them. It leaves a little for the scratch of further threads, whose
   // number must not change the plan.
-  double excess(const Plan& plan) const {
+  double excess(const Plan& plan, const core::ScratchSize& scratch) const {
     const double room = 0.97 * static_cast<double>(problem_.memory_limit) - request_.plan_count * plan.program_bytes;
-    const double entries = plan.arena_size + static_cast<double>(plan.schedule->scratch.total(1));
+    const double entries = plan.arena_size + static_cast<double>(scratch.total(1));
     return problem_.state_count * state_bytes(problem_, entries) / std::max(room, 1.0);
   }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/elimination/domains.h"
-#include "core/elimination/leaves.h"
+#include "core/elimination/lane_plan.h"
 #include "mrf/plugin/inference.hpp"
 #include "plugins/junction_tree/schedule.h"
 
@@ -23,9 +23,10 @@ struct Plan {
   // A hopeless job has neither, and only a rough cost.
   std::unique_ptr<const core::Leaves> leaves;
   std::optional<Schedule> schedule;
+  std::unique_ptr<const core::LanePlan> lanes;  // For batches, where that is the quicker way.
 
   uint32_t width = 0;
-  double seconds = 0;
+  double seconds = 0;  // For one run, or one row of a batch.
   double program_bytes = 0;
   double arena_size = 0;  // In entries, without the scratch.
 };

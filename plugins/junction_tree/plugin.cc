@@ -111,6 +111,13 @@ class JunctionTree {
     answer.quality = MRF_EXACT;
   }
 
+  // A plan in lanes takes the whole batch or none of it.
+  void run_batch(plugin::Context context, State& state, const mrf_batch& batch, mrf_batch_answer& answer) const {
+    for (const Plan& plan : plans_) {
+      if (plan.lanes != nullptr) plan.lanes->run(context, state.arena.data(), batch, answer);
+    }
+  }
+
   static std::vector<uint8_t> save_state(const State& state) {
     std::vector<uint8_t> bytes(sizeof state.stream);
     std::memcpy(bytes.data(), &state.stream, bytes.size());

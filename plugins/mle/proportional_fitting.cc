@@ -1,7 +1,5 @@
 #include "plugins/mle/proportional_fitting.h"
 
-#include "plugins/mle/sampled_likelihood.h"
-
 namespace mrf::mle {
 namespace {
 
@@ -37,7 +35,7 @@ ProportionalFitting::ProportionalFitting(core::Context context, const plugin::Jo
       total_weight_(core::total_row_weight(job.training_examples())),
       weight_of_(Graph(example_.graph).entry_total(), kFixed),
       sharers_(example_.graph->table_count),
-      program_(context, job.backend, counting_problem(job, kTypicalSweeps * (example_.graph->table_count + 1))),
+      model_counts_(context, job, kTypicalSweeps * (example_.graph->table_count + 1)),
       log_tables_(weight_of_.size()),
       counts_(weight_of_.size()) {
   std::vector<bool> used(features_.weight_count);
@@ -48,15 +46,13 @@ ProportionalFitting::ProportionalFitting(core::Context context, const plugin::Jo
     used[weight] = true;
     weight_of_[entry] = weight;
   });
-  if (program_.estimate().kind == MRF_KIND_STOCHASTIC) {
+  if (model_counts_.kind() == MRF_KIND_STOCHASTIC) {
     throw Error(MRF_TOO_LARGE,
                 "ipf needs a run of the backend for each table, which only a sampler could do in the "
                 "time; raise the time limit, or use the method lbfgs");
   }
   for (uint32_t factor = 0; factor < example_.graph->factor_count; ++factor)
     ++sharers_[example_.graph->factor_tables[factor]];
-  program_.compile();
-  state_ = program_.new_state();
 }
 
 std::optional<mrf_ending> ProportionalFitting::step() {
@@ -90,10 +86,7 @@ std::optional<mrf_ending> ProportionalFitting::step() {
 }
 
 void ProportionalFitting::count_under_model() {
-  auto query = sized<mrf_query>();
-  query.outputs = MRF_COUNTS;
-  query.log_tables = log_tables_.data();
-  program_.run(state_, query, counts_.data());
+  model_counts_.count(log_tables_.data(), counts_.data());
   context_.throw_if_stopped();
   for (double& count : counts_) count *= total_weight_;
 }

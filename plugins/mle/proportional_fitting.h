@@ -3,6 +3,7 @@
 
 #include "core/training/likelihood.h"
 #include "core/training/optimiser.h"
+#include "plugins/mle/model_counts.h"
 
 namespace mrf::mle {
 
@@ -37,8 +38,7 @@ class ProportionalFitting : public core::Optimiser {
   double total_weight_;
   std::vector<size_t> weight_of_;  // By entry.
   std::vector<double> sharers_;    // By table: how many factors have it.
-  core::BackendProgram program_;
-  core::BackendProgram::State state_ = core::BackendProgram::no_state();
+  ModelCounts model_counts_;
 
   std::vector<double> weights_;
   std::vector<double> gradient_;

@@ -2,12 +2,9 @@
 #pragma once
 
 #include "core/training/objective.h"
-#include "core/training/run_plan.h"
+#include "plugins/mle/model_counts.h"
 
 namespace mrf::mle {
-
-// For the counts of the example's model, with no evidence, in about `run_count` runs.
-mrf_problem counting_problem(const plugin::Job& job, double run_count);
 
 // The gradient is the model's counts less the data's. The model's come from chains that go on from one evaluation to
 // the next, so one short run is enough. The data's take a run for each row with a missing cell, but they hardly depend
@@ -27,14 +24,14 @@ class SampledLikelihood : public core::Loss {
   core::Example example_;
   uint64_t seed_;
   double total_weight_;
-  core::BackendProgram program_;
-  core::BackendProgram::State chains_ = core::BackendProgram::no_state();
-  core::RunPlan plan_;  // Of its runs, only those with evidence are made.
+  ModelCounts model_counts_;
+  std::shared_ptr<const core::Structure> structure_;
+  core::ProgramCache cache_;
+  double time_limit_;
   uint64_t evaluations_ = 0;
 
   // By entry.
   std::vector<double> log_tables_;
-  std::vector<double> complete_counts_;
   std::vector<double> data_counts_;
   std::vector<double> counts_;
 };

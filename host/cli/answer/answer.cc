@@ -4,11 +4,25 @@
 
 namespace mrf::cli {
 
-void report_warnings(const Result& result) {
+namespace {
+
+void warn_of(const AnyResult& result, mrf_quality quality) {
   warn(result.warnings());
-  if (result.quality() == MRF_UNCONVERGED) {
+  if (quality == MRF_UNCONVERGED) {
     warn(fmt::format("The run of {} is unconverged, so its result may be far off.", result.backend()));
   }
+}
+
+}  // namespace
+
+void report_warnings(const Result& result) { warn_of(result, result.quality()); }
+
+// Its rows have no place for their quality.
+void report_warnings(const BatchResult& result) {
+  if (result.quality() == MRF_CONVERGED && result.warnings().empty()) {
+    warn(fmt::format("The answers are approximate, from {}.", result.backend()));
+  }
+  warn_of(result, result.quality());
 }
 
 Result run_watched(const Session& session, Request request) {

@@ -12,6 +12,7 @@ namespace mrf::cli {
 
 // Puts the warnings on standard error, and one more if the run has not converged.
 void report_warnings(const Result& result);
+void report_warnings(const BatchResult& result);
 
 // Runs a query with progress and Ctrl-C, and reports its warnings.
 Result run_watched(const Session& session, Request request);

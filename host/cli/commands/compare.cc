@@ -145,7 +145,7 @@ class Compare : public Command {
                flag("--backend", "NAME", "One to run; may be repeated (default: all)", backends_),
                flag("--reference", "NAME", "The backend to measure the others against (default: the best)", reference_),
                format_flag(format_)} +
-           evidence_.flags() + shared;
+           evidence_.flags() + likelihoods_.flags() + shared;
   }
 
   void run(Output& out) override {
@@ -181,6 +181,7 @@ class Compare : public Command {
                     .evidence = evidence_.read(model),
                     .seed = job_.seed};
     Progress progress;
+    request.likelihoods = likelihoods_.read(model);
     request.monitor = progress.monitor();
     std::vector<Trial> trials;
     for (const BackendOptions& options : entrants(host, model)) {
@@ -208,6 +209,7 @@ class Compare : public Command {
   std::string reference_;
   std::string format_ = "text";
   EvidenceFlags evidence_;
+  LikelihoodFlag likelihoods_;
   JobFlags job_;
 };
 

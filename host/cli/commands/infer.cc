@@ -32,7 +32,7 @@ class Infer : public Command {
                      .needing(text)
                      .needing(by_variable),
                  switch_flag("--all", "Leave nothing out", all_).needing(text).needing(any_table)} +
-           evidence_.flags() + job_.flags();
+           evidence_.flags() + likelihoods_.flags() + job_.flags();
   }
 
   void run(Output& out) override {
@@ -68,6 +68,7 @@ class Infer : public Command {
                     .best_count = best_count_,
                     .maximised = model.variables(query_),
                     .seed = job_.seed};
+    request.likelihoods = likelihoods_.read(model);
     request.start = start_.read(model, request.evidence);
     if (!joint_.empty()) request.joints = {model.variables(joint_)};
     return request;
@@ -83,6 +84,7 @@ class Infer : public Command {
   Names shown_;
   bool all_ = false;
   EvidenceFlags evidence_;
+  LikelihoodFlag likelihoods_;
   JobFlags job_;
 };
 

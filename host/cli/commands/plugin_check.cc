@@ -16,11 +16,11 @@ namespace mrf::cli {
 namespace {
 
 using conformance::Case;
-using Verdict = conformance::RuleReport;
+using conformance::RuleReport;
 
-const char* result_name(const Verdict& verdict) {
+const char* result_name(const RuleReport& report) {
   constexpr std::array kNames = {"passed", "failed", "not_applicable", "not_tried"};
-  return kNames[static_cast<size_t>(verdict.result)];
+  return kNames[static_cast<size_t>(report.result)];
 }
 
 // As --observe takes them.
@@ -38,13 +38,13 @@ void print_indented(std::string_view text, Output& out) {
   }
 }
 
-void print_failure(const Verdict& verdict, Output& out) {
-  out.print("\nIt breaks the rule \"{}\": {}\n", verdict.rule, verdict.statement);
-  print_indented(verdict.reason, out);
-  if (!verdict.printed.empty()) out.write("  It printed:\n");
-  print_indented(verdict.printed, out);
-  if (!verdict.model) return;
-  const Case& model = *verdict.model;
+void print_failure(const RuleReport& report, Output& out) {
+  out.print("\nIt breaks the rule \"{}\": {}\n", report.rule, report.statement);
+  print_indented(report.reason, out);
+  if (!report.printed.empty()) out.write("  It printed:\n");
+  print_indented(report.printed, out);
+  if (!report.model) return;
+  const Case& model = *report.model;
   if (!is_small(model)) {
     return out.print("  A model of {} variables and {} factors shows it; --format json has that model.\n",
                      model.graph().variable_count, model.graph().factor_count);
@@ -54,17 +54,17 @@ void print_failure(const Verdict& verdict, Output& out) {
   print_indented(model_json(model), out);
 }
 
-void write_verdict(const Verdict& verdict, JsonWriter& json) {
-  json.member("rule", verdict.rule);
-  json.member("statement", verdict.statement);
-  json.member("result", result_name(verdict));
-  json.member("models", verdict.models);
-  if (verdict.result != Verdict::Result::kFailed) return;
-  json.member("reason", verdict.reason);
-  json.member("printed", verdict.printed);
-  if (!verdict.model) return;
-  json.member("model_file", model_json(*verdict.model));
-  json.key("observe").values(observations(*verdict.model));
+void write_rule(const RuleReport& report, JsonWriter& json) {
+  json.member("rule", report.rule);
+  json.member("statement", report.statement);
+  json.member("result", result_name(report));
+  json.member("models", report.models);
+  if (report.result != RuleReport::Result::kFailed) return;
+  json.member("reason", report.reason);
+  json.member("printed", report.printed);
+  if (!report.model) return;
+  json.member("model_file", model_json(*report.model));
+  json.key("observe").values(observations(*report.model));
 }
 
 class PluginCheck : public Command {
@@ -80,18 +80,18 @@ class PluginCheck : public Command {
 
   void run(Output& out) override {
     if (options_.trial_seconds == 0) options_.trial_seconds = HUGE_VAL;
-    std::vector<Verdict> verdicts;
+    std::vector<RuleReport> rules;
     std::vector<std::string> broken;
-    conformance::check_plugin(file_, options_, [&](const Verdict& verdict) {
-      verdicts.push_back(verdict);
-      if (verdict.result == Verdict::Result::kFailed) broken.push_back(verdict.rule);
-      if (format_ == "text") print_line(verdict, out);
+    conformance::check_plugin(file_, options_, [&](const RuleReport& report) {
+      rules.push_back(report);
+      if (report.result == RuleReport::Result::kFailed) broken.push_back(report.rule);
+      if (format_ == "text") print_line(report, out);
     });
     if (format_ == "json") {
-      write_report(verdicts, broken.empty(), out);
+      write_report(rules, broken.empty(), out);
     } else {
-      for (const Verdict& verdict : verdicts) {
-        if (verdict.result == Verdict::Result::kFailed) print_failure(verdict, out);
+      for (const RuleReport& report : rules) {
+        if (report.result == RuleReport::Result::kFailed) print_failure(report, out);
       }
       if (broken.empty() && options_.only.empty()) out.print("\n{} conforms.\n", printable(file_.string()));
     }
@@ -101,20 +101,20 @@ class PluginCheck : public Command {
   }
 
  private:
-  static void print_line(const Verdict& verdict, Output& out) {
-    const bool had_models = verdict.result == Verdict::Result::kPassed && verdict.models > 0;
-    out.print("{:<22}{}{}\n", verdict.rule, boost::replace_all_copy(std::string(result_name(verdict)), "_", " "),
-              had_models ? " on " + counted(verdict.models, "model") : "");
+  static void print_line(const RuleReport& report, Output& out) {
+    const bool had_models = report.result == RuleReport::Result::kPassed && report.models > 0;
+    out.print("{:<22}{}{}\n", report.rule, boost::replace_all_copy(std::string(result_name(report)), "_", " "),
+              had_models ? " on " + counted(report.models, "model") : "");
     out.flush();
   }
 
-  void write_report(const std::vector<Verdict>& verdicts, bool conforms, Output& out) const {
+  void write_report(const std::vector<RuleReport>& rules, bool conforms, Output& out) const {
     JsonWriter json(out);
     json.object([&] {
       json.member("path", file_.string());
       json.member("conforms", conforms);
       json.key("rules").array([&] {
-        for (const Verdict& verdict : verdicts) json.object([&] { write_verdict(verdict, json); });
+        for (const RuleReport& report : rules) json.object([&] { write_rule(report, json); });
       });
     });
   }

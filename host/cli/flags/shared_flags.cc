@@ -73,6 +73,16 @@ void JobFlags::require_time_left() const {
   throw Error(MRF_STOPPED, fmt::format("the time limit of {:g} s ran out; raise --time-limit", backend.time_limit));
 }
 
+void JobFlags::within_time_limit(uint64_t rows_done, const std::function<void()>& next_batch) const {
+  try {
+    if (!out_of_time()) return next_batch();
+  } catch (const Error& error) {
+    if (error.status() != MRF_STOPPED || !out_of_time()) throw;
+  }
+  throw Error(MRF_STOPPED, fmt::format("the time limit of {:g} s ran out after {}; raise --time-limit",
+                                       backend.time_limit, counted(rows_done, "row")));
+}
+
 BackendOptions JobFlags::backend_options() const {
   // Plans depend on the budget, and should not vary from run to run with the clock; so time is charged in coarse steps.
   constexpr double kSteps = 32;
@@ -109,6 +119,36 @@ Assignment EvidenceFlags::read(const Model& model) const {
     if (std::none_of(observed.begin(), observed.end(), is_list)) throw;
     throw Error(error.status(), fmt::format("{}; repeat --observe for each variable", error.what()));
   }
+}
+
+Flags LikelihoodFlag::flags() {
+  const auto take = [this](const std::string& text) {
+    const size_t mark = text.rfind('=');  // A name may have one, and a number has none.
+    if (mark == std::string::npos) throw UsageError(fmt::format("\"{}\" is not VARIABLE=VALUE,VALUE", text));
+    std::vector<double> values;
+    for (const std::string& value : split(text.substr(mark + 1), ','))
+      values.push_back(parse_real(std::string(trimmed(value))));
+    given.emplace_back(trimmed(std::string_view(text).substr(0, mark)), std::move(values));
+  };
+  return in_group("Evidence", {{.names = "--likelihood",
+                                .placeholder = "VARIABLE=X,Y",
+                                .help = "Soft evidence: a factor with a value for each state; may be repeated",
+                                .take = take,
+                                .repeats = true}});
+}
+
+std::vector<Likelihood> LikelihoodFlag::read(const Model& model) const {
+  std::vector<Likelihood> likelihoods;
+  for (const auto& [name, values] : given) {
+    const uint32_t variable = model.variable(name);
+    const uint32_t states = model.graph().cardinalities[variable];
+    if (values.size() != states) {
+      throw Error(MRF_INVALID, fmt::format("--likelihood gives \"{}\" {}, and it has {}", name,
+                                           counted(values.size(), "value"), counted(states, "state")));
+    }
+    likelihoods.push_back({variable, values});
+  }
+  return likelihoods;
 }
 
 Flag StartFlag::flag() {

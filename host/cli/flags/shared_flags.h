@@ -39,6 +39,10 @@ struct JobFlags : HostFlags {
   bool out_of_time() const;
   void require_time_left() const;
 
+  // For a command that goes through rows in batches. A session's time limit is for each query, and the flag's is for
+  // all.
+  void within_time_limit(uint64_t rows_done, const std::function<void()>& next_batch) const;
+
   // `backend`, with what is left of the time limit.
   BackendOptions backend_options() const;
 };
@@ -52,6 +56,14 @@ struct EvidenceFlags {
 
   // For each variable its state, or MRF_UNOBSERVED.
   Assignment read(const Model& model) const;
+};
+
+// --likelihood
+struct LikelihoodFlag {
+  std::vector<std::pair<std::string, std::vector<double>>> given;
+
+  Flags flags();
+  std::vector<Likelihood> read(const Model& model) const;
 };
 
 // --start

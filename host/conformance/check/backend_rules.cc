@@ -8,6 +8,7 @@
 
 #include "core/log_space.h"
 #include "core/units.h"
+#include "host/conformance/check/batch_rule.h"
 #include "host/conformance/check/trial_process.h"
 #include "host/conformance/check/trials.h"
 #include "host/conformance/comparison.h"
@@ -295,6 +296,8 @@ Rules backend_rules(uint64_t seed) {
        on_one_question(recovers_from_a_stop), models(4)},
       {"memory limit", "It takes no more than the limit, nor much more than it estimates.", "cancellation",
        on_one_question(keeps_to_its_memory), large_trials(seed)},
+      {"batches", "Each row that `run_batch` answers gets what `run` would give it.", "evidence",
+       on_each_question(batches_agree_with_runs), models(9, {.zeros = true, .ties = true})},
   };
 }
 

@@ -12,13 +12,46 @@
 
 namespace mrf {
 
-class Result {
- public:
-  Result() : result_(made<mrf_result*>(mrf_result_new)) {}
+inline namespace detail {
 
+// What the result of one query and that of a batch have in common.
+class AnyResult {
+ public:
+  std::string_view backend() const { return mrf_result_backend(result_.get()); }
+
+  std::vector<std::string> warnings() const {
+    std::vector<std::string> all;
+    while (const char* warning = mrf_result_warning(result_.get(), all.size())) all.emplace_back(warning);
+    return all;
+  }
+
+  std::vector<std::pair<std::string, double>> diagnostics() const {
+    std::vector<std::pair<std::string, double>> all;
+    double value = 0;
+    while (const char* name = mrf_result_diagnostic(result_.get(), all.size(), &value)) all.emplace_back(name, value);
+    return all;
+  }
+
+  const Model& model() const {
+    require(model_ != nullptr, "model");
+    return *model_;
+  }
+
+ protected:
+  static void require(bool present, const char* part) {
+    if (!present) throw Error(MRF_INVALID, std::string("the result has no ") + part);
+  }
+
+  Handle<mrf_result, mrf_result_free> result_{made<mrf_result*>(mrf_result_new)};
+  std::shared_ptr<const Model> model_;
+};
+
+}  // namespace detail
+
+class Result : public AnyResult {
+ public:
   const mrf_answer& answer() const { return *mrf_result_answer(result_.get()); }
   bool has(mrf_outputs outputs) const { return (answer().outputs & outputs) == outputs; }
-  std::string_view backend() const { return mrf_result_backend(result_.get()); }
   mrf_quality quality() const { return answer().quality; }
 
   double log_z() const { return with(MRF_LOG_Z, "log Z").log_z; }
@@ -58,30 +91,8 @@ class Result {
     return row(answer().samples, index);
   }
 
-  std::vector<std::string> warnings() const {
-    std::vector<std::string> all;
-    while (const char* warning = mrf_result_warning(result_.get(), all.size())) all.emplace_back(warning);
-    return all;
-  }
-
-  std::vector<std::pair<std::string, double>> diagnostics() const {
-    std::vector<std::pair<std::string, double>> all;
-    double value = 0;
-    while (const char* name = mrf_result_diagnostic(result_.get(), all.size(), &value)) all.emplace_back(name, value);
-    return all;
-  }
-
-  const Model& model() const {
-    require(model_ != nullptr, "model");
-    return *model_;
-  }
-
  private:
   friend class Session;
-
-  static void require(bool present, const char* part) {
-    if (!present) throw Error(MRF_INVALID, std::string("the result has no ") + part);
-  }
 
   const mrf_answer& with(mrf_outputs output, const char* part) const {
     require(has(output), part);
@@ -103,8 +114,6 @@ class Result {
     return {assignments + index * length, length};
   }
 
-  Handle<mrf_result, mrf_result_free> result_;
-  std::shared_ptr<const Model> model_;
   std::vector<size_t> joint_starts_;
   size_t sample_count_ = 0;
 };

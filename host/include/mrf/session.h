@@ -8,6 +8,14 @@
 #include "mrf/model.h"
 #include "mrf/result.h"
 
+/* Soft evidence: it multiplies the measure of each assignment by the value for its state of the variable. This struct
+ * never grows. */
+typedef struct mrf_likelihood {
+  uint32_t variable;
+  int32_t by_row;       /* In a batch, non-zero if each row has its own values. */
+  const double* values; /* One for each state, finite and not negative; with `by_row`, for each row in turn. */
+} mrf_likelihood;
+
 typedef struct mrf_request {
   uint32_t size;
   mrf_outputs outputs;      /* 0: MRF_MARGINALS. */
@@ -34,7 +42,42 @@ typedef struct mrf_request {
   int32_t continues;
 
   const mrf_monitor* monitor; /* May be NULL. */
+
+  const mrf_likelihood* likelihoods; /* Each on another variable. */
+  uint32_t likelihood_count;
 } mrf_request;
+
+/* The same query on many rows. Each row counts as one query for the time limit. */
+typedef struct mrf_batch_request {
+  uint32_t size;
+  mrf_outputs outputs; /* Among MRF_LOG_Z, MRF_MARGINALS, MRF_COUNTS and MRF_BEST. 0: MRF_MARGINALS. */
+  uint64_t row_count;
+  const int32_t* evidence; /* [row_count] assignments, with MRF_UNOBSERVED for the gaps. NULL: all are gaps. */
+
+  const double* log_tables; /* By entry; with `tables_by_row`, for each row in turn. NULL: the model's. */
+  int32_t tables_by_row;
+
+  const mrf_likelihood* likelihoods; /* Each on another variable. */
+  uint32_t likelihood_count;
+
+  /* With MRF_MARGINALS: a row's marginals are those of these variables, end to end. With none listed, of all. */
+  const uint32_t* queried;
+  uint32_t queried_count;
+
+  /* With MRF_BEST: as in an mrf_request. */
+  const uint32_t* maximised;
+  uint32_t maximised_count;
+
+  /* With MRF_COUNTS: [row_count], finite. The counts are summed over the rows with these. NULL: counts for each row. */
+  const double* weights;
+
+  uint64_t seed; /* That of every row. */
+
+  /* Zero: an impossible row is MRF_IMPOSSIBLE, with its number. Non-zero: only the row's own status says so. */
+  int32_t allows_impossible;
+
+  const mrf_monitor* monitor; /* May be NULL. */
+} mrf_batch_request;
 
 typedef struct mrf_session mrf_session;
 
@@ -58,6 +101,9 @@ MRF_API mrf_status mrf_session_budget(const mrf_session* session, mrf_backend_op
 
 /* Overwrites `result`, reusing its memory. After a failure the result is empty. */
 MRF_API mrf_status mrf_session_run(mrf_session* session, const mrf_request* request, mrf_result* result);
+
+/* As mrf_session_run, for many rows on all the host's threads. mrf_result_batch_answer then has the answer. */
+MRF_API mrf_status mrf_session_infer_many(mrf_session* session, const mrf_batch_request* request, mrf_result* result);
 
 /* What the request would cost, even where that is over the budget of a backend chosen by name. */
 MRF_API mrf_status mrf_session_estimate(mrf_session* session, const mrf_request* request, mrf_estimate* estimate);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "mrf/batch.hpp"
 #include "mrf/job.hpp"
 #include "mrf/result.hpp"
 #include "mrf/session.h"
@@ -25,6 +26,7 @@ struct Request {
   Assignment start = {};
   bool continues = false;
   Monitor monitor = {};
+  std::vector<Likelihood> likelihoods = {};
 };
 
 // Any number of threads may use one at once.
@@ -86,7 +88,7 @@ class Session {
   // Reuses the result's memory.
   void run(const Request& request, Result& result) const {
     const Graph graph = model().graph();
-    check(mrf_session_run(get(), CRequest(request, graph).get(), result.result_.get()));
+    check(mrf_session_run(get(), CRequest(request, model()).get(), result.result_.get()));
     if (result.model_ != model_) result.model_ = model_;
     result.sample_count_ = request.sample_count;
     result.joint_starts_.assign(1, 0);
@@ -95,9 +97,23 @@ class Session {
     }
   }
 
+  BatchResult infer_many(const BatchRequest& request) const {
+    BatchResult result;
+    infer_many(request, result);
+    return result;
+  }
+
+  // Reuses the result's memory.
+  void infer_many(const BatchRequest& request, BatchResult& result) const {
+    const CBatchRequest asked(request, model());
+    check(mrf_session_infer_many(get(), asked.get(), result.result_.get()));
+    if (result.model_ != model_) result.model_ = model_;
+    result.describe(request, asked.get()->row_count);
+  }
+
   mrf_estimate estimate(const Request& request = {}) const {
     auto cost = sized<mrf_estimate>();
-    check(mrf_session_estimate(get(), CRequest(request, model().graph()).get(), &cost));
+    check(mrf_session_estimate(get(), CRequest(request, model()).get(), &cost));
     return cost;
   }
 
@@ -107,7 +123,9 @@ class Session {
   // A Request as the C API takes it. It points into it.
   class CRequest {
    public:
-    CRequest(const Request& request, const Graph& graph) : monitor_(c_monitor(request.monitor)) {
+    CRequest(const Request& request, const Model& model)
+        : monitor_(c_monitor(request.monitor)), likelihoods_(c_likelihoods(request.likelihoods, model, 1)) {
+      const Graph graph = model.graph();
       for (const auto& scope : request.joints) {
         if (joint_starts_.empty()) joint_starts_.push_back(0);
         joint_scopes_.insert(joint_scopes_.end(), scope.begin(), scope.end());
@@ -115,8 +133,8 @@ class Session {
       }
       request_.outputs =
           request.outputs | (request.joints.empty() ? 0 : MRF_JOINTS) | (request.sample_count > 0 ? MRF_SAMPLES : 0);
-      request_.evidence = array(request.evidence, graph.variable_count, "evidence");
-      request_.log_tables = array(request.log_tables, graph.entry_total(), "log_tables");
+      request_.evidence = c_values(request.evidence, graph.variable_count, "evidence");
+      request_.log_tables = c_values(request.log_tables, graph.entry_total(), "log_tables");
       request_.joint_count = request.joints.size();
       request_.joint_starts = joint_starts_.data();
       request_.joint_scopes = joint_scopes_.data();
@@ -125,24 +143,19 @@ class Session {
       request_.maximised = request.maximised.data();
       request_.sample_count = request.sample_count;
       request_.seed = request.seed;
-      request_.start = array(request.start, graph.variable_count, "start");
+      request_.start = c_values(request.start, graph.variable_count, "start");
       request_.continues = request.continues ? 1 : 0;
       request_.monitor = &monitor_;
+      request_.likelihoods = likelihoods_.data();
+      request_.likelihood_count = likelihoods_.size();
     }
     CRequest(const CRequest&) = delete;
 
     const mrf_request* get() const { return &request_; }
 
    private:
-    template <class Array>
-    static auto array(const Array& values, size_t length, const char* name) -> decltype(values.data()) {
-      if (values.empty()) return nullptr;
-      if (values.size() == length) return values.data();
-      throw Error(MRF_INVALID, std::string(name) + " has " + std::to_string(values.size()) +
-                                   " values and the model needs " + std::to_string(length));
-    }
-
     mrf_monitor monitor_;
+    std::vector<mrf_likelihood> likelihoods_;
     std::vector<uint64_t> joint_starts_;
     std::vector<uint32_t> joint_scopes_;
     mrf_request request_ = sized<mrf_request>();

@@ -1,56 +1,14 @@
 // LogPartition over batches, for numpy and for XLA alike.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
-#include <span>
-#include <type_traits>
-#include <utility>
-#include <vector>
+#include <optional>
 
+#include "host/python/binding/broadcasting.h"
 #include "mrfkit/log_partition.hpp"
 
 namespace mrf::python {
-
-// A contiguous array: the axes of a batch, and then the axes of one item.
-template <class T>
-struct Items {
-  T* data;
-  std::span<const int64_t> shape;
-};
-
-// The batch is that of the output. An operand has as many axes, and is repeated along each one whose length is 1.
-class Batch {
- public:
-  explicit Batch(std::span<const int64_t> shape) : shape_(shape) {}
-
-  size_t size() const { return std::accumulate(shape_.begin(), shape_.end(), size_t{1}, std::multiplies()); }
-
-  template <class T>
-  void check(const Items<T>& operand, size_t item_length) const {
-    const auto fits = [](int64_t wanted, int64_t found) { return found == wanted || found == 1; };
-    if (operand.shape.size() != shape_.size() + 1 || static_cast<size_t>(operand.shape.back()) != item_length ||
-        !std::equal(shape_.begin(), shape_.end(), operand.shape.begin(), fits)) {
-      throw Error(MRF_INVALID, "an array's shape does not fit the network");
-    }
-  }
-
-  template <class T>
-  T* item(const Items<T>& operand, size_t index) const {
-    size_t offset = 0;
-    size_t stride = operand.shape.back();
-    for (size_t axis = shape_.size(); axis-- > 0; index /= shape_[axis]) {
-      if (operand.shape[axis] != 1) offset += index % shape_[axis] * stride;
-      stride *= operand.shape[axis];
-    }
-    return operand.data + offset;
-  }
-
- private:
-  std::span<const int64_t> shape_;
-};
 
 template <class Real>
 class BatchedLogPartition {
@@ -59,61 +17,116 @@ class BatchedLogPartition {
   // back. So unless this is `strict`, such an item gives NaN, or samples that are all unobserved. Any other fault
   // throws.
   BatchedLogPartition(mrfkit::LogPartition function, Items<const Real> log_tables, Items<const int32_t> evidence,
-                      bool strict, std::function<bool()> cancelled = nullptr)
-      : function_(std::move(function)),
-        log_tables_(log_tables),
-        evidence_(evidence),
-        strict_(strict),
-        cancelled_(std::move(cancelled)) {}
+                      bool strict)
+      : function_(std::move(function)), log_tables_(log_tables), evidence_(evidence), strict_(strict) {}
 
-  // `counts` has items of length zero if the gradient is not wanted.
-  void evaluate(Items<Real> log_z, Items<Real> counts) {
-    const Batch batch(log_z.shape);
-    const size_t length = counts.shape.back();
-    if (length > 0) batch.check(counts, function_.entry_total());
-    for_each_item(batch, [&](size_t index, const double* log_tables, const int32_t* evidence) {
-      log_z.data[index] = NAN;
-      log_z.data[index] = function_.evaluate(log_tables, evidence, length > 0 ? counts.data + index * length : nullptr);
-    });
+  // The items of `log_z` and of `weights` are single numbers. Those of `counts` have the length zero if the gradient is
+  // not wanted. Along an axis where both `counts` and the tables have one item, the counts are summed.
+  void evaluate(Items<Real> log_z, Items<Real> counts, std::optional<Items<const Real>> weights = {}) {
+    const Batch batch = checked_batch(log_z.shape.first(log_z.shape.size() - 1));
+    if (counts.length() > 0) batch.check(counts, function_.entry_total());
+    if (weights) batch.check(*weights, 1);
+    std::fill_n(counts.data, counts.count * counts.length(), Real{0});
+    const Outputs outputs = {batch, log_z.data, counts, weights, counts.length() > 0 && counts.count < batch.size()};
+    if (outputs.sums || log_tables_.count < batch.size()) {
+      for (const auto& items : outputs.sums ? batch.group_by(counts) : batch.group_by(log_tables_)) {
+        evaluate_items(items, false, outputs);
+      }
+    } else if (batch.size() > 0) {
+      std::vector<size_t> items(batch.size());
+      std::iota(items.begin(), items.end(), 0);
+      evaluate_items(items, true, outputs);
+    }
+  }
+
+  // The gradient of the sum of weight * log Z, given `sums`, which is that for weights of 1. Most often the weights
+  // that are summed together are equal, and then no backend is needed.
+  void reweigh(Items<const Real> weights, Items<const Real> sums, Items<Real> counts) {
+    std::vector<int64_t> shape(weights.shape.begin(), weights.shape.end() - 1);
+    for (size_t axis = 0; axis < std::min(shape.size(), counts.shape.size()); ++axis) {
+      if (shape[axis] == 1) shape[axis] = counts.shape[axis];
+    }
+    const Batch batch = checked_batch(shape);
+    batch.check(weights, 1);
+    batch.check(sums, function_.entry_total());
+    batch.check(counts, function_.entry_total());
+    std::fill_n(counts.data, counts.count * counts.length(), Real{0});
+    for (const auto& items : batch.group_by(counts)) {
+      const Real first = *batch.item(weights, items.front());
+      const auto all = [&](const auto& test) { return std::ranges::all_of(items, test); };
+      const bool are_finite = all([&](size_t item) { return std::isfinite(*batch.item(weights, item)); });
+      if (are_finite && !all([&](size_t item) { return *batch.item(weights, item) == first; })) {
+        evaluate_items(items, false, {batch, nullptr, counts, weights, true});
+        continue;
+      }
+      const Real* given = batch.item(sums, items.front());
+      std::transform(given, given + counts.length(), batch.item(counts, items.front()),
+                     [&](Real sum) { return are_finite ? first * sum : NAN; });
+    }
   }
 
   // An item of `seeds` is two words, and one of `samples` is some assignments.
-  void draw(Items<const uint32_t> seeds, Items<int32_t> samples) {
-    const Batch batch(samples.shape.first(samples.shape.size() - 2));
+  void draw(Items<const uint32_t> seeds, Items<int32_t> samples, const std::function<bool()>& cancelled = nullptr) {
+    const Batch batch = checked_batch(samples.shape.first(samples.shape.size() - 2));
     const size_t count = samples.shape[samples.shape.size() - 2];
     batch.check(seeds, 2);
     Batch(samples.shape.first(samples.shape.size() - 1)).check(samples, function_.variable_count());
-    for_each_item(batch, [&](size_t index, const double* log_tables, const int32_t* evidence) {
-      const uint32_t* words = batch.item(seeds, index);
-      int32_t* assignments = samples.data + index * count * function_.variable_count();
+    for (size_t item = 0; item < batch.size() && !(cancelled && cancelled()); ++item) {
+      const double* log_tables = batch.gather(log_tables_, {&item, 1}, widened_);
+      const uint32_t* words = batch.item(seeds, item);
+      int32_t* assignments = samples[item * count];
       std::fill_n(assignments, count * function_.variable_count(), MRF_UNOBSERVED);
-      function_.draw(log_tables, evidence, uint64_t{words[0]} << 32 | words[1], count, assignments);
-    });
-  }
-
- private:
-  template <class Body>
-  void for_each_item(const Batch& batch, const Body& body) {
-    batch.check(log_tables_, function_.entry_total());
-    batch.check(evidence_, function_.variable_count());
-    for (size_t index = 0; index < batch.size() && !(cancelled_ && cancelled_()); ++index) {
-      const double* log_tables = as_doubles(batch.item(log_tables_, index));
       try {
-        body(index, log_tables, batch.item(evidence_, index));
+        function_.draw(log_tables, batch.item(evidence_, item), uint64_t{words[0]} << 32 | words[1], count,
+                       assignments);
       } catch (const Error& error) {
         if (strict_ || !function_.has_strayed(error, log_tables)) throw;
       }
     }
   }
 
-  const double* as_doubles(const Real* log_tables) {
-    if constexpr (std::is_same_v<Real, double>) {
-      return log_tables;
-    } else {
-      if (std::exchange(widened_from_, log_tables) != log_tables) {
-        widened_.assign(log_tables, log_tables + function_.entry_total());
+ private:
+  struct Outputs {
+    const Batch& batch;
+    Real* log_z;  // May be null.
+    Items<Real> counts;
+    std::optional<Items<const Real>> weights;
+    bool sums;
+  };
+
+  Batch checked_batch(std::span<const int64_t> shape) const {
+    const Batch batch(shape);
+    batch.check(log_tables_, function_.entry_total());
+    batch.check(evidence_, function_.variable_count());
+    return batch;
+  }
+
+  void evaluate_items(std::span<const size_t> items, bool tables_by_row, const Outputs& outputs) {
+    const Batch& batch = outputs.batch;
+    const size_t length = outputs.counts.length();
+    weights_.assign(items.size(), 1.0);
+    const double* weights = outputs.weights ? batch.gather(*outputs.weights, items, weights_) : weights_.data();
+    const std::span sets = tables_by_row ? items : items.first(1);
+    const mrfkit::Rows rows = {items.size(), batch.gather(evidence_, items, states_),
+                               batch.gather(log_tables_, sets, widened_), tables_by_row,
+                               outputs.sums ? weights : nullptr};
+    try {
+      function_.evaluate(rows, length > 0, [&](size_t row, double log_z, const double* counts) {
+        if (outputs.log_z != nullptr) outputs.log_z[items[row]] = static_cast<Real>(log_z);
+        if (counts == nullptr) return;
+        std::transform(counts, counts + length, outputs.counts[items[row]],
+                       [&](double count) { return static_cast<Real>(weights[row] * count); });
+      });
+      if (outputs.sums) std::ranges::copy(function_.summed_counts(), batch.item(outputs.counts, items.front()));
+    } catch (const Error& error) {
+      if (strict_ || !function_.has_strayed(error, rows.log_tables, sets.size())) throw;
+      for (const size_t& item : items) {
+        if (sets.size() > 1) {
+          evaluate_items({&item, 1}, false, outputs);
+        } else if (outputs.log_z != nullptr) {
+          outputs.log_z[item] = NAN;
+        }
       }
-      return widened_.data();
     }
   }
 
@@ -121,9 +134,9 @@ class BatchedLogPartition {
   Items<const Real> log_tables_;
   Items<const int32_t> evidence_;
   bool strict_;
-  std::function<bool()> cancelled_;
-  const Real* widened_from_ = nullptr;
   std::vector<double> widened_;
+  std::vector<double> weights_;
+  std::vector<int32_t> states_;
 };
 
 }  // namespace mrf::python

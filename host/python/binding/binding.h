@@ -64,6 +64,7 @@ void bind_frame(nb::module_& module);
 void bind_answer(nb::module_& module);
 void bind_host(nb::module_& module);
 void bind_session(nb::module_& module);
+void bind_log_partition(nb::module_& module, nb::class_<SharedSession>& sessions);
 void bind_training(nb::module_& module);
 void bind_crf(nb::module_& module);
 

@@ -1,15 +1,20 @@
 #include "host/python/binding/answer.h"
-#include "host/python/binding/batch.h"
 #include "host/python/binding/call.h"
 #include "host/python/binding/dict_writer.h"
 #include "host/python/binding/names.h"
-#include "host/python/binding/xla.h"
 #include "host/reports/answer.h"
 
 namespace mrf::python {
 namespace {
 
 using States = Array<const int32_t>;
+using NamedLikelihoods = std::vector<std::pair<std::string, Array<const double>>>;
+
+std::vector<Likelihood> likelihoods_of(const Model& model, const NamedLikelihoods& given) {
+  std::vector<Likelihood> likelihoods;
+  for (const auto& [name, values] : given) likelihoods.push_back({model.variable(name), vector_of(values)});
+  return likelihoods;
+}
 
 // From None, a dict of names, or an array of states.
 Assignment assignment_of(const Model& model, nb::handle states) {
@@ -21,7 +26,8 @@ Assignment assignment_of(const Model& model, nb::handle states) {
 struct OwnedRequest {
   OwnedRequest(const Model& model, mrf_outputs outputs, nb::handle evidence,
                const std::optional<Array<const double>>& tables, const Names& joint, uint32_t best_count,
-               const Names& maximised, uint64_t sample_count, uint64_t seed, nb::handle start)
+               const Names& maximised, uint64_t sample_count, uint64_t seed, nb::handle start,
+               const NamedLikelihoods& likelihoods)
       : request{.outputs = outputs, .evidence = assignment_of(model, evidence), .best_count = best_count} {
     if (tables) request.log_tables = log_tables = vector_of(*tables);
     if (!joint.empty()) request.joints = {model.variables(joint)};
@@ -29,6 +35,7 @@ struct OwnedRequest {
     request.start = assignment_of(model, start);
     request.sample_count = sample_count;
     request.seed = seed;
+    request.likelihoods = likelihoods_of(model, likelihoods);
   }
   OwnedRequest(const OwnedRequest&) = delete;
 
@@ -42,7 +49,7 @@ struct OwnedRequest {
   Request request;
 };
 
-void issue_warnings(const Result& result) {
+void issue_warnings(const AnyResult& result) {
   const Names sentences = result.warnings();
   if (sentences.empty()) return;
   nb::list texts;
@@ -57,6 +64,38 @@ Answer run_query(const SharedSession& session, const OwnedRequest& owned, nb::ha
   issue_warnings(result);
   // Without `maximised`, an assignment is listed in the model's order.
   return {{.joints = request.joints, .best_count = request.best_count}, std::move(result)};
+}
+
+// Each array has a row for each row. They lie in the result, which lives for as long as any of them.
+nb::dict infer_many(const SharedSession& session, mrf_outputs outputs, const States& rows, const Names& query,
+                    const NamedLikelihoods& likelihoods, uint64_t seed, bool allow_impossible, nb::handle progress) {
+  const Model& model = session.model();
+  Call call(progress);
+  const BatchRequest request = {.outputs = outputs,
+                                .row_count = rows.shape(0),
+                                .evidence = span_of(rows),
+                                .likelihoods = likelihoods_of(model, likelihoods),
+                                .queried = model.variables(query),
+                                .maximised = model.variables(query),
+                                .seed = seed,
+                                .allows_impossible = allow_impossible,
+                                .monitor = call.monitor()};
+  const auto* result = new BatchResult(call.run([&] { return session.infer_many(request); }));
+  const nb::capsule owner(result, [](void* kept) noexcept { delete static_cast<BatchResult*>(kept); });
+  issue_warnings(*result);
+  DictWriter out;
+  reports::write_batch_notes(*result, out);
+  const mrf_batch_answer& answer = result->answer();
+  const auto share = [&]<class T>(const char* key, mrf_outputs output, T* values, size_t width) {
+    if (result->has(output))
+      out.dict()[key] = nb::ndarray<nb::numpy, T>(values, {request.row_count, width}, owner).cast();
+  };
+  share("statuses", 0, answer.statuses, 1);
+  share("log_z", MRF_LOG_Z, answer.log_z, 1);
+  share("marginals", MRF_MARGINALS, answer.marginals, result->marginal_total());
+  share("assignments", MRF_BEST, answer.best, model.graph().variable_count);
+  share("log_measures", MRF_BEST, answer.best_log_measures, 1);
+  return out.dict();
 }
 
 // The rows, end to end. Those of one `stream` go on with the same chains.
@@ -82,40 +121,6 @@ void use_backend(SharedSession& session, const BackendOptions& options) {
   call.run([&] { session.use(options, monitor); });
 }
 
-template <class T>
-Items<T> items_of(const Array<T>& array) {
-  return {array.data(), {array.shape_ptr(), array.ndim()}};
-}
-
-template <class Body>
-void with_log_partition(const SharedSession& session, bool allow_approximate, const Body& body) {
-  Call call;
-  const Monitor monitor = call.monitor();
-  const mrf_monitor watching = c_monitor(monitor);
-  call.run([&] { body(mrfkit::LogPartition(session.get(), allow_approximate, &watching), monitor.cancelled); });
-}
-
-void check_backend(const SharedSession& session, const States& evidence) {
-  Batch({}).check(items_of(evidence), session.model().graph().variable_count);
-  with_log_partition(session, false, [&](auto function, const auto&) { function.check_backend(evidence.data()); });
-}
-
-void evaluate_batch(const SharedSession& session, bool allow_approximate, const Array<const double>& log_tables,
-                    const States& evidence, const Array<double>& log_z, const Array<double>& counts) {
-  with_log_partition(session, allow_approximate, [&](auto function, const auto& cancelled) {
-    BatchedLogPartition(std::move(function), items_of(log_tables), items_of(evidence), false, cancelled)
-        .evaluate(items_of(log_z), items_of(counts));
-  });
-}
-
-void draw_batch(const SharedSession& session, bool allow_approximate, const Array<const double>& log_tables,
-                const States& evidence, const Array<const uint32_t>& seeds, const Array<int32_t>& samples) {
-  with_log_partition(session, allow_approximate, [&](auto function, const auto& cancelled) {
-    BatchedLogPartition(std::move(function), items_of(log_tables), items_of(evidence), true, cancelled)
-        .draw(items_of(seeds), items_of(samples));
-  });
-}
-
 }  // namespace
 
 void bind_session(nb::module_& module) {
@@ -123,23 +128,21 @@ void bind_session(nb::module_& module) {
 
   nb::class_<OwnedRequest>(module, "Request")
       .def(nb::init<const Model&, mrf_outputs, nb::handle, std::optional<Array<const double>>, const Names&, uint32_t,
-                    const Names&, uint64_t, uint64_t, nb::handle>(),
+                    const Names&, uint64_t, uint64_t, nb::handle, const NamedLikelihoods&>(),
            "model"_a, "outputs"_a, "evidence"_a = nb::none(), "log_tables"_a = nb::none(), "joint"_a = nb::tuple(),
-           "best_count"_a = 1, "maximised"_a = nb::tuple(), "sample_count"_a = 0, "seed"_a = 0, "start"_a = nb::none());
+           "best_count"_a = 1, "maximised"_a = nb::tuple(), "sample_count"_a = 0, "seed"_a = 0, "start"_a = nb::none(),
+           "likelihoods"_a = nb::tuple());
   nb::class_<Result>(module, "Stream").def(nb::init<>());
 
-  nb::class_<SharedSession>(module, "Session")
-      .def("use", use_backend)
+  nb::class_<SharedSession> sessions(module, "Session");
+  sessions.def("use", use_backend)
       .def("run", run_query, "request"_a, "progress"_a.none())
+      .def("infer_many", infer_many, "outputs"_a, "rows"_a, "query"_a, "likelihoods"_a, "seed"_a, "allow_impossible"_a,
+           "progress"_a.none())
       .def("next_samples", next_samples, "request"_a, "stream"_a, "progress"_a.none())
-      .def("estimate", estimate_query)
-      .def("check_backend", check_backend)
-      .def("evaluate", evaluate_batch)
-      .def("draw", draw_batch)
-      .def("keep_for_xla", keep_for_xla);
+      .def("estimate", estimate_query);
+  bind_log_partition(module, sessions);
 
-  module.attr("xla_evaluate") = nb::capsule(xla_evaluate_handler());
-  module.attr("xla_draw") = nb::capsule(xla_draw_handler());
   module.attr("LOG_Z") = int{MRF_LOG_Z};
   module.attr("MARGINALS") = int{MRF_MARGINALS};
   module.attr("COUNTS") = int{MRF_COUNTS};

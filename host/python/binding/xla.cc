@@ -62,6 +62,14 @@ ffi::Error evaluate(int64_t session, bool allow_approximate, ffi::AnyBuffer log_
   });
 }
 
+ffi::Error reweigh(int64_t session, bool allow_approximate, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
+                   ffi::AnyBuffer weights, ffi::AnyBuffer sums, ffi::Result<ffi::AnyBuffer> counts) {
+  return serve(session, allow_approximate, log_tables, evidence, [&]<class Real>(auto function, Real) {
+    function.reweigh(items_of_buffer<const Real>(weights), items_of_buffer<const Real>(sums),
+                     items_of_buffer<Real>(*counts));
+  });
+}
+
 ffi::Error draw(int64_t session, bool allow_approximate, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
                 ffi::Buffer<ffi::U32> seeds, ffi::ResultBuffer<ffi::S32> samples) {
   return serve(session, allow_approximate, log_tables, evidence, [&](auto function, auto) {
@@ -78,12 +86,16 @@ auto shared_arguments() {
 }
 
 XLA_FFI_DEFINE_HANDLER(kEvaluate, evaluate, shared_arguments().Ret<ffi::AnyBuffer>().Ret<ffi::AnyBuffer>());
+XLA_FFI_DEFINE_HANDLER(kReweigh, reweigh,
+                       shared_arguments().Arg<ffi::AnyBuffer>().Arg<ffi::AnyBuffer>().Ret<ffi::AnyBuffer>());
 XLA_FFI_DEFINE_HANDLER(kDraw, draw, shared_arguments().Arg<ffi::Buffer<ffi::U32>>().Ret<ffi::Buffer<ffi::S32>>());
 
 }  // namespace
 
 int64_t keep_for_xla(SharedSession& session) { return kept.add(session); }
 void* xla_evaluate_handler() { return reinterpret_cast<void*>(kEvaluate); }
+void* xla_reweigh_handler() { return reinterpret_cast<void*>(kReweigh); }
+
 void* xla_draw_handler() { return reinterpret_cast<void*>(kDraw); }
 
 }  // namespace mrf::python

@@ -14,6 +14,9 @@ int64_t keep_for_xla(SharedSession& session);
 // From log-tables and evidence to log Z and counts.
 void* xla_evaluate_handler();
 
+// From log-tables, evidence, weights and the counts for weights of 1, to the counts for those weights.
+void* xla_reweigh_handler();
+
 // From log-tables, evidence and seeds to samples.
 void* xla_draw_handler();
 

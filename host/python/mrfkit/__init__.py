@@ -7,6 +7,7 @@ import importlib
 from types import ModuleType
 
 from mrfkit import _core
+from mrfkit._batch_result import BatchResult
 from mrfkit._crf import Crf, TrainedCrf, load_crf, train_crf
 from mrfkit._crf_inputs import CrfFile, Graph
 from mrfkit._crf_results import Evaluation, RankedLabelling, Tagging, Tally, WeightKey
@@ -22,6 +23,7 @@ from mrfkit._snapshot import Factor
 from mrfkit._training import Iteration, Report
 
 __all__ = [
+    "BatchResult",
     "Crf",
     "CrfFile",
     "Estimate",

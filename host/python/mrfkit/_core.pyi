@@ -10,10 +10,12 @@ _Floats = NDArray[np.float64]
 _States = NDArray[np.int32]
 _FilePath = str | PathLike[str]
 _Assignment = _States | dict[Any, Any] | None
+_Likelihoods = Sequence[tuple[str, _Floats]]
 _Callback = Callable[..., object] | None
 
 version: str
 xla_evaluate: object
+xla_reweigh: object
 xla_draw: object
 LOG_Z: int
 MARGINALS: int
@@ -96,6 +98,7 @@ class Request:
         sample_count: int = 0,
         seed: int = 0,
         start: _Assignment = None,
+        likelihoods: _Likelihoods = (),
     ) -> None: ...
 
 class Answer:
@@ -110,11 +113,30 @@ class Stream: ...
 class Session:
     def use(self, options: BackendOptions, /) -> None: ...
     def run(self, request: Request, progress: _Callback) -> Answer: ...
+    def infer_many(
+        self,
+        outputs: int,
+        rows: _States,
+        query: Sequence[str],
+        likelihoods: _Likelihoods,
+        seed: int,
+        allow_impossible: bool,
+        progress: _Callback,
+    ) -> dict[str, Any]: ...
     def next_samples(self, request: Request, stream: Stream, progress: _Callback) -> _States: ...
     def estimate(self, request: Request, /) -> dict[str, Any]: ...
     def check_backend(self, evidence: _States, /) -> None: ...
     def evaluate(
-        self, approximate: bool, tables: _Floats, states: _States, log_z: _Floats, counts: _Floats, /
+        self,
+        approximate: bool,
+        tables: _Floats,
+        states: _States,
+        weights: _Floats | None,
+        log_z: _Floats,
+        counts: _Floats,
+    ) -> None: ...
+    def reweigh(
+        self, approximate: bool, tables: _Floats, states: _States, weights: _Floats, sums: _Floats, counts: _Floats, /
     ) -> None: ...
     def draw(
         self, approximate: bool, tables: _Floats, states: _States, seeds: NDArray[np.uint32], samples: _States, /

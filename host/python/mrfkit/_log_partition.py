@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mrfkit._arrays import Floats, Shape, States, with_rank
+from mrfkit._arrays import Floats, Shape, States, floats, with_rank
 from mrfkit._model import Model
 from mrfkit._session import Session, default_session
 from mrfkit._snapshot import Evidence, LogTables, ModelSnapshot
@@ -27,13 +28,26 @@ class LogPartition:
         object.__setattr__(self, "allow_approximate", bool(allow_approximate))
 
     def __call__(self, log_tables: LogTables, evidence: Evidence = None) -> Floats:
-        return self._evaluate(*self._checked(log_tables, evidence), with_counts=False)[0]
+        tables, states = self._checked(log_tables, evidence)
+        return self._evaluate(tables, states, (*_batch_of(tables, states), 0))[0]
 
     def value_and_gradient(
-        self, log_tables: LogTables, evidence: Evidence = None
+        self, log_tables: LogTables, evidence: Evidence = None, *, weights: ArrayLike | None = None
     ) -> tuple[Floats, Floats | list[Floats]]:
-        """The gradient has the form that the tables came in: a list of arrays, or one."""
-        log_z, counts = self._evaluate(*self._checked(log_tables, evidence), with_counts=True)
+        """The gradient has the form that the tables came in: a list of arrays, or one.
+
+        Each item of the batch has its own. With `weights`, which broadcast to the batch, there is only the gradient of
+        the sum of weights * log Z, and it has the shape of the tables.
+        """
+        tables, states = self._checked(log_tables, evidence)
+        batch = _batch_of(tables, states)
+        if weights is None:
+            log_z, counts = self._evaluate(tables, states, (*batch, tables.shape[-1]))
+        else:
+            spread = np.array(np.broadcast_to(floats(weights, "weights"), batch)[..., None], order="C")
+            if not np.isfinite(spread).all():
+                raise ValueError("weights must be finite")
+            log_z, counts = self._evaluate(tables, states, tables.shape, spread)
         return log_z, self._snapshot.by_table(counts) if isinstance(log_tables, list | tuple) else counts
 
     def draw(
@@ -41,8 +55,7 @@ class LogPartition:
     ) -> States:
         """For each item of the batch, a row of states that keeps the evidence and draws all the rest."""
         tables, states = self._checked(log_tables, evidence)
-        batch = np.broadcast_shapes(tables.shape[:-1], states.shape[:-1])
-        return self._draw(tables, states, np.random.default_rng(seed), batch)
+        return self._draw(tables, states, np.random.default_rng(seed), _batch_of(tables, states))
 
     @property
     def _snapshot(self) -> ModelSnapshot:
@@ -58,12 +71,20 @@ class LogPartition:
             self.session._require_exact(states[(0,) * (states.ndim - 1)])
         return states
 
-    def _evaluate(self, tables: Floats, states: States, with_counts: bool) -> tuple[Floats, Floats]:
-        batch = np.broadcast_shapes(tables.shape[:-1], states.shape[:-1])
-        log_z, counts = np.empty(batch), np.empty((*batch, tables.shape[-1] if with_counts else 0))
-        operands = with_rank(tables, counts.ndim), with_rank(states, counts.ndim)
-        self.session._native.evaluate(self.allow_approximate, *operands, log_z, counts)
-        return log_z, counts
+    def _evaluate(
+        self, tables: Floats, states: States, counts_shape: Shape, weights: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """The counts are summed over the axes of the batch that their shape lacks, or has as 1."""
+        log_z, counts = np.empty((*_batch_of(tables, states), 1)), np.empty(counts_shape)
+        tables, states, sums = (with_rank(array, log_z.ndim) for array in (tables, states, counts))
+        self.session._native.evaluate(self.allow_approximate, tables, states, weights, log_z, sums)
+        return log_z[..., 0], counts
+
+    def _reweigh(self, tables: Floats, states: States, weights: Floats, sums: Floats) -> Floats:
+        """The summed counts for these weights, given those for weights of 1. All four have one rank."""
+        counts = np.empty(tables.shape)
+        self.session._native.reweigh(self.allow_approximate, tables, states, weights, sums, counts)
+        return counts
 
     def _draw(self, tables: Floats, states: States, random: np.random.Generator, batch: Shape) -> States:
         samples = np.empty((*batch, states.shape[-1]), np.int32)
@@ -77,3 +98,7 @@ class LogPartition:
         operands = with_rank(tables, seeds.ndim), with_rank(states, seeds.ndim), seeds
         self.session._native.draw(self.allow_approximate, *operands, runs)
         return samples
+
+
+def _batch_of(tables: Floats, states: States) -> Shape:
+    return np.broadcast_shapes(tables.shape[:-1], states.shape[:-1])

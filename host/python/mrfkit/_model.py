@@ -12,14 +12,15 @@ from numpy.typing import ArrayLike
 
 from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_log_values, floats, whole
+from mrfkit._batch_result import BatchResult
 from mrfkit._core import name_of, names_of
 from mrfkit._errors import TooLargeError, warn_of
 from mrfkit._host import FilePath
 from mrfkit._picture import network_svg
-from mrfkit._queries import Queries
+from mrfkit._queries import Queries, Task
 from mrfkit._result import Result
 from mrfkit._single_queries import SingleQueries
-from mrfkit._snapshot import Evidence, Factor, LogTables, ModelSnapshot
+from mrfkit._snapshot import Evidence, Factor, Likelihoods, LogTables, ModelSnapshot
 
 if TYPE_CHECKING:
     import pandas
@@ -139,6 +140,20 @@ class Model:
         query = _taken_by(Queries.infer, options)
         with self._single_queries.session(**options) as session:
             return session.infer(evidence, **query)
+
+    def infer_many(
+        self,
+        rows: Any,
+        task: Task = "mar",
+        query: Iterable[object] | None = None,
+        likelihoods: Likelihoods = None,
+        allow_impossible: bool = False,
+        **options: Any,
+    ) -> BatchResult:
+        """Answers one query for each row. It takes the keywords of `Session` and of `Session.infer_many`."""
+        rest = _taken_by(Queries.infer_many, options)
+        with self._single_queries.session(**options) as session:
+            return session.infer_many(rows, task, query, likelihoods, allow_impossible, **rest)
 
     def sample(self, count: int, evidence: Evidence = None, **options: Any) -> States:
         """Draws rows of state numbers. It takes the keywords of `Session` and of `Session.sample`.

@@ -4,13 +4,14 @@ import itertools
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from mrfkit import _core
 from mrfkit._arrays import Floats, States, whole
+from mrfkit._batch_result import BatchResult
 from mrfkit._core import names_of
 from mrfkit._result import Result
-from mrfkit._snapshot import Evidence, HasSnapshot, LogTables
+from mrfkit._snapshot import Evidence, HasSnapshot, Likelihoods, LogTables
 
 Task = Literal["mar", "pr", "map", "mmap"]
 Progress = Callable[[str, float], object]
@@ -45,6 +46,7 @@ class Queries:
         joint: Iterable[object] = (),
         best_count: int = 1,
         counts: bool = False,
+        likelihoods: Likelihoods = None,
         log_tables: LogTables | None = None,
         start: Evidence = None,
         seed: int = 0,
@@ -54,8 +56,8 @@ class Queries:
 
         The task is "mar" for all marginals, "pr" for log Z, "map" for the `best_count` best assignments, or "mmap" for
         the best states of the `query` variables with the rest summed out. `joint` adds some variables' joint
-        distribution, and `counts` the gradient of log Z. `log_tables` replace the model's for this query alone, and a
-        sampler or a search begins at `start`.
+        distribution, and `counts` the gradient of log Z. `likelihoods`, such as {"Wet": [0.2, 0.8]}, are soft evidence.
+        `log_tables` replace the model's for this query alone, and a sampler or a search begins at `start`.
         """
         maximised = names_of(query)
         request = _core.Request(
@@ -69,8 +71,37 @@ class Queries:
             0,
             whole(seed, "seed"),
             self._assignment(start),
+            () if likelihoods is None else self._snapshot.likelihoods(likelihoods),
         )
         return Result(self._model, self._native.run(request, progress))
+
+    def infer_many(
+        self,
+        rows: Any,
+        task: Task = "mar",
+        query: Iterable[object] | None = None,
+        likelihoods: Likelihoods = None,
+        allow_impossible: bool = False,
+        *,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> BatchResult:
+        """Answers one query for each row, on all threads, and far sooner than a loop would.
+
+        `rows` are a DataFrame, a list of mappings, or an array of state numbers with -1 or NaN for the gaps. The tasks
+        are those of `infer`; with "mar", `query` keeps only some variables' marginals. A likelihood has a value for each
+        state, or a row of them for each row. An impossible row raises ImpossibleEvidenceError, unless it is allowed.
+        """
+        names = [] if query is None else names_of(query)
+        if names and task in ("pr", "map"):
+            raise ValueError(f'task="{task}" takes no query; only "mar" and "mmap" do')
+        outputs = _outputs(task, [] if task == "mar" else names)
+        states = self._snapshot.encode_rows(rows)
+        soft = self._snapshot.likelihoods(likelihoods, len(states))
+        parts = self._native.infer_many(
+            outputs, states, names, soft, whole(seed, "seed"), bool(allow_impossible), progress
+        )
+        return BatchResult(self._model, names, parts)
 
     def log_z(self, evidence: Evidence = None) -> float:
         """The log of the measure, summed over all assignments that agree with the evidence."""
@@ -82,6 +113,7 @@ class Queries:
         count: int,
         evidence: Evidence = None,
         *,
+        likelihoods: Likelihoods = None,
         log_tables: LogTables | None = None,
         start: Evidence = None,
         seed: int | None = None,
@@ -91,13 +123,24 @@ class Queries:
 
         Without a `seed` it takes a random one. The other keywords are those of `infer`.
         """
-        return next(self.batches(count, evidence, log_tables=log_tables, start=start, seed=seed, progress=progress))
+        return next(
+            self.batches(
+                count,
+                evidence,
+                likelihoods=likelihoods,
+                log_tables=log_tables,
+                start=start,
+                seed=seed,
+                progress=progress,
+            )
+        )
 
     def batches(
         self,
         size: int,
         evidence: Evidence = None,
         *,
+        likelihoods: Likelihoods = None,
         log_tables: LogTables | None = None,
         start: Evidence = None,
         seed: int | None = None,
@@ -112,6 +155,7 @@ class Queries:
             sample_count=whole(size, "the number of samples"),
             seed=secrets.randbits(64) if seed is None else whole(seed, "seed"),
             start=self._assignment(start),
+            likelihoods=self._snapshot.likelihoods(likelihoods),
         )
         stream, shape = _core.Stream(), (size, len(self._snapshot.variables))
         return (self._native.next_samples(request, stream, progress).reshape(shape) for _ in itertools.count())

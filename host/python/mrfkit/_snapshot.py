@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 Evidence = Mapping[Any, Any] | ArrayLike | None
 """A mapping from variables to states, by name; or an array with each variable's state number, and -1 where unseen."""
 
+Likelihoods = Mapping[Any, Any] | None
+"""Soft evidence: for some variables, a value for each state, by which the measure is multiplied."""
+
 LogTables = Sequence[ArrayLike] | ArrayLike
 """A list with one array for each table, shaped by its scope; or one array with all their entries end to end."""
 
@@ -106,6 +109,29 @@ class ModelSnapshot:
             return self.native.observe(data)
         return self._checked_numbers(data)
 
+    def encode_rows(self, rows: Any) -> States:
+        """From a DataFrame, an array with a column for each variable, or a list of mappings."""
+        if isinstance(rows, list | tuple) and all(hasattr(row, "items") for row in rows):
+            return np.array([self.encode(row) for row in rows], np.int32).reshape(len(rows), len(self.variables))
+        states = self.encode(rows)
+        if states.ndim != 2:
+            raise ValueError(f"rows need two axes, and these have the shape {states.shape}; for one row, use infer")
+        return states
+
+    def likelihoods(self, given: Likelihoods, row_count: int | None = None) -> list[tuple[str, Floats]]:
+        """With a `row_count`, each may have a row of values for each row."""
+        checked = []
+        for variable, values in given.items() if given is not None else ():
+            name = _core.name_of(variable)
+            states = self.native.state_names(self.native.variable(name))
+            what = f'the likelihood of "{name}"'
+            array = floats(_by_state(values, states, what) if hasattr(values, "keys") else values, what)
+            shapes: list[Shape] = [(len(states),)] if row_count is None else [(len(states),), (row_count, len(states))]
+            if array.shape not in shapes:
+                raise ValueError(f"{what} has the shape {array.shape}, and needs {' or '.join(map(str, shapes))}")
+            checked.append((name, array))
+        return checked
+
     def _checked_numbers(self, data: Any) -> States:
         numbers = state_numbers(data)
         check_last_axes(numbers.shape, (len(self.variables),), "the array of states")
@@ -126,6 +152,14 @@ class HasSnapshot(Protocol):
 
     @property
     def _snapshot(self) -> ModelSnapshot: ...
+
+
+def _by_state(values: Any, states: Sequence[str], what: str) -> Floats:
+    """A mapping, a Series or a DataFrame goes by the names of the states, not by their order."""
+    named = {_core.name_of(key): column for key, column in values.items()}
+    if set(named) != set(states):
+        raise ValueError(f"{what} has the keys {', '.join(named)}, and its states are {', '.join(states)}")
+    return np.stack([floats(named[state], what) for state in states], axis=-1)
 
 
 def state_numbers(data: Any) -> NDArray[Any]:

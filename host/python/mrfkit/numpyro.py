@@ -11,7 +11,8 @@ from mrfkit._arrays import UNOBSERVED
 from mrfkit._log_partition import LogPartition
 from mrfkit._model import Model
 from mrfkit._session import Session
-from mrfkit.jax import _draws, _encode, _join_tables, _log_z
+from mrfkit._xla import draws, log_z
+from mrfkit.jax import _encode, _join_tables
 
 __all__ = ["MarkovNetwork"]
 
@@ -49,14 +50,14 @@ class MarkovNetwork(Distribution):
         )
 
     def sample(self, key: jax.Array, sample_shape: tuple[int, ...] = ()) -> jax.Array:
-        samples = _draws(self._function, key, self.log_tables, self.evidence, math.prod(sample_shape))
+        samples = draws(self._function, key, self.log_tables, self.evidence, math.prod(sample_shape))
         return jnp.moveaxis(samples, -2, 0).reshape(self.shape(sample_shape))
 
     def log_prob(self, value: Any) -> jax.Array:
         # log P(value | evidence) = log Z(value and evidence) - log Z(evidence)
         states = _encode(self._function, value)
         together = jnp.where(states == UNOBSERVED, self.evidence, states)
-        log_measure = _log_z(self._function, self.log_tables, together)
+        log_measure = log_z(self._function, self.log_tables, together)
         contradicts = ((self.evidence != UNOBSERVED) & (self.evidence != together)).any(axis=-1)
-        normaliser = _log_z(self._function, self.log_tables, self.evidence)
+        normaliser = log_z(self._function, self.log_tables, self.evidence)
         return jnp.where(contradicts | (log_measure == -jnp.inf), -jnp.inf, log_measure - normaliser)

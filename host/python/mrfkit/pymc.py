@@ -34,8 +34,8 @@ def log_partition(
     return _LogPartitionOp(function)(_join_tables(function._snapshot, log_tables), _encode(function, evidence))[0]
 
 
-class _LogPartitionOp(Op):
-    """From joined log-tables and rows of states to log Z and the counts, so that one run gives the gradient too."""
+class _NetworkOp(Op):
+    """Its operands have one rank, and broadcast along all axes but the last. The first is the joined log-tables."""
 
     __props__ = ("function",)
 
@@ -43,47 +43,68 @@ class _LogPartitionOp(Op):
         self.function = function
 
     def __str__(self) -> str:
-        return "LogPartition"
+        return type(self).__name__.strip("_").removesuffix("Op")
+
+
+class _LogPartitionOp(_NetworkOp):
+    """From log-tables and rows of states to log Z, and to the gradient of its sum, so that one run gives both."""
 
     def make_node(self, tables: Any, states: Any) -> Apply:
-        tables, states = pt.cast(tables, "float64"), pt.cast(states, "int32")
+        rank = max(tables.ndim, states.ndim)
+        tables, states = (
+            pt.atleast_Nd(pt.cast(tables, "float64"), n=rank),
+            pt.atleast_Nd(pt.cast(states, "int32"), n=rank),
+        )
         batch = (tables.sum(axis=-1) + states.sum(axis=-1)).type.shape
-        log_z = pt.tensor(dtype="float64", shape=batch)
-        counts = pt.tensor(dtype="float64", shape=(*batch, self.function._snapshot.table_starts[-1]))
-        return Apply(self, [tables, states], [log_z, counts])
+        return Apply(self, [tables, states], [pt.tensor(dtype="float64", shape=batch), tables.type()])
 
     def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
         tables, states = map(np.ascontiguousarray, inputs)
-        outputs[0][0], outputs[1][0] = self.function._evaluate(tables, states, with_counts=True)
+        outputs[0][0], outputs[1][0] = self.function._evaluate(tables, states, tables.shape)
 
     def infer_shape(self, fgraph: Any, node: Apply, shapes: list[Any]) -> list[tuple[Any, ...]]:
-        batch = pt.broadcast_shape(*(shape[:-1] for shape in shapes), arrays_are_shapes=True)
-        return [batch, (*batch, shapes[0][-1])]
+        return [pt.broadcast_shape(*(shape[:-1] for shape in shapes), arrays_are_shapes=True), shapes[0]]
 
     def L_op(self, inputs: list[Any], outputs: list[Any], gradients: list[Any]) -> list[Any]:
         tables, states = inputs
         if not isinstance(gradients[1].type, DisconnectedType):
-            return [
-                grad_not_implemented(self, 0, tables, "log Z is differentiable once"),
-                grad_undefined(self, 1, states),
-            ]
-        slopes = gradients[0][..., None] * outputs[1]
-        slopes = slopes.sum(axis=tuple(range(slopes.ndim - tables.ndim)))
-        repeated = [axis for axis in range(tables.ndim - 1) if tables.type.broadcastable[axis]]
-        return [slopes.sum(axis=repeated, keepdims=True), DisconnectedType()()]
+            return [_differentiable_once(self, 0, tables), grad_undefined(self, 1, states)]
+        if tables.ndim == 1:
+            return [gradients[0] * outputs[1], DisconnectedType()()]
+        return [_ReweighOp(self.function)(tables, states, gradients[0][..., None], outputs[1]), DisconnectedType()()]
 
     def connection_pattern(self, node: Apply) -> list[list[bool]]:
         return [[True, True], [False, False]]
 
 
-@_vectorize_node.register(_LogPartitionOp)
-def _vectorize(op: _LogPartitionOp, node: Apply, *batched: Any) -> Apply:
-    # The new axes must line up, ahead of the batch that the node already had.
-    def aligned(new: Any, old: Any) -> Any:
-        added = new.ndim - old.ndim
-        return pt.expand_dims(new, tuple(range(added, added + node.outputs[1].ndim - old.ndim)))
+class _ReweighOp(_NetworkOp):
+    """The rows' counts summed with weights, given their sum with weights of 1."""
 
-    return op.make_node(*map(aligned, batched, node.inputs))
+    def make_node(self, tables: Any, states: Any, weights: Any, sums: Any) -> Apply:
+        return Apply(self, [tables, states, pt.cast(weights, "float64"), sums], [tables.type()])
+
+    def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
+        outputs[0][0] = self.function._reweigh(*map(np.ascontiguousarray, inputs))
+
+    def infer_shape(self, fgraph: Any, node: Apply, shapes: list[Any]) -> list[tuple[Any, ...]]:
+        return [shapes[0]]
+
+    def L_op(self, inputs: list[Any], outputs: list[Any], gradients: list[Any]) -> list[Any]:
+        return [_differentiable_once(self, position, operand) for position, operand in enumerate(inputs)]
+
+
+def _differentiable_once(op: Op, position: int, operand: Any) -> Any:
+    return grad_not_implemented(op, position, operand, "log Z is differentiable once")
+
+
+@_vectorize_node.register(_NetworkOp)
+def _vectorize(op: _NetworkOp, node: Apply, *batched: Any) -> Apply:
+    # The tables are repeated along the new axes, or their gradient would be summed over those too.
+    rank = max(operand.ndim for operand in batched)
+    tables, *others = aligned = [pt.atleast_Nd(operand, n=rank) for operand in batched]
+    added = rank - node.inputs[0].ndim
+    leading = [next((x.shape[axis] for x in aligned if not x.type.broadcastable[axis]), 1) for axis in range(added)]
+    return op.make_node(pt.broadcast_to(tables, (*leading, *tuple(tables.shape)[added:])), *others)
 
 
 class _MarkovNetworkRV(RandomVariable):

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "host/isolation/worker.h"
+#include "host/runtime/isolation.h"
 #include "host/runtime/messages.h"
-#include "libmrf/worker.pb.h"
+#include "libmrf/plugin.pb.h"
 #include "mrf/plugin/sized.hpp"
 
 namespace mrf::runtime {
@@ -13,11 +13,8 @@ Plugin::Plugin(PluginFile file) : file_(std::move(file)), entry_(file_.open()) {
   description_ = std::make_shared<const Description>(describe(read_sized(entry_)), file_.path);
 }
 
-Plugin::Plugin(PluginFile file, plugin::Context trial) : file_(std::move(file)) {
-  const proto::WorkerReply reply = Worker(file_).load(file_, {}, trial);
-  file_.dependencies.assign(reply.dependencies().begin(), reply.dependencies().end());
-  description_ = std::make_shared<const Description>(reply.plugin(), file_.path);
-}
+Plugin::Plugin(PluginFile file, plugin::Context trial)
+    : file_(std::move(file)), description_(describe_in_worker(file_, trial)) {}
 
 bool Plugin::provides(std::string_view interface_id) const {
   const char* const* end = description_->interfaces + description_->interface_count;

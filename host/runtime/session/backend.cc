@@ -6,13 +6,10 @@
 #include <tuple>
 
 #include "core/units.h"
-#include "host/isolation/isolated_backend.h"
 #include "host/runtime/arguments.h"
 
 namespace mrf::runtime {
 namespace {
-
-bool is_exact(const Program& program) { return program.estimate().kind == MRF_KIND_EXACT; }
 
 // Why the program does not fit the memory limit and, if it is exact, this many seconds. Empty if it does. An
 // approximate backend keeps to its time by itself.
@@ -22,7 +19,7 @@ std::string excess(const Program& program, double seconds) {
     return fmt::format("{} needs {} of memory and the limit is {}", program.name(), core::say_bytes(program.bytes()),
                        core::say_bytes(memory_limit));
   }
-  if (is_exact(program) && program.seconds() > seconds) {
+  if (program.is_exact() && program.seconds() > seconds) {
     return fmt::format("{} would take too much time: {}", program.name(), core::say_seconds(program.seconds()));
   }
   return "";
@@ -32,22 +29,27 @@ std::string excess(const Program& program, double seconds) {
 auto preference(const Program& program) {
   const bool fits_memory = program.bytes() <= static_cast<double>(program.problem().memory_limit);
   const bool in_time = program.seconds() <= program.problem().time_limit;
-  const int tier = !fits_memory ? 3 : !is_exact(program) ? 1 : in_time ? 0 : 2;
+  const int tier = !fits_memory ? 3 : !program.is_exact() ? 1 : in_time ? 0 : 2;
   return std::tuple(tier, tier == 1 ? program.estimate().error : tier == 3 ? program.bytes() : 0, program.seconds());
 }
 
 std::string offer(const Program& program) {
-  return fmt::format("{} is {}, and expects {} and {}", program.name(),
-                     is_exact(program) ? "exact" : fmt::format("approximate to about {:.2g}", program.estimate().error),
-                     core::say_seconds(program.estimate().seconds), core::say_bytes(program.bytes()));
+  return fmt::format(
+      "{} is {}, and expects {} and {}", program.name(),
+      program.is_exact() ? "exact" : fmt::format("approximate to about {:.2g}", program.estimate().error),
+      core::say_seconds(program.estimate().seconds), core::say_bytes(program.bytes()));
 }
 
 }  // namespace
 
+core::Provider provider_of(std::shared_ptr<const Configured> backend) {
+  return {backend->plugin().find<mrf_inference>(MRF_INFERENCE_ID), backend->name(), backend->values(), backend};
+}
+
 Backend::Backend(Candidates candidates, bool named, const Budget& budget)
     : candidates_(std::move(candidates)), isolated_(candidates_.size()), named_(named), budget_(budget) {
   for (size_t i = 0; budget.isolate && i < candidates_.size(); ++i) {
-    isolated_[i] = std::make_shared<const IsolatedBackend>(candidates_[i], budget.memory_limit);
+    isolated_[i] = isolate(candidates_[i], budget.memory_limit);
   }
 }
 
@@ -74,7 +76,12 @@ uint64_t Backend::worker_bytes() const {
 }
 
 std::unique_ptr<Program> Backend::plan_with(size_t candidate, const mrf_problem& problem, Context context) const {
-  return std::make_unique<Program>(candidates_[candidate], problem, context, isolated_[candidate]);
+  const auto& configured = candidates_[candidate];
+  const auto& isolated = isolated_[candidate];
+  return std::make_unique<Program>(isolated != nullptr
+                                       ? core::Provider{isolated.get(), configured->name(), nullptr, isolated}
+                                       : provider_of(configured),
+                                   problem, context);
 }
 
 std::unique_ptr<Program> Backend::plan(const mrf_problem& problem, Context context) const {
@@ -105,7 +112,7 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
     }
   };
   for (size_t candidate = 0; candidate < candidates_.size(); ++candidate) consider(candidate, true);
-  if (best == nullptr || std::get<0>(preference(*best)) > 0) {
+  if (problem.wants_exact == 0 && (best == nullptr || std::get<0>(preference(*best)) > 0)) {
     for (const size_t candidate : declined) consider(candidate, false);
   }
 
@@ -118,19 +125,25 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
   }
   context.log(MRF_LOG_DEBUG, fmt::format("auto: chose {}", best->name()));
   for (const Error& fault : faults) best->notes.warn(fmt::format("A backend was passed over: {}.", fault.what()));
-  if (!is_exact(*best)) {
+  if (!best->is_exact()) {
     best->notes.warn(fmt::format("The answer is approximate, from {}, because no exact backend fits: {}.", best->name(),
                                  fmt::join(excesses.empty() ? refusals : excesses, "; ")));
   }
   return best;
 }
 
-void Backend::admit(const Program& program, Context context) const {
-  const std::string reason =
-      excess(program, budget_.overrun_factor() * program.problem().time_limit * context.threads());
-  if (reason.empty()) return;
-  const bool memory = program.bytes() > static_cast<double>(program.problem().memory_limit);
+std::unique_ptr<Program> Backend::plan_within_budget(const mrf_problem& problem, Context context) const {
+  std::unique_ptr<Program> program = plan(problem, context);
+  const std::string reason = excess(*program, budget_.overrun_factor() * problem.time_limit * context.threads());
+  if (reason.empty()) return program;
+  const bool memory = program->bytes() > static_cast<double>(problem.memory_limit);
   fail(MRF_TOO_LARGE, "{}; raise the {} limit, or let the backend be auto", reason, memory ? "memory" : "time");
 }
+
+Programs::Programs(Backend chosen)
+    : backend(std::move(chosen)),
+      cache(
+          [this](const mrf_problem& problem, Context context) { return backend.plan_within_budget(problem, context); },
+          backend.budget().memory_limit) {}
 
 }  // namespace mrf::runtime

@@ -5,12 +5,17 @@
 #include <optional>
 #include <vector>
 
+#include "core/execution/program_cache.h"
+#include "host/runtime/call.h"
+#include "host/runtime/isolation.h"
 #include "host/runtime/session/budget.h"
-#include "host/runtime/session/program.h"
 
 namespace mrf::runtime {
 
-class IsolatedBackend;
+using core::Program;
+
+// The plugin, in this process.
+core::Provider provider_of(std::shared_ptr<const Configured> backend);
 
 class Backend {
  public:
@@ -32,17 +37,25 @@ class Backend {
   // The chosen plugin's program, not yet compiled. A named plugin's may be over the budget.
   std::unique_ptr<Program> plan(const mrf_problem& problem, Context context) const;
 
-  // Throws, with the figures, if the program is over the budget.
-  void admit(const Program& program, Context context) const;
+  // The same, but it throws, with the figures, if the program is over the budget.
+  std::unique_ptr<Program> plan_within_budget(const mrf_problem& problem, Context context) const;
 
  private:
   std::unique_ptr<Program> choose(const mrf_problem& problem, Context context) const;
   std::unique_ptr<Program> plan_with(size_t candidate, const mrf_problem& problem, Context context) const;
 
   Candidates candidates_;
-  std::vector<std::shared_ptr<const IsolatedBackend>> isolated_;  // For each candidate; null without isolation.
+  std::vector<std::shared_ptr<const IsolatedInference>> isolated_;  // For each candidate; null without isolation.
   bool named_;
   Budget budget_;
+};
+
+// A backend, and the programs that it has planned.
+struct Programs {
+  explicit Programs(Backend chosen);
+
+  const Backend backend;
+  core::ProgramCache cache;
 };
 
 // "auto" for none.

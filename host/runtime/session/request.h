@@ -10,4 +10,10 @@ namespace mrf::runtime {
 // are zero, and evidence that observes nothing is null.
 mrf_request checked_request(const mrf_request* given, const mrf_model& model);
 
+// The same for a batch, whose evidence stays as it was given.
+mrf_batch_request checked_request(const mrf_batch_request* given, const mrf_model& model);
+
+// As a message names a row of a batch.
+std::string row_name(size_t row);
+
 }  // namespace mrf::runtime

@@ -7,50 +7,50 @@
 #include "mrf/library.hpp"
 #include "mrf/plugin/inference.hpp"
 
-void mrf_result::prepare(const mrf_request& request, const mrf::runtime::Program& program) {
-  if (const std::tuple purpose(program.serial(), request.outputs, request.sample_count); purpose != purpose_) {
-    purpose_ = {};
-    lay_out(request, program);
+namespace mrf::runtime {
+namespace {
+
+void check_answer_size(double bytes, uint64_t memory_limit) {
+  if (bytes <= static_cast<double>(memory_limit)) return;
+  fail(MRF_TOO_LARGE, "the answer needs {} of memory and the limit is {}; ask for less at a time",
+       core::say_bytes(bytes), core::say_bytes(static_cast<double>(memory_limit)));
+}
+
+}  // namespace
+}  // namespace mrf::runtime
+
+void mrf_result::prepare(const mrf_query& query, const mrf::core::Program& program) {
+  if (const std::tuple purpose(program.serial(), query.outputs, query.sample_count); purpose != purpose_) {
+    clear();
+    lay_out(query, program);
     purpose_ = purpose;
   }
-  answer = room_;
+  answer = empty_answer_;
   notes = program.notes;
 }
 
-void mrf_result::lay_out(const mrf_request& request, const mrf::runtime::Program& program) {
-  using namespace mrf;
-  const Graph graph(program.problem().graph);
-  const auto asks = [&](mrf_outputs output) { return (request.outputs & output) != 0; };
-  const size_t marginals = asks(MRF_MARGINALS) ? graph.state_total() : 0;
-  const size_t errors = program.estimate().kind != MRF_KIND_EXACT ? marginals : 0;
-  const size_t counts = asks(MRF_COUNTS) ? graph.entry_total() : 0;
-  const size_t joints = plugin::Problem(&program.problem()).joint_total();
-
-  const double assignments = static_cast<double>(request.sample_count) + request.best_count;
-  const double bytes = assignments * sizeof(int32_t) * graph.variable_count +
-                       static_cast<double>((joints + request.best_count) * sizeof(double));
-  if (const auto limit = static_cast<double>(program.problem().memory_limit); bytes > limit) {
-    runtime::fail(MRF_TOO_LARGE, "the answer needs {} of memory and the limit is {}; ask for less at a time",
-                  core::say_bytes(bytes), core::say_bytes(limit));
-  }
-  numbers_.resize(marginals + errors + counts + joints + request.best_count + 1);  // Never empty, so never null.
-  states_.resize((request.sample_count + request.best_count) * graph.variable_count + 1);
-
-  double* next = numbers_.data();
-  const auto take = [&](bool wanted, size_t count) { return wanted ? std::exchange(next, next + count) : nullptr; };
-  room_ = sized<mrf_answer>();
-  room_.marginals = take(asks(MRF_MARGINALS), marginals);
-  room_.marginal_errors = take(errors > 0, errors);
-  room_.counts = take(asks(MRF_COUNTS), counts);
-  room_.joints = take(asks(MRF_JOINTS), joints);
-  room_.best_log_measures = take(asks(MRF_BEST), request.best_count);
-  room_.best = asks(MRF_BEST) ? states_.data() : nullptr;
-  room_.samples = asks(MRF_SAMPLES) ? states_.data() + size_t{request.best_count} * graph.variable_count : nullptr;
+void mrf_result::lay_out(const mrf_query& query, const mrf::core::Program& program) {
+  const mrf::plugin::Problem& problem = program.problem();
+  const double assignments = static_cast<double>(query.sample_count) + problem.best_count;
+  mrf::runtime::check_answer_size(
+      assignments * sizeof(int32_t) * problem.graph->variable_count +
+          static_cast<double>((problem.joint_total() + problem.best_count) * sizeof(double)),
+      problem.memory_limit);
+  const bool has_errors = (query.outputs & MRF_MARGINALS) != 0 && !program.is_exact();
+  const mrf_outputs outputs = query.outputs | (has_errors ? MRF_MARGINAL_ERRORS : 0);
+  empty_answer_ = room_.for_query(outputs, {problem, outputs, problem.best_count, query.sample_count});
   backend = program.name();
+}
+
+void mrf_result::prepare(size_t row_count, const mrf::core::RowShape& shape, uint64_t memory_limit) {
+  mrf::runtime::check_answer_size(static_cast<double>(row_count) * static_cast<double>(shape.bytes()), memory_limit);
+  clear();
+  batch_answer = room_.for_batch(row_count, shape);
 }
 
 void mrf_result::clear() {
   answer = mrf::sized<mrf_answer>();
+  batch_answer = mrf::sized<mrf_batch_answer>();
   backend = "";
   purpose_ = {};
   notes = {};
@@ -63,6 +63,8 @@ mrf_status mrf_result_new(mrf_result** result) {
 void mrf_result_free(mrf_result* result) { delete result; }
 
 const mrf_answer* mrf_result_answer(const mrf_result* result) { return &result->answer; }
+
+const mrf_batch_answer* mrf_result_batch_answer(const mrf_result* result) { return &result->batch_answer; }
 
 const char* mrf_result_backend(const mrf_result* result) { return result->backend.c_str(); }
 

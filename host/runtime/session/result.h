@@ -6,27 +6,31 @@
 #include <tuple>
 #include <vector>
 
+#include "core/execution/answer_room.h"
 #include "host/runtime/session/stream.h"
 #include "mrf/result.h"
 
 struct mrf_result {
-  // Makes room for what the request asks of the program. Memory from earlier answers is used again.
-  void prepare(const mrf_request& request, const mrf::runtime::Program& program);
+  // Makes room for what the query asks of the program. Memory from earlier answers is used again.
+  void prepare(const mrf_query& query, const mrf::core::Program& program);
 
-  // Leaves no answer. A stream stays, so that a batch that failed can be asked for again.
+  // The same for a batch, within the memory limit.
+  void prepare(size_t row_count, const mrf::core::RowShape& shape, uint64_t memory_limit);
+
+  // Leaves no answer. A stream stays, so that a batch of samples that failed can be asked for again.
   void clear();
 
   mrf_answer answer = mrf::sized<mrf_answer>();
+  mrf_batch_answer batch_answer = mrf::sized<mrf_batch_answer>();
   std::string backend;
-  mrf::runtime::Notes notes;
+  mrf::core::Notes notes;
   std::unique_ptr<mrf::runtime::Stream> stream;
 
  private:
-  void lay_out(const mrf_request& request, const mrf::runtime::Program& program);
+  void lay_out(const mrf_query& query, const mrf::core::Program& program);
 
   // An empty answer with its arrays, and the program, outputs and sample count that they were laid out for.
-  mrf_answer room_ = {};
+  mrf_answer empty_answer_ = {};
   std::tuple<uint64_t, mrf_outputs, uint64_t> purpose_;
-  std::vector<double> numbers_;
-  std::vector<int32_t> states_;
+  mrf::core::AnswerRoom room_;
 };

@@ -1,194 +1,209 @@
-// A query's way through the host: check the request, lease a state of the right program, run it. And a
-// change of backend: rehearse on the new one, then change one pointer.
-#include "mrf/session.h"
+#include "host/runtime/session/session.h"
 
-#include <atomic>
-
-#include "host/runtime/arguments.h"
+#include "core/execution/batch.h"
+#include "host/runtime/messages.h"
 #include "host/runtime/session/request.h"
-#include "host/runtime/session/result.h"
-#include "mrf/library.hpp"
 
 namespace mrf::runtime {
+namespace {
 
-class Session : public PluginUser {
- public:
-  Session(std::shared_ptr<const Host> host, const mrf_model& model, const mrf_backend_options& options)
-      : host_(std::move(host)), model_(model) {
-    static std::atomic<uint64_t> opened = 0;
-    cache_ = std::make_shared<ProgramCache>(model_, Backend(*host_, options), ++opened);
+// What is asked, before anything is promised.
+core::Signature question_of(const mrf_request& request, const core::Structure& structure) {
+  core::Signature signature = {.structure = &structure, .outputs = request.outputs, .best_count = request.best_count};
+  if (request.joint_count > 0) {
+    signature.joint_starts.assign(request.joint_starts, request.joint_starts + request.joint_count + 1);
+    signature.joint_scopes.assign(request.joint_scopes, request.joint_scopes + signature.joint_starts.back());
   }
+  if (request.maximised_count > 0)
+    signature.maximised.assign(request.maximised, request.maximised + request.maximised_count);
+  return signature;
+}
 
-  const mrf_model& model() const { return model_; }
-  uint64_t worker_bytes() const { return current()->backend().worker_bytes(); }
+core::Workload workload_of(const Budget& budget) { return {budget.run_count, budget.planned_seconds}; }
 
-  mrf_backend_options budget() const { return current()->budget().given; }
+// With a single query to come, a program may rely on the very states.
+void promise_evidence(core::Signature& signature, const int32_t* evidence) {
+  if (evidence == nullptr) return;
+  if (signature.workload.run_count > 1) return signature.promise_variables(evidence);
+  signature.evidence.assign(evidence, evidence + signature.structure->graph().variable_count);
+}
 
-  void use(const mrf_backend_options& options, const mrf_monitor* monitor) {
-    const auto no_reload = host_->delay_reloads();
-    change_to(successor(Backend(*host_, options), monitor));
+// One cheap program serves all evidence. A costly one is cut down to what is observed.
+void choose_program(core::Signature& signature, const int32_t* evidence, Programs& programs, Context context) {
+  signature.workload = workload_of(programs.backend.budget());
+  signature.wants_exact = false;
+  signature.evidence.clear();
+  const double cheap = signature.structure->seconds_to_compile();
+  if (evidence != nullptr && signature.workload.run_count > 1 &&
+      programs.cache.plan_if_quick(signature, cheap, context)) {
+    return;
   }
+  promise_evidence(signature, evidence);
+}
 
-  std::function<void()> prepare_for(const std::shared_ptr<const Plugin>& rebuilt, const mrf_monitor* monitor) override {
-    std::optional<Backend> backend = current()->backend().with(rebuilt);
-    if (!backend) return [] {};
-    return [this, cache = successor(std::move(*backend), monitor)] { change_to(cache); };
-  }
+void answer_query(const core::Lease& lease, const mrf_query& query, Context context, mrf_result& result) {
+  result.prepare(query, lease.program());
+  lease.run(context, query, result.answer, result.notes);
+}
 
-  void run(const mrf_request& request, mrf_result& result) const {
-    const std::shared_ptr<ProgramCache> cache = current();
-    const Call call(*host_, request.monitor, cache->budget().time_limit);
-    call.run([&] {
-      if (request.continues != 0) return continue_stream(cache, request, call, result);
-      result.stream = nullptr;
-      answer(ProgramCache::Lease(*cache, request, call.context()), request, false, call, result);
-    });
+// The rows of a request as the execution layer takes them, with the tables of its likelihoods last.
+struct BatchOfRequest : mrf_batch {
+  BatchOfRequest(const mrf_batch_request& request, const mrf_model& model) : mrf_batch(sized<mrf_batch>()) {
+    const Graph& graph = model.graph();
+    const Likelihoods likelihoods(request.likelihoods, request.likelihood_count);
+    const bool by_row = request.tables_by_row != 0;
+    outputs = request.outputs;
+    row_count = request.row_count;
+    weights = request.weights;
+    if (request.evidence == nullptr) gaps_.assign(row_count * graph.variable_count, MRF_UNOBSERVED);
+    evidence = request.evidence != nullptr ? request.evidence : gaps_.data();
+    if (request.seed != 0) seeds_.assign(row_count, request.seed);
+    seeds = seeds_.empty() ? nullptr : seeds_.data();
+    log_tables = request.log_tables != nullptr ? request.log_tables : model->log_tables().data();
+    row_table_count = (by_row ? graph.table_count : 0) + likelihoods.size();
+    for (size_t row = 0; !likelihoods.empty() && row < row_count; ++row) {
+      const double* own = log_tables + (by_row ? row * graph.entry_total() : 0);
+      row_tables_.insert(row_tables_.end(), own, own + (by_row ? graph.entry_total() : 0));
+      append_log_tables(likelihoods, graph, row, row_tables_);
+    }
+    if (row_table_count > 0) row_log_tables = likelihoods.empty() ? log_tables : row_tables_.data();
   }
-
-  mrf_estimate estimate(const mrf_request& request) const {
-    const std::shared_ptr<ProgramCache> cache = current();
-    const Call call(*host_, request.monitor, cache->budget().time_limit);
-    return call.run([&] { return cache->estimate(request, call.context()); });
-  }
+  BatchOfRequest(const BatchOfRequest&) = delete;
 
  private:
-  std::shared_ptr<ProgramCache> current() const {
-    const std::scoped_lock lock(mutex_);
-    return cache_;
-  }
-
-  // A query holds on to the cache that it began with, so the old one goes when its last query ends.
-  void change_to(std::shared_ptr<ProgramCache> cache) {
-    const std::scoped_lock lock(mutex_);
-    cache_.swap(cache);
-  }
-
-  // A cache for the backend, which has shown that it can serve what the present one has.
-  std::shared_ptr<ProgramCache> successor(Backend backend, const mrf_monitor* monitor) const {
-    const std::shared_ptr<ProgramCache> old = current();
-    auto cache = std::make_shared<ProgramCache>(model_, std::move(backend), old->lineage());
-    for (const ProgramCache::Precedent& precedent : old->precedents()) {
-      try {
-        rehearse(precedent, *cache, monitor);
-      } catch (const Error& error) {
-        if (error.status() == MRF_IMPOSSIBLE) continue;  // That is the right answer to some evidence.
-        fail(error.status(), "the new backend cannot answer what the session has been asked, so the old one stays: {}",
-             error.what());
-      }
-    }
-    return cache;
-  }
-
-  // Compiles for a request like the precedent, and runs it too if that is quick.
-  void rehearse(const ProgramCache::Precedent& precedent, ProgramCache& cache, const mrf_monitor* monitor) const {
-    constexpr double kQuickSeconds = 0.01;
-    const mrf_table_promise tables = precedent.signature.promises().tables;
-    const std::vector<double> ones(tables == MRF_TABLES_VARY ? model_.graph().entry_total() : 0, 0.0);
-    mrf_request request = precedent.signature.request();
-    if (tables != MRF_TABLES_CONSTANT) request.log_tables = (ones.empty() ? model_->log_tables() : ones).data();
-    if (!precedent.evidence.empty()) request.evidence = precedent.evidence.data();
-    if ((request.outputs & MRF_SAMPLES) != 0) request.sample_count = 1;
-
-    const Call call(*host_, monitor, cache.budget().time_limit);
-    call.run([&] {
-      const ProgramCache::Lease lease(cache, request, call.context());
-      lease.note_answer();  // It stays a precedent, even if it is not run.
-      if (lease.program().estimate().seconds > kQuickSeconds) return;
-      // The estimate may be wrong, so the run has a limit of its own. Running out of it is no fault.
-      const Call brief(*host_, nullptr, 100 * kQuickSeconds);
-      mrf_result result;
-      try {
-        answer(lease, request, false, brief, result);
-      } catch (const Error& error) {
-        if (error.status() != MRF_STOPPED) throw;
-      }
-    });
-  }
-
-  void continue_stream(const std::shared_ptr<ProgramCache>& cache, mrf_request request, const Call& call,
-                       mrf_result& result) const {
-    if (result.stream == nullptr || !result.stream->is_continued_by(request, *cache)) {
-      result.stream = std::make_unique<Stream>(request, model_.graph(), *cache);
-    }
-    Stream& stream = *result.stream;
-    const ProgramCache::Lease& lease = stream.lease_for(request, cache, call.context());
-    request.seed = stream.seed(request.seed);
-    answer(lease, request, stream.has_begun(), call, result);
-    stream.note_answer();
-  }
-
-  void answer(const ProgramCache::Lease& lease, const mrf_request& request, bool continues, const Call& call,
-              mrf_result& result) const {
-    const mrf_query query = {
-        .size = sizeof(mrf_query),
-        .outputs = request.outputs,
-        .log_tables = request.log_tables != nullptr ? request.log_tables : model_->log_tables().data(),
-        .evidence = request.evidence,
-        .start = request.start,
-        .seed = request.seed,
-        .sample_count = request.sample_count,
-        .continues = continues ? 1 : 0,
-    };
-    result.prepare(request, lease.program());
-    lease.program().run(call.context(), lease.state(), query, result.answer, result.notes);
-    lease.note_answer();
-  }
-
-  std::shared_ptr<const Host> host_;
-  mrf_model model_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<ProgramCache> cache_;
+  std::vector<int32_t> gaps_;
+  std::vector<uint64_t> seeds_;
+  std::vector<double> row_tables_;
 };
 
-}  // namespace mrf::runtime
+}  // namespace
 
-struct mrf_session {
-  std::shared_ptr<mrf::runtime::Session> value;
-};
+Session::Session(std::shared_ptr<Host> host, const mrf_model& model, const mrf_backend_options& options)
+    : model_(model), backend_(LiveBackend::open(std::move(host), options, choose_program)) {
+  const auto kept = std::make_shared<const mrf_model>(model_);  // A stream may outlive the session.
+  structure_ = std::make_shared<const core::Structure>(kept->graph(), (*kept)->log_tables().data(), kept);
+}
 
-namespace mrf::runtime {
+std::shared_ptr<const core::Structure> Session::structure_with(Likelihoods likelihoods) const {
+  if (likelihoods.empty()) return structure_;
+  const std::vector<uint32_t> variables = variables_of(likelihoods);
+  const std::scoped_lock lock(mutex_);
+  return with_likelihoods_.find(variables, [&] { return structure_->with_unary_factors(variables); });
+}
 
-MRF_API mrf_status mrf_session_open(const mrf_host* host, const mrf_model* model, const mrf_backend_options* options,
-                                    mrf_session** session) {
-  return guard([&] {
-    mrf_session*& opened = required(session, "session");
-    const std::shared_ptr<Host>& owner = required(host, "host").value;
-    const auto no_reload = owner->delay_reloads();
-    auto made = std::make_shared<Session>(owner, required(model, "model"), c_options(options, "mrf_backend_options"));
-    owner->add_user(made);
-    opened = new mrf_session{std::move(made)};
+mrf_table_promise Session::table_promise(const double* log_tables, size_t sets, Likelihoods likelihoods) const {
+  if (log_tables == nullptr) return likelihoods.empty() ? MRF_TABLES_CONSTANT : MRF_ZEROS_STAY;
+  for (size_t set = 0; set < sets; ++set) {
+    if (!structure_->has_its_zeros(log_tables + set * model_.graph().entry_total())) return MRF_TABLES_VARY;
+  }
+  return MRF_ZEROS_STAY;
+}
+
+void Session::run(const mrf_request& request, mrf_result& result) const {
+  const Likelihoods likelihoods(request.likelihoods, request.likelihood_count);
+  mrf_query query = {.size = sizeof(mrf_query),
+                     .outputs = request.outputs,
+                     .log_tables = request.log_tables != nullptr ? request.log_tables : structure_->log_tables(),
+                     .evidence = request.evidence,
+                     .start = request.start,
+                     .seed = request.seed,
+                     .sample_count = request.sample_count};
+  std::shared_ptr<const core::Structure> extended;
+  std::vector<double> log_tables;
+  if (!likelihoods.empty()) {
+    extended = structure_with(likelihoods);
+    log_tables.assign(query.log_tables, query.log_tables + model_.graph().entry_total());
+    append_log_tables(likelihoods, model_.graph(), 0, log_tables);
+    query.log_tables = log_tables.data();
+  }
+  core::Signature signature = question_of(request, extended != nullptr ? *extended : *structure_);
+  signature.table_promise = table_promise(request.log_tables, 1, likelihoods);
+
+  const std::shared_ptr<Programs> programs = backend_->current();
+  const Call call(backend_->host(), request.monitor, programs->backend.budget().time_limit);
+  call.run([&] {
+    if (request.continues != 0) return continue_stream(programs, std::move(signature), query, call.context(), result);
+    result.stream = nullptr;
+    choose_program(signature, query.evidence, *programs, call.context());
+    answer_query(core::Lease(programs->cache, signature, query.evidence, call.context()), query, call.context(),
+                 result);
   });
 }
 
-MRF_API void mrf_session_free(mrf_session* session) { delete session; }
-
-MRF_API const mrf_model* mrf_session_model(const mrf_session* session) { return &session->value->model(); }
-
-MRF_API uint64_t mrf_session_worker_bytes(const mrf_session* session) { return session->value->worker_bytes(); }
-
-MRF_API mrf_status mrf_session_use(mrf_session* session, const mrf_backend_options* options,
-                                   const mrf_monitor* monitor) {
-  return guard([&] { required(session, "session").value->use(c_options(options, "mrf_backend_options"), monitor); });
+void Session::continue_stream(const std::shared_ptr<Programs>& programs, core::Signature signature, mrf_query query,
+                              Context context, mrf_result& result) const {
+  core::Signature question = signature;
+  question.table_promise = MRF_TABLES_VARY;
+  promise_evidence(question, query.evidence);
+  if (result.stream == nullptr || !result.stream->is_continued_by(id_, question)) {
+    result.stream = std::make_unique<Stream>(id_, std::move(question));
+  }
+  Stream& stream = *result.stream;
+  if (!stream.holds_state_for(programs, signature.table_promise)) {
+    choose_program(signature, query.evidence, *programs, context);
+    stream.restart(programs, signature, query.evidence, context);
+  }
+  query.seed = stream.seed(query.seed);
+  query.continues = stream.has_begun() ? 1 : 0;
+  answer_query(stream.lease(), query, context, result);
+  stream.note_answer();
 }
 
-MRF_API mrf_status mrf_session_budget(const mrf_session* session, mrf_backend_options* options) {
-  return guard([&] { write_sized(required(session, "session").value->budget(), &required(options, "options")); });
-}
+void Session::infer_many(const mrf_batch_request& request, mrf_result& result) const {
+  const Likelihoods likelihoods(request.likelihoods, request.likelihood_count);
+  const std::shared_ptr<const core::Structure> structure = structure_with(likelihoods);
+  const std::shared_ptr<Programs> programs = backend_->current();
+  const Budget& budget = programs->backend.budget();
+  const size_t row_count = request.row_count;
+  const Scope queried(request.queried, request.queried_count);
+  const core::RowShape shape =
+      core::row_shape(structure->graph(), {.outputs = request.outputs, .weights = request.weights}, queried);
+  result.stream = nullptr;
+  result.prepare(row_count, shape, budget.memory_limit);
 
-MRF_API mrf_status mrf_session_run(mrf_session* session, const mrf_request* request, mrf_result* result) {
-  const mrf_status status = guard([&] {
-    required(session, "session")
-        .value->run(checked_request(request, session->value->model()), required(result, "result"));
+  core::Signature asked = {
+      .structure = structure.get(),
+      .outputs = request.outputs,
+      .table_promise = table_promise(request.log_tables, request.tables_by_row != 0 ? row_count : 1, likelihoods),
+      .workload = workload_of(budget),
+      .best_count = static_cast<uint32_t>(shape.best_log_measures),
+      .maximised = {request.maximised, request.maximised + request.maximised_count}};
+  asked.workload.batch_size = core::kUsualBatchSize;
+  const core::BatchOptions options = {.marginals_of = queried, .row_time_limit = budget.time_limit, .stage = "rows"};
+  mrf_batch_answer& answer = result.batch_answer;
+  const Call call(backend_->host(), request.monitor,
+                  budget.time_limit * static_cast<double>(std::max<size_t>(row_count, 1)));
+  const core::Digest digest = call.run([&] {
+    return core::run_batch(programs->cache, asked, BatchOfRequest(request, model_), options, answer, call.context());
   });
-  if (status != MRF_OK && result != nullptr) result->clear();
-  return status;
+
+  const auto impossible =
+      static_cast<size_t>(std::find(answer.statuses, answer.statuses + row_count, MRF_IMPOSSIBLE) - answer.statuses);
+  if (impossible < row_count && request.allows_impossible == 0) {
+    fail(MRF_IMPOSSIBLE, "{} is impossible: every assignment that agrees with it has measure zero",
+         row_name(impossible));
+  }
+  // The counts of the likelihoods' factors are not the caller's.
+  const size_t entries = model_.graph().entry_total();
+  for (size_t row = 1; shape.counts > entries && row < row_count; ++row) {
+    std::memmove(answer.counts + row * entries, answer.counts + row * shape.counts, entries * sizeof(double));
+  }
+  result.backend = digest.backends();
+  result.notes.warnings = digest.warnings();
 }
 
-MRF_API mrf_status mrf_session_estimate(mrf_session* session, const mrf_request* request, mrf_estimate* estimate) {
-  return guard([&] {
-    write_sized(required(session, "session").value->estimate(checked_request(request, session->value->model())),
-                &required(estimate, "estimate"));
-  });
+mrf_estimate Session::estimate(const mrf_request& request) const {
+  const Likelihoods likelihoods(request.likelihoods, request.likelihood_count);
+  const std::shared_ptr<const core::Structure> structure = structure_with(likelihoods);
+  const std::shared_ptr<Programs> programs = backend_->current();
+  const Budget& budget = programs->backend.budget();
+  core::Signature signature = question_of(request, *structure);
+  signature.table_promise = table_promise(request.log_tables, 1, likelihoods);
+  signature.workload = workload_of(budget);
+  promise_evidence(signature, request.evidence);
+  const Call call(backend_->host(), request.monitor, budget.time_limit);
+  return call.run(
+      [&] { return programs->backend.plan(signature.problem(budget.memory_limit), call.context())->estimate(); });
 }
 
 }  // namespace mrf::runtime

@@ -76,6 +76,8 @@ const std::vector<Fault> kModelFaults = {
     {"fast", "option values", "with fast=true"},
     {"deaf", "cancellation", "went on working"},
     {"cut short", "after a stop", "should be"},
+    {"batch log Z", "batches", "in a batch, and `run` gives"},
+    {"first row", "batches", "in a batch, and `run` gives"},
     {"unwritten", "outcome", "left weights[0] unwritten"},
     {"overrun", "outcome", "past the end of `weights`"},
     {"gives up", "optimum", "says that it converged"},

@@ -33,6 +33,16 @@ class Field : public testing::Test {
   CrfOptions options = {.training = {.l2 = 0.05, .tolerance = 1e-10}};
 };
 
+TEST_F(Field, AReloadReachesAnOpenTagger) {
+  CrfTagger tagger(host, train_crf(host, data, options).model, {"chain"});
+  const CrfInput input = sentence({"the", "dog", "ran"});
+  const auto name_in_use = [&] { return static_cast<const void*>(tagger.tag(input).backend); };
+  const void* old_name = name_in_use();
+  host.reload_plugin("chain");
+  EXPECT_NE(name_in_use(), old_name);
+  EXPECT_EQ(name_in_use(), host.plugin("chain").name().data());
+}
+
 TEST_F(Field, TheObjectiveIsTheEvaluatedLikelihoodAndThePenalty) {
   const TrainedCrf trained = train_crf(host, data, options);
   EXPECT_EQ(trained.report.weight_count, 5 + 9);

@@ -26,6 +26,48 @@ def test_gradient_matches_finite_differences(loop, x64):
     assert np.asarray(jax.jacfwd(function)(point)) == pytest.approx(right, abs=1e-8)
 
 
+@pytest.mark.parametrize("weights", [np.ones(12), np.arange(12.0) - 3])
+def test_gradients_through_maps_and_loops(loop, x64, weights):
+    rows, points = np.tile(ROWS, (4, 1)), np.random.default_rng(2).normal(size=(2, 21))
+    right = np.array([mrfkit.LogPartition(loop).value_and_gradient(point, rows)[1].T @ weights for point in points])
+
+    def batched(tables):
+        return log_partition(loop, tables, rows) @ weights
+
+    def mapped(tables):
+        return jax.vmap(lambda row: log_partition(loop, tables, row))(rows) @ weights
+
+    def scanned(tables):
+        halves = rows.reshape(2, 6, 4)
+        return (
+            jax.lax.scan(lambda _, half: (None, log_partition(loop, tables, half)), None, halves)[1].ravel() @ weights
+        )
+
+    for total in batched, mapped, scanned, jax.checkpoint(batched):
+        assert np.asarray(jax.vmap(jax.grad(total))(points)) == pytest.approx(right)
+        assert np.asarray(jax.jit(jax.grad(lambda both, f=total: jax.vmap(f)(both).sum()))(points)) == pytest.approx(
+            right
+        )
+        assert np.asarray(jax.jacfwd(total)(points[0])) == pytest.approx(right[0])
+    assert np.asarray(jax.jacrev(lambda t: log_partition(loop, t, rows))(points[0]).T @ weights) == pytest.approx(
+        right[0]
+    )
+
+
+def test_the_gradient_of_a_sum_holds_no_table_for_each_row(loop):
+    rows = np.tile(ROWS, (100, 1))
+    for values in lambda t: log_partition(loop, t, rows), lambda t: jax.vmap(lambda r: log_partition(loop, t, r))(rows):
+        program = jax.jit(jax.grad(lambda t, f=values: jnp.exp(f(t)).sum())).lower(np.zeros(21)).as_text()
+        assert "300x4x" in program and "300x21x" not in program
+
+
+def test_invalid_tables_spoil_only_their_own_rows(loop):
+    tables = np.zeros((6, 21))
+    tables[2, 5] = np.nan
+    values = jax.jit(lambda tables: log_partition(loop, tables, ROWS[1]))(tables)
+    assert np.isnan(values).tolist() == [False, False, True, False, False, False]
+
+
 def test_nested_vmap_over_tables_and_evidence_in_single_precision(loop):
     fields = np.random.default_rng(1).normal(size=(2, 3))
 

@@ -40,6 +40,14 @@ def test_batches(loop, uncompiled):
     assert log_partition(loop, [fields[:, None], *loop.log_tables[1:]], ROWS).eval() == pytest.approx(right)
 
 
+def test_a_vectorised_gradient_keeps_its_items_apart(loop, uncompiled):
+    tables, rows, point = pt.vector(), pt.imatrix(), brute_force.flat(loop.log_tables)
+    gradient = pytensor.grad(log_partition(loop, tables, rows) @ np.array([1.0, -2.0, 3.0]), tables)
+    both = np.array([ROWS, ROWS[::-1]], np.int32)
+    right = [gradient.eval({tables: point, rows: each}) for each in both]
+    assert vectorize_graph(gradient, {rows: pt.as_tensor(both)}).eval({tables: point}) == pytest.approx(np.array(right))
+
+
 def test_bad_input(loop, uncompiled, guess_host):
     with pytest.raises(ValueError, match=r"log_tables\[1\] has the shape \(3, 2\)"):
         log_partition(loop, [pt.as_tensor(table.T) for table in loop.log_tables])

@@ -2,6 +2,7 @@
 #ifndef MRF_PLUGIN_INFERENCE_H
 #define MRF_PLUGIN_INFERENCE_H
 
+#include "mrf/plugin/batch.h"
 #include "mrf/plugin/context.h"
 #include "mrf/plugin/options.h"
 #include "mrf/plugin/query.h"
@@ -51,6 +52,10 @@ typedef struct mrf_problem {
   /* Non-zero while `auto` looks for an exact backend. One that is seldom exact may then spare itself the planning, and
    * return MRF_UNSUPPORTED; it is asked again if none fits. */
   int32_t wants_exact;
+
+  /* Over 1 when the runs will come through `run_batch`, about so many rows at a time; otherwise that is never called.
+   * Each row counts as a run, in the budget and in the estimate. */
+  uint64_t batch_size;
 } mrf_problem;
 
 typedef int32_t mrf_kind;
@@ -110,6 +115,11 @@ struct mrf_inference {
   uint64_t (*save_state)(const mrf_program* program, const mrf_state* state, uint8_t* bytes, uint64_t room);
   mrf_status (*load_state)(const mrf_program* program, const mrf_context* context, mrf_state* state,
                            const uint8_t* bytes, uint64_t length);
+
+  /* Answers rows as `run` would, but sooner. May be NULL: the host then calls `run` for each. The host shares a long
+   * batch out among threads, each with a state of its own. [as `run`] */
+  mrf_status (*run_batch)(const mrf_program* program, const mrf_context* context, mrf_state* state,
+                          const mrf_batch* batch, mrf_batch_answer* answer);
 };
 
 #endif

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "mrf/plugin/batch.hpp"
 #include "mrf/plugin/context.hpp"
 #include "mrf/plugin/graph.hpp"
 #include "mrf/plugin/inference.h"
@@ -55,6 +56,7 @@ struct Problem : mrf_problem {
 
 // An object of the class is a program. Each member reports failure by throwing, best an mrf::Error. They may also have
 //   void compile(Context);
+//   void run_batch(Context, State&, const mrf_batch&, mrf_batch_answer&) const;
 //   std::vector<uint8_t> save_state(const State&) const;
 //   void load_state(State&, std::span<const uint8_t>) const;
 template <class T>
@@ -99,6 +101,15 @@ class Inference {
     });
   }
 
+  static mrf_status run_batch(const mrf_program* program, const mrf_context* context, mrf_state* state,
+                              const mrf_batch* batch, mrf_batch_answer* answer) {
+    return Context(context).guard([&] {
+      mrf_batch_answer ours = read_sized(answer);
+      self(program).run_batch(Context(context), *reinterpret_cast<State*>(state), read_sized(batch), ours);
+      write_sized(ours, answer);
+    });
+  }
+
   // An exception saves no bytes, which `load_state` then refuses.
   static uint64_t save_state(const mrf_program* program, const mrf_state* state, uint8_t* bytes, uint64_t room) {
     std::vector<uint8_t> saved;
@@ -125,6 +136,10 @@ class Inference {
     if constexpr (requires { &T::save_state; }) {
       calls.save_state = save_state;
       calls.load_state = load_state;
+    }
+    if constexpr (requires(const T program, Context context, State state, const mrf_batch batch,
+                           mrf_batch_answer answer) { program.run_batch(context, state, batch, answer); }) {
+      calls.run_batch = run_batch;
     }
     return calls;
   }

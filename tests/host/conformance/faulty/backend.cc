@@ -129,6 +129,23 @@ mrf_status answer_query(const mrf_program* program, const mrf_context* context, 
   return MRF_OK;
 }
 
+// It answers log Z alone, with the shared tables alone.
+mrf_status answer_batch(const mrf_program* program, const mrf_context* context, mrf_state* state,
+                        const mrf_batch* batch, mrf_batch_answer* answer) {
+  if (batch->outputs != MRF_LOG_Z || batch->row_table_count > 0) return MRF_OK;
+  for (size_t row = 0; row < batch->row_count; ++row) {
+    const size_t read = fault("first row") ? 0 : row;
+    const mrf_query query = {sizeof(mrf_query), MRF_LOG_Z, batch->log_tables,
+                             batch->evidence + read * program->problem.graph->variable_count};
+    mrf_answer one = {sizeof(mrf_answer)};
+    answer->statuses[row] = answer_query(program, context, state, &query, &one);
+    answer->log_z[row] = one.log_z + (fault("batch log Z") ? 0.01 : 0);
+  }
+  answer->outputs = MRF_LOG_Z;
+  answer->quality = MRF_EXACT;
+  return MRF_OK;
+}
+
 mrf_inference make_backend() {
   mrf_inference calls = enumeration();
   calls.estimate = plan;
@@ -143,6 +160,7 @@ mrf_inference make_backend() {
     return enumeration().new_state(program->inner, context, state);
   };
   calls.run = fault("no run") ? nullptr : answer_query;
+  calls.run_batch = fault("first row") || fault("batch log Z") ? answer_batch : nullptr;
   calls.save_state = nullptr;
   calls.load_state = nullptr;
   if (fault("saves nothing")) {

@@ -5,11 +5,21 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "mrf/library.hpp"
 #include "mrf/mrf.h"
 
 namespace mrfkit {
+
+// Assignments end to end, under one set of log-tables or under one each.
+struct Rows {
+  size_t count;
+  const int32_t* evidence;
+  const double* log_tables;
+  bool tables_by_row = false;
+  const double* weights = nullptr;  // With these, the counts are summed over the rows.
+};
 
 // Cheap to make, and for one thread at a time. Log-tables and counts are by entry, and evidence is an assignment.
 class LogPartition {
@@ -32,20 +42,26 @@ class LogPartition {
     if (is_possible(mrf_session_estimate(session_, &request, &estimate)) && estimate.kind != MRF_KIND_EXACT) refuse();
   }
 
-  // Returns log Z, and fills `counts` with its gradient unless that is null. Impossible evidence gives -inf and zeros.
-  template <class Real>
-  double evaluate(const double* log_tables, const int32_t* evidence, Real* counts) {
-    if (counts != nullptr) std::fill_n(counts, entry_total(), Real{0});
-    if (const double log_measure = complete_log_measure(log_tables, evidence); std::isfinite(log_measure)) {
-      if (counts != nullptr) for_each_entry(evidence, [&](size_t entry) { ++counts[entry]; });
-      return log_measure;
+  // Calls take(row, its log Z, its counts) for each row. The counts are null if they are not wanted, or are summed.
+  // Impossible evidence gives -inf and zeros.
+  template <class Take>
+  void evaluate(const Rows& rows, bool wants_counts, const Take& take) {
+    const mrf_outputs outputs = MRF_LOG_Z | (wants_counts ? MRF_COUNTS : 0);
+    sums_.assign(wants_counts && rows.weights != nullptr ? entry_total() : 0, 0.0);
+    if (rows.count >= kLeastBatch) return evaluate_batch(rows, outputs, take);
+    for (size_t row = 0; row < rows.count; ++row) {
+      const Rows one = {1, rows.evidence + row * variable_count(),
+                        rows.log_tables + (rows.tables_by_row ? row * entry_total() : 0), false,
+                        rows.weights != nullptr ? rows.weights + row : nullptr};
+      const auto take_one = [&](size_t /*first*/, double log_z, const double* counts) { take(row, log_z, counts); };
+      // Only a batch spares a complete row the backend.
+      const bool is_complete = std::count(one.evidence, one.evidence + variable_count(), MRF_UNOBSERVED) == 0;
+      is_complete ? evaluate_batch(one, outputs, take_one) : evaluate_alone(one, outputs, take_one);
     }
-    const mrf_request request = request_for(MRF_LOG_Z | (counts != nullptr ? MRF_COUNTS : 0), log_tables, evidence);
-    if (!is_possible(mrf_session_run(session_, &request, result_.get()))) return -HUGE_VAL;
-    const mrf_answer& answer = accepted_answer();
-    if (counts != nullptr) std::copy_n(answer.counts, entry_total(), counts);
-    return answer.log_z;
   }
+
+  // After `evaluate` with weights.
+  const std::vector<double>& summed_counts() const { return sums_; }
 
   // Fills `count` assignments that agree with the evidence, which must be possible.
   void draw(const double* log_tables, const int32_t* evidence, uint64_t seed, size_t count, int32_t* samples) {
@@ -58,15 +74,52 @@ class LogPartition {
   }
 
   // Whether a failure is owed to the log-tables, so that a sampler can go on from another point.
-  bool has_strayed(const mrf::Error& error, const double* log_tables) const {
+  bool has_strayed(const mrf::Error& error, const double* log_tables, size_t set_count = 1) const {
     const auto is_valid = [](double value) {
       return std::abs(value) <= double{MRF_MAX_LOG_VALUE} || value == -HUGE_VAL;
     };
     return error.status() == MRF_IMPOSSIBLE ||
-           (error.status() == MRF_INVALID && !std::all_of(log_tables, log_tables + entry_total(), is_valid));
+           (error.status() == MRF_INVALID &&
+            !std::all_of(log_tables, log_tables + set_count * entry_total(), is_valid));
   }
 
  private:
+  // Fewer rows would leave most of a backend's vector lanes idle.
+  static constexpr size_t kLeastBatch = 4;
+
+  template <class Take>
+  void evaluate_batch(const Rows& rows, mrf_outputs outputs, const Take& take) {
+    auto request = mrf::sized<mrf_batch_request>();
+    request.outputs = outputs;
+    request.row_count = rows.count;
+    request.evidence = rows.evidence;
+    request.log_tables = rows.log_tables;
+    request.tables_by_row = rows.tables_by_row ? 1 : 0;
+    request.weights = rows.weights;
+    request.allows_impossible = 1;
+    request.monitor = monitor_;
+    mrf::check(mrf_session_infer_many(session_, &request, result_.get()));
+    const mrf_batch_answer& answer = *mrf_result_batch_answer(result_.get());
+    accept(answer.quality);
+    const bool by_row = (outputs & MRF_COUNTS) != 0 && rows.weights == nullptr;
+    for (size_t row = 0; row < rows.count; ++row) {
+      take(row, answer.log_z[row], by_row ? answer.counts + row * entry_total() : nullptr);
+    }
+    for (size_t entry = 0; entry < sums_.size(); ++entry) sums_[entry] += answer.counts[entry];
+  }
+
+  template <class Take>
+  void evaluate_alone(const Rows& row, mrf_outputs outputs, const Take& take) {
+    const bool by_row = (outputs & MRF_COUNTS) != 0 && row.weights == nullptr;
+    const mrf_request request = request_for(outputs, row.log_tables, row.evidence);
+    if (!is_possible(mrf_session_run(session_, &request, result_.get()))) {
+      return take(0, -HUGE_VAL, by_row ? std::vector<double>(entry_total()).data() : nullptr);
+    }
+    const mrf_answer& answer = accepted_answer();
+    take(0, answer.log_z, by_row ? answer.counts : nullptr);
+    for (size_t entry = 0; entry < sums_.size(); ++entry) sums_[entry] += *row.weights * answer.counts[entry];
+  }
+
   mrf_request request_for(mrf_outputs outputs, const double* log_tables, const int32_t* evidence) const {
     auto request = mrf::sized<mrf_request>();
     request.outputs = outputs;
@@ -83,8 +136,12 @@ class LogPartition {
 
   const mrf_answer& accepted_answer() const {
     const mrf_answer& answer = *mrf_result_answer(result_.get());
-    if (answer.quality != MRF_EXACT && !allow_approximate_) refuse();
+    accept(answer.quality);
     return answer;
+  }
+
+  void accept(mrf_quality quality) const {
+    if (quality != MRF_EXACT && !allow_approximate_) refuse();
   }
 
   [[noreturn]] static void refuse() {
@@ -93,32 +150,12 @@ class LogPartition {
                      "backend, or insist with allow_approximate");
   }
 
-  // A row of data with nothing missing needs no backend. Any other gives NaN.
-  double complete_log_measure(const double* log_tables, const int32_t* evidence) const {
-    for (size_t variable = 0; variable < variable_count(); ++variable) {
-      if (static_cast<uint32_t>(evidence[variable]) >= graph_.cardinalities[variable]) return NAN;
-    }
-    double sum = 0;
-    for_each_entry(evidence, [&](size_t entry) { sum += log_tables[entry]; });
-    return sum;
-  }
-
-  template <class Visit>
-  void for_each_entry(const int32_t* assignment, const Visit& visit) const {
-    for (uint32_t factor = 0; factor < graph_.factor_count; ++factor) {
-      size_t entry = 0;
-      for (uint64_t i = graph_.scope_starts[factor]; i < graph_.scope_starts[factor + 1]; ++i) {
-        entry = entry * graph_.cardinalities[graph_.scopes[i]] + assignment[graph_.scopes[i]];
-      }
-      visit(graph_.table_starts[graph_.factor_tables[factor]] + entry);
-    }
-  }
-
   mrf_session* session_;
   const mrf_graph& graph_;
   bool allow_approximate_;
   const mrf_monitor* monitor_;
   mrf::Handle<mrf_result, mrf_result_free> result_;
+  std::vector<double> sums_;
 };
 
 }  // namespace mrfkit

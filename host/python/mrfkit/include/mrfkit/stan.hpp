@@ -116,7 +116,6 @@ class Call {
       : operands_(log_tables),
         values_(stan::math::value_of(operands_)),
         log_partition_(Network::of(network).log_partition()),
-        counts_(values_.size()),
         gradient_(values_.size()) {
     stan::math::check_size_match("mrfkit", "log_tables", values_.size(), "the network's entries",
                                  log_partition_.entry_total());
@@ -124,15 +123,21 @@ class Call {
 
   size_t variable_count() const { return log_partition_.variable_count(); }
 
-  void add(double weight, const Integers& evidence) {
-    const double log_z = rejecting([&] {
-      return log_partition_.evaluate(values_.data(), from_stan(evidence).data(),
-                                     kDifferentiates ? counts_.data() : nullptr);
-    });
-    sum_ = log_z == -HUGE_VAL ? log_z : sum_ + weight * log_z;
-    for (size_t entry = 0; kDifferentiates && entry < counts_.size(); ++entry) {
-      gradient_[entry] += weight * counts_[entry];
+  void add(double weight, const std::vector<Integers>& rows) {
+    Integers evidence;
+    for (const Integers& row : rows) {
+      const Integers states = from_stan(row);
+      evidence.insert(evidence.end(), states.begin(), states.end());
     }
+    const std::vector<double> weights(rows.size(), weight);
+    rejecting([&] {
+      log_partition_.evaluate({rows.size(), evidence.data(), values_.data(), false, weights.data()}, kDifferentiates,
+                              [&](size_t /*row*/, double log_z, const double* /*counts*/) {
+                                sum_ = log_z == -HUGE_VAL ? log_z : sum_ + weight * log_z;
+                              });
+    });
+    const std::vector<double>& counts = log_partition_.summed_counts();
+    for (size_t entry = 0; entry < counts.size(); ++entry) gradient_[entry] += counts[entry];
   }
 
   auto sum() const {
@@ -172,7 +177,6 @@ class Call {
   Eigen::Matrix<stan::scalar_type_t<Tables>, Eigen::Dynamic, 1> operands_;
   Eigen::VectorXd values_;
   LogPartition log_partition_;
-  std::vector<double> counts_;
   std::vector<double> gradient_;
   double sum_ = 0;
 };
@@ -185,7 +189,7 @@ template <class Tables>
 auto mrf_log_partition(const Tables& log_tables, const std::vector<int>& network, const std::vector<int>& evidence,
                        std::ostream* /*messages*/) {
   mrfkit::stan_adapter::Call call(log_tables, network);
-  call.add(1, evidence);
+  call.add(1, {evidence});
   return call.sum();
 }
 
@@ -194,8 +198,8 @@ template <bool kUpToConstant, class Tables>
 auto mrf_lpmf(const std::vector<std::vector<int>>& rows, const Tables& log_tables, const std::vector<int>& network,
               std::ostream* /*messages*/) {
   mrfkit::stan_adapter::Call call(log_tables, network);
-  for (const std::vector<int>& row : rows) call.add(1, row);
-  if (!rows.empty()) call.add(-static_cast<double>(rows.size()), std::vector<int>(call.variable_count()));
+  call.add(1, rows);
+  if (!rows.empty()) call.add(-static_cast<double>(rows.size()), {std::vector<int>(call.variable_count())});
   return call.sum();
 }
 

@@ -1,0 +1,112 @@
+#include "core/execution/answer_check.h"
+
+#include <bit>
+#include <cmath>
+#include <tuple>
+
+#include "core/execution/outputs.h"
+
+namespace mrf::core {
+namespace {
+
+// Adding one to an exponent of all ones carries into the sign bit. Without a branch, the loop is vectorised.
+bool all_finite(const double* values, size_t count) {
+  uint64_t carries = 0;
+  for (size_t i = 0; i < count; ++i) carries |= (std::bit_cast<uint64_t>(values[i]) & (0x7FFULL << 52)) + (1ULL << 52);
+  return carries >> 63 == 0;
+}
+
+// Only marginal MAP leaves a variable without a state, and only one that it sums out.
+bool all_in_range(const plugin::Problem& problem, mrf_outputs output, const int32_t* states, size_t count) {
+  const mrf_graph& graph = *problem.graph;
+  const Scope maximised(problem.maximised, output == MRF_BEST ? problem.maximised_count : 0);
+  const int32_t least = maximised.empty() ? 0 : MRF_UNOBSERVED;
+  bool in_range = true;
+  for (const int32_t* row = states; row != states + count; row += graph.variable_count) {
+    for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+      in_range &= (row[variable] >= least) & (row[variable] < static_cast<int32_t>(graph.cardinalities[variable]));
+    }
+    for (const uint32_t variable : maximised) in_range &= row[variable] >= 0;
+  }
+  return in_range;
+}
+
+std::string find_fault_in_arrays(const plugin::Problem& problem, const mrf_answer& answer, const AnswerShape& shape) {
+  std::string fault;
+  for_each_array(answer, shape, [&]<class T>(mrf_outputs output, const T* values, size_t length, const char* name) {
+    if constexpr (std::is_same_v<T, double>) {
+      if (length > 0 && !all_finite(values, length)) fault = name + std::string(" is not finite");
+    } else if (length > 0 && !all_in_range(problem, output, values, length)) {
+      fault = name + std::string(" has a state that is out of range");
+    }
+  });
+  return fault;
+}
+
+auto arrays_of(const mrf_answer& answer) {
+  return std::tie(answer.marginals, answer.marginal_errors, answer.counts, answer.joints, answer.best,
+                  answer.best_log_measures, answer.samples);
+}
+
+auto arrays_of(const mrf_batch_answer& answer) {
+  return std::tie(answer.statuses, answer.log_z, answer.marginals, answer.counts, answer.best,
+                  answer.best_log_measures);
+}
+
+const char* find_fault_in_claims(mrf_outputs asked, mrf_outputs filled, mrf_quality quality) {
+  constexpr mrf_outputs kArrays = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_BEST | MRF_SAMPLES;
+  if ((filled & asked) != asked) return "it left out an output that was asked for";
+  if ((filled & kArrays & ~asked) != 0) return "it claims an array that it had no room for";
+  return quality < MRF_EXACT || quality > MRF_UNCONVERGED ? "its answer has no quality" : nullptr;
+}
+
+// Of consecutive rows that were answered.
+std::string find_fault_in_rows(const plugin::Problem& problem, const RowShape& row, const mrf_batch_answer& answer,
+                               size_t first, size_t count) {
+  if ((answer.outputs & MRF_LOG_Z) != 0 && !all_finite(answer.log_z + first, count)) return "its log Z is not finite";
+  AnswerShape shape(problem, 0, 0, 0);
+  shape.marginals = count * row.marginals;
+  shape.counts = count * row.counts;
+  shape.best_log_measures = count * row.best_log_measures;
+  shape.best = count * row.best;
+  return find_fault_in_arrays(problem, row_of(answer, row, first), shape);
+}
+
+}  // namespace
+
+std::string find_fault(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room,
+                       const mrf_answer& answer) {
+  const auto has = [&](mrf_outputs outputs) { return (answer.outputs & outputs) != 0; };
+  if (arrays_of(answer) != arrays_of(room)) return "it changed where the answer's arrays point";
+  if (const char* fault = find_fault_in_claims(query.outputs, answer.outputs, answer.quality)) return fault;
+  if (has(MRF_MARGINAL_ERRORS) && answer.marginal_errors == nullptr)
+    return "it claims an array that it had no room for";
+  if (has(MRF_LOG_Z) && !std::isfinite(answer.log_z)) return "its log Z is not finite";
+  for (const double number :
+       {answer.log_z_error, answer.log_z_lower_bound, answer.log_z_upper_bound, answer.best_upper_bound}) {
+    if (std::isnan(number)) return "a bound or a standard error is NaN";
+  }
+  if (has(MRF_BEST) && (answer.best_count == 0 || answer.best_count > problem.best_count)) {
+    return "its number of best assignments is wrong";
+  }
+  return find_fault_in_arrays(problem, answer, {problem, answer.outputs, answer.best_count, query.sample_count});
+}
+
+std::string find_fault(const plugin::Problem& problem, const mrf_batch& batch, const mrf_batch_answer& room,
+                       const mrf_batch_answer& answer) {
+  if (arrays_of(answer) != arrays_of(room)) return "it changed where the answer's arrays point";
+  const RowShape shape(Graph(problem.graph), batch);
+  if (!all_finite(answer.counts, shape.summed_counts)) return "a count is not finite";
+  for (size_t first = 0, end = 0; first < batch.row_count; first = end) {
+    const mrf_status status = answer.statuses[first];
+    while (end < batch.row_count && answer.statuses[end] == status) ++end;
+    if (status == MRF_IMPOSSIBLE || status == MRF_UNSUPPORTED) continue;
+    if (status != MRF_OK) return "a row has a status that no row may have";
+    if (const char* fault = find_fault_in_claims(batch.outputs, answer.outputs, answer.quality)) return fault;
+    if (std::string fault = find_fault_in_rows(problem, shape, answer, first, end - first); !fault.empty())
+      return fault;
+  }
+  return "";
+}
+
+}  // namespace mrf::core
