@@ -1,6 +1,7 @@
 #include "core/training/evaluator.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/random.h"
 
@@ -83,7 +84,13 @@ mrf_answer Evaluator::evaluate(size_t index, uint32_t worker, std::optional<Leas
   const Signature& signature = summands_.signature(summand);
   if (chains == nullptr && (!lease || lease->signature() != signature))
     lease.emplace(cache_, signature, nullptr, context_);
-  if (summand.row_weights != nullptr) return evaluate_rows(summand, *lease, scratch);
+  auto answer = sized<mrf_answer>();
+  if (summand.row_weights != nullptr) {
+    const mrf_batch_answer rows = run_rows(summand, summand.row_weights, *lease, scratch);
+    answer.quality = rows.quality;
+    answer.log_z = std::inner_product(rows.log_z, rows.log_z + summand.row_count, summand.row_weights, 0.0);
+    return answer;
+  }
 
   auto query = sized<mrf_query>();
   query.outputs = outputs_;
@@ -93,30 +100,32 @@ mrf_answer Evaluator::evaluate(size_t index, uint32_t worker, std::optional<Leas
   if (summands_.estimate(summand).kind == MRF_KIND_STOCHASTIC) {
     query.seed = Random(job_.seed, rounds_ * summands().size() + index)();
   }
-  auto answer = sized<mrf_answer>();
   if ((outputs_ & MRF_COUNTS) != 0) answer.counts = scratch.counts.data();
   (chains != nullptr ? *chains : *lease).run(context_, query, answer, scratch.unheard);
   return answer;
 }
 
-mrf_answer Evaluator::evaluate_rows(const Summand& summand, const Lease& lease, Worker& scratch) const {
+// With weights, the counts are summed into the worker's.
+mrf_batch_answer Evaluator::run_rows(const Summand& summand, const double* weights, const Lease& lease,
+                                     Worker& scratch) const {
   const mrf_batch batch = {.size = sizeof(mrf_batch),
                            .outputs = outputs_,
                            .row_count = summand.row_count,
                            .evidence = summand.evidence,
                            .log_tables = scratch.log_tables.data(),
-                           .weights = summand.row_weights};
+                           .weights = weights};
   mrf_batch_answer rows = scratch.rows.for_batch(batch.row_count, {lease.signature().structure->graph(), batch});
   std::ranges::fill(scratch.counts, 0.0);
-  rows.counts = scratch.counts.data();
+  if (weights != nullptr) rows.counts = scratch.counts.data();
   lease.run_batch(context_, batch, rows, scratch.unheard);
-  auto answer = sized<mrf_answer>();
-  answer.quality = rows.quality;
-  for (size_t row = 0; row < batch.row_count; ++row) {
-    if (rows.statuses[row] == MRF_IMPOSSIBLE) throw_impossible();
-    answer.log_z += batch.weights[row] * rows.log_z[row];
-  }
-  return answer;
+  if (std::count(rows.statuses, rows.statuses + batch.row_count, MRF_IMPOSSIBLE) > 0) throw_impossible();
+  return rows;
+}
+
+const double* Evaluator::counts_by_row(size_t index, uint32_t worker) {
+  const Summand& summand = summands()[index];
+  const Lease lease(cache_, summands_.signature(summand), nullptr, context_);
+  return run_rows(summand, nullptr, lease, workers_[worker]).counts;
 }
 
 std::vector<double>& Evaluator::residuals(size_t index, const BySlot& weights, uint32_t worker) {

@@ -38,6 +38,9 @@ class Evaluator {
   mrf_answer evaluate(size_t index, uint32_t worker, std::optional<Lease>& lease);
   std::vector<double>& counts(uint32_t worker) { return workers_[worker].counts; }
 
+  // The counts of each of a summand's rows, end to end, on the worker's tables. They last until the worker's next call.
+  const double* counts_by_row(size_t index, uint32_t worker);
+
   // For the summand of an example with nothing missing: its loss's slopes by entry, over its weight. They are left in
   // the worker's counts.
   std::vector<double>& residuals(size_t index, const BySlot& weights, uint32_t worker);
@@ -57,7 +60,7 @@ class Evaluator {
 
   void pack_examples();
   void start_chains();
-  mrf_answer evaluate_rows(const Summand& summand, const Lease& lease, Worker& scratch) const;
+  mrf_batch_answer run_rows(const Summand& summand, const double* weights, const Lease& lease, Worker& scratch) const;
 
   Context context_;
   plugin::Job job_;

@@ -52,6 +52,12 @@ void Lbfgs::jump_if_better(std::span<const double> weights, DenseBlock block) {
   inverse_hessian_.set_block(std::move(block));
 }
 
+void Lbfgs::restart_from(DenseBlock block) {
+  if (block.weights().empty()) return;
+  inverse_hessian_.forget();
+  inverse_hessian_.set_block(std::move(block));
+}
+
 std::optional<mrf_ending> Lbfgs::step() {
   for (;;) {
     const double slope = choose_direction();

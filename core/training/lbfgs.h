@@ -25,6 +25,9 @@ class Lbfgs : public Optimiser {
   // objective is lower.
   void jump_if_better(std::span<const double> weights, DenseBlock block);
 
+  // Forgets its history, and takes the block as its guess at the Hessian. An empty block changes nothing.
+  void restart_from(DenseBlock block);
+
  private:
   struct Point {
     std::vector<double> weights;

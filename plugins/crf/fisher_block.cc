@@ -2,36 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "core/training/outer_products.h"
 
 namespace mrf::crf {
 namespace {
 
-constexpr size_t kMostBlockWeights = 1024;
 constexpr size_t kExamplesPerWeight = 8;
 constexpr double kNegligibleSquare = 1e-4;  // Of a slope, as a share of its weight's curvature.
-constexpr double kSecondsPerProduct = 1e-9;
 constexpr double kAffordableEvaluations = 4;
-constexpr size_t kRowClasses = 8;
 
 // Of the diagonal guess. It stands in for the directions that no example shows.
 constexpr double kRidgeShare = 1.0 / 32;
-
-struct Slope {
-  uint32_t place;  // In the block.
-  float value;
-};
-
-// In rising order.
-std::vector<uint32_t> most_curved(std::span<const float> inverses, size_t count) {
-  std::vector<uint32_t> weights(inverses.size());
-  std::iota(weights.begin(), weights.end(), 0);
-  const auto end = weights.begin() + static_cast<ptrdiff_t>(std::min(count, weights.size()));
-  std::partial_sort(weights.begin(), end, weights.end(),
-                    [&](uint32_t a, uint32_t b) { return std::pair(inverses[a], a) < std::pair(inverses[b], b); });
-  std::sort(weights.begin(), end);
-  return {weights.begin(), end};
-}
 
 // The map from the chosen weights alone, each of which is the term of its number.
 struct BlockFeatures {
@@ -53,29 +35,13 @@ struct BlockFeatures {
   plugin::Features features;
 };
 
-// Each thread takes every few rows.
-std::vector<double> sum_outer_products(plugin::Context context, std::span<const std::vector<Slope>> gradients,
-                                       size_t size) {
-  std::vector<double> triangle(core::DenseBlock::row_start(size));
-  context.parallel_for(kRowClasses, [&](size_t row_class, uint32_t /*worker*/) {
-    for (const std::vector<Slope>& slopes : gradients) {
-      for (size_t i = 0; i < slopes.size(); ++i) {
-        if (slopes[i].place % kRowClasses != row_class) continue;
-        double* row = &triangle[core::DenseBlock::row_start(slopes[i].place)];
-        for (size_t j = 0; j <= i; ++j) row[slopes[j].place] += double{slopes[i].value} * slopes[j].value;
-      }
-    }
-  });
-  return triangle;
-}
-
 }  // namespace
 
 core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, core::Evaluator& evaluator,
                               std::span<const size_t> summands, std::span<const double> weights,
                               std::span<const float> inverse_curvatures) {
   std::vector<uint32_t> chosen =
-      most_curved(inverse_curvatures, std::min(kMostBlockWeights, summands.size() / kExamplesPerWeight));
+      core::most_curved(inverse_curvatures, std::min(core::kMostBlockWeights, summands.size() / kExamplesPerWeight));
   const BlockFeatures block(plugin::Features(job.features), chosen);
   std::vector<double> guesses;
   for (const uint32_t weight : chosen) guesses.push_back(1.0 / inverse_curvatures[weight]);
@@ -85,7 +51,7 @@ core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, c
 
   // The examples with something missing are taken to be like the others.
   const double scale = static_cast<double>(job.example_count) / static_cast<double>(summands.size());
-  std::vector<std::vector<Slope>> gradients(summands.size());
+  std::vector<core::SparseGradient> gradients(summands.size());
   context.parallel_for(summands.size(), [&](size_t k, uint32_t worker) {
     const core::Summand& summand = evaluator.summands()[summands[k]];
     std::vector<double> gradient(chosen.size());
@@ -103,11 +69,11 @@ core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, c
   double spare_seconds = 0;
   for (size_t k = 0; k < summands.size(); ++k) {
     spare_seconds += kAffordableEvaluations * evaluator.seconds(evaluator.summands()[summands[k]]) -
-                     kSecondsPerProduct * static_cast<double>(core::DenseBlock::row_start(gradients[k].size()));
+                     core::seconds_for_outer_product(gradients[k]);
   }
   if (spare_seconds < 0) return {};
   for (double& guess : guesses) guess = kRidgeShare * guess + 2 * job.l2;
-  std::vector<double> triangle = sum_outer_products(context, gradients, chosen.size());
+  std::vector<double> triangle = core::sum_outer_products(context, gradients, chosen.size());
   return {std::move(chosen), std::move(triangle), guesses};
 }
 

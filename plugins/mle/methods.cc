@@ -8,6 +8,7 @@
 #include "core/training/train.h"
 #include "plugins/mle/proportional_fitting.h"
 #include "plugins/mle/pseudo_likelihood.h"
+#include "plugins/mle/row_covariance.h"
 #include "plugins/mle/sampled_likelihood.h"
 
 namespace mrf::mle {
@@ -60,18 +61,39 @@ std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job
                                                     : "no backend gives for this model within the limits"));
 }
 
-// The layout of checkpoints has a byte here, which only the warm-up of a conditional random field has a use for.
-struct LikelihoodLbfgs : core::Lbfgs {
-  using Lbfgs::Lbfgs;
+// Once the weights are good enough to fill the gaps with, and again later, it starts afresh from the rows' covariance.
+// An L1 penalty holds many weights at zero, of which that knows nothing.
+class TableLbfgs : public core::Lbfgs {
+ public:
+  TableLbfgs(Context context, const Job& job, core::Likelihood& likelihood)
+      : Lbfgs(context, likelihood, job.features->weight_count, {job.l1, job.l2}, job.tolerance),
+        context_(context),
+        job_(job),
+        likelihood_(likelihood) {}
+
+  std::optional<mrf_ending> step() override {
+    if (job_.l1 == 0 && (steps_ == 16 || steps_ == 48 || steps_ == 144)) {
+      restart_from(row_covariance(context_, job_, likelihood_.evaluator(), weights(), diagonal()));
+    }
+    const std::optional<mrf_ending> ending = Lbfgs::step();
+    if (steps_ < UINT8_MAX) ++steps_;
+    return ending;
+  }
+
   void transfer(core::Archive& archive) override {
-    uint8_t unused = 0;
-    archive(unused);
+    archive(steps_);
     Lbfgs::transfer(archive);
   }
+
+ private:
+  Context context_;
+  const Job& job_;
+  core::Likelihood& likelihood_;
+  uint8_t steps_ = 0;
 };
 
 void fit_by_lbfgs(Context context, const Job& job, core::Likelihood& likelihood, mrf_outcome& outcome) {
-  LikelihoodLbfgs optimiser(context, likelihood, job.features->weight_count, {job.l1, job.l2}, job.tolerance);
+  TableLbfgs optimiser(context, job, likelihood);
   core::maximise_likelihood(context, job, likelihood, "lbfgs", optimiser, starting_weights(job), outcome);
 }
 
