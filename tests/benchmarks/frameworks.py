@@ -6,35 +6,14 @@ import gzip
 import itertools
 import logging
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from harness import Bench, Figure, grid_factors, largest_gap
+from harness import Bench, Figure, compiled_gradient, grid_factors, largest_gap, seconds_for_each
 
 TITLE = "Python and the frameworks"
 PEERS = ["numpyro", "jax", "pgmpy"]
-
-
-def seconds_for_each(call: Callable[[], object], least_seconds: float = 0.5) -> float:
-    """In CPU time, over all threads."""
-    start = time.process_time()
-    for count in itertools.count(1):
-        call()
-        if (spent := time.process_time() - start) > least_seconds:
-            return spent / count
-    raise AssertionError
-
-
-def compiled_gradient(function: Callable[..., Any], arguments: Any) -> tuple[Any, float, float]:
-    """The value and gradient, and the seconds that compiling and one call take."""
-    import jax
-
-    start = time.process_time()
-    compiled = jax.jit(jax.value_and_grad(function)).lower(arguments).compile()
-    compile_seconds = time.process_time() - start
-    return compiled(arguments), compile_seconds, seconds_for_each(lambda: jax.block_until_ready(compiled(arguments)))
 
 
 def against_numpyro(side: int = 10) -> Iterator[Figure]:

@@ -5,6 +5,7 @@ A topic is a module in this folder with `def run(bench: Bench) -> Iterator[Figur
 answer that it times, and runs the peer beside us.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -124,6 +125,26 @@ def two_at_a_time(job: Callable[[Item], Outcome], items: Iterable[Item]) -> list
     """For jobs that each wait for a process on one thread."""
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(job, items))
+
+
+def seconds_for_each(call: Callable[[], object], least_seconds: float = 0.5) -> float:
+    """In CPU time, over all threads."""
+    start = time.process_time()
+    for count in itertools.count(1):
+        call()
+        if (spent := time.process_time() - start) > least_seconds:
+            return spent / count
+    raise AssertionError
+
+
+def compiled_gradient(function: Callable[..., Any], arguments: Any) -> tuple[Any, float, float]:
+    """The value and gradient, and the seconds that compiling and one call take."""
+    import jax
+
+    start = time.process_time()
+    compiled = jax.jit(jax.value_and_grad(function)).lower(arguments).compile()
+    compile_seconds = time.process_time() - start
+    return compiled(arguments), compile_seconds, seconds_for_each(lambda: jax.block_until_ready(compiled(arguments)))
 
 
 def speed_up(what: str, one: Run, two: Run, target: float) -> Figure:

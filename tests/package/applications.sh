@@ -12,6 +12,7 @@ grep 'gibbs says 0.7' embed_c.out
 grep 'log P(wet) = -1.42712' embed_cpp.out
 grep 'likeliest, if wet: Rain = yes' embed_cpp.out
 grep 'P(no rain, not wet) = 0.72' embed_cpp.out
+grep 'P(rain | dry) = 0.0526316' embed_cpp.out
 grep -E 'gibbs: 0\.2[2-5][0-9]*, elsewhere 0\.2[2-5]' embed_cpp.out
 grep 'stopped early' embed_cpp.out
 

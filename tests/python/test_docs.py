@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "README.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/batches.md", "README.md"])
 def test_examples_run_and_print_what_they_say(page, docs, tmp_path, monkeypatch, capsys):
     """The Python blocks of a page are one program, in which the comment after a `print` is its output."""
     if not (docs.parent / page).exists():

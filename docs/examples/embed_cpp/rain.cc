@@ -29,6 +29,12 @@ void other_queries(const mrf::Session& session) {
   std::cout << session.sample(1000).sample_count() << " samples\n";
 }
 
+void many_rows(const mrf::Session& session) {
+  const std::vector<int32_t> days = {MRF_UNOBSERVED, 1, MRF_UNOBSERVED, 0};  // Wet, and then dry.
+  const mrf::BatchResult result = session.infer_many({.evidence = days});
+  std::cout << "P(rain | dry) = " << result.marginal(1, "Rain", "yes") << '\n';
+}
+
 void swap_while_querying(mrf::Session& session) {
   auto elsewhere = std::async(std::launch::async, [&] { return session.infer().marginal("Wet", "yes"); });
   session.use("gibbs", {{"chains", 8}});
@@ -68,6 +74,7 @@ int main() try {
   mrf::Session session = host.open(model, "junction_tree");
 
   other_queries(session);
+  many_rows(session);
   swap_while_querying(session);
   watch_and_cancel(host, model);
 } catch (const mrf::Error& error) {

@@ -42,8 +42,8 @@ MRF_API void mrf_host_free(mrf_host* host);
  * worker process; its code runs in this process only once it is used without isolation. */
 MRF_API mrf_status mrf_host_load_plugin(mrf_host* host, const char* path, uint32_t* index);
 
-/* Reads a plugin's file again, and moves every session that uses the plugin to the new build, as mrf_session_use would.
- * If the file is bad, or any session cannot move, nothing changes. `monitor` may be NULL. */
+/* Reads a plugin's file again, and moves every session and tagger that uses the plugin to the new build, as
+ * mrf_session_use would. If the file is bad, or any of them cannot move, nothing changes. `monitor` may be NULL. */
 MRF_API mrf_status mrf_host_reload_plugin(mrf_host* host, const char* name, const mrf_monitor* monitor);
 
 MRF_API uint32_t mrf_host_plugin_count(const mrf_host* host);

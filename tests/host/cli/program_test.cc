@@ -14,7 +14,7 @@ TEST(Program, EveryCommandHasExamplesThatRun) {
   const Shell shell;
   make_example_files(shell);
   const std::vector<HelpExamples> all = help_examples(shell);
-  EXPECT_EQ(all.size(), 17);
+  EXPECT_EQ(all.size(), 18);
   for (const auto& [command, lines] : all) {
     EXPECT_FALSE(lines.empty()) << command;
     for (const std::string& line : lines) {

@@ -35,7 +35,7 @@ class Field : public testing::Test {
 
 TEST_F(Field, AReloadReachesAnOpenTagger) {
   CrfTagger tagger(host, train_crf(host, data, options).model, {"chain"});
-  const CrfInput input = sentence({"the", "dog", "ran"});
+  CrfInput input = sentence({"the", "dog", "ran"});
   const auto name_in_use = [&] { return static_cast<const void*>(tagger.tag(input).backend); };
   const void* old_name = name_in_use();
   host.reload_plugin("chain");
