@@ -80,4 +80,7 @@ inline constexpr double kLeastScaledLog = -700;
 // with a value that is too small.
 void exponentiate_lanes(std::span<Lanes> table, double multiple, Lanes& log_scale);
 
+// The logs of `values`, times 2^`exponent`, times exp(`log_scale`). A lane whose value is zero gets any number.
+Lanes log_lanes(const Lanes& values, const Lanes& exponent, const Lanes& log_scale);
+
 }  // namespace mrf::core

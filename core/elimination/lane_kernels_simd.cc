@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/simd.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/elimination/lane_kernels_simd.cc"
 #include <hwy/foreach_target.h>
 // Then:
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include "core/exp_simd.h"
@@ -206,6 +208,15 @@ void exponentiate_lanes(std::span<Lanes> table, double multiple, Lanes& log_scal
   }
 }
 
+Lanes log_lanes(const Lanes& values, const Lanes& exponent, const Lanes& log_scale) {
+  Lanes logs;
+  for (size_t v = 0; v < kVectors; ++v) {
+    const V log = hn::MulAdd(load(exponent, v), hn::Set(d, std::numbers::ln2), hn::Log(d, load(values, v)));
+    store(hn::Add(log, load(log_scale, v)), logs, v);
+  }
+  return logs;
+}
+
 }  // namespace mrf::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -223,6 +234,10 @@ void indicate_states(std::span<const LaneState> states, const std::array<const i
 
 void exponentiate_lanes(std::span<Lanes> table, double multiple, Lanes& log_scale) {
   MRF_SIMD(exponentiate_lanes)(table, multiple, log_scale);
+}
+
+Lanes log_lanes(const Lanes& values, const Lanes& exponent, const Lanes& log_scale) {
+  return MRF_SIMD(log_lanes)(values, exponent, log_scale);
 }
 
 }  // namespace mrf::core

@@ -1,7 +1,6 @@
 #include "core/elimination/lane_run.h"
 
 #include <cfenv>
-#include <numbers>
 #include <numeric>
 
 #include "core/log_space.h"
@@ -150,11 +149,11 @@ bool LaneRun::sum_block() {
   }
   if (std::fetestexcept(kOutOfRange) != 0) return false;
 
+  const Lanes log_z = log_lanes(root, arena[schedule_.exponent], log_scale_);
   for (size_t lane = 0; lane < row_count_; ++lane) {
     answer_.statuses[first_row_ + lane] = statuses[lane];
     if (statuses[lane] != MRF_OK) continue;
-    answer_.log_z[first_row_ + lane] =
-        std::log(root[lane]) + arena[schedule_.exponent][lane] * std::numbers::ln2 + log_scale_[lane];
+    answer_.log_z[first_row_ + lane] = log_z[lane];
     if (batch_.asks(MRF_MARGINALS)) write_marginals(lane);
     if (batch_.asks(MRF_COUNTS) && (memory_.weights == nullptr || shared_tables_ < model_tables_)) write_counts(lane);
   }

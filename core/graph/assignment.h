@@ -1,6 +1,7 @@
 // A state, or MRF_UNOBSERVED, for each variable.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -9,9 +10,7 @@
 namespace mrf::core {
 
 inline bool is_complete(std::span<const int32_t> row) {
-  int32_t signs = 0;
-  for (const int32_t state : row) signs |= state;
-  return signs >= 0;
+  return std::ranges::none_of(row, [](int32_t state) { return state < 0; });
 }
 
 // The first of some assignments, end to end, with a state that its variable lacks; or their count.
