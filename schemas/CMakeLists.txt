@@ -13,6 +13,7 @@ foreach(path IN LISTS published)
   list(APPEND generated ${stem}.pb.cc ${stem}.pb.h)
 endforeach()
 
+mrf_glue_folder()
 add_custom_command(OUTPUT ${generated} DEPENDS ${renamed}
   COMMAND protobuf::protoc --cpp_out=. --proto_path=${CMAKE_CURRENT_BINARY_DIR} ${renamed} VERBATIM)
 add_library(mrf_schemas STATIC ${generated})

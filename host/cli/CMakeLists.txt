@@ -5,7 +5,7 @@ target_compile_options(mrf_cli_output PRIVATE $<$<CONFIG:Release>:-O2>) # It run
 
 add_library(mrf_markov_chain STATIC chain/markov_chain.cc chain/markov_chain_gibbs.cc)
 target_link_libraries(mrf_markov_chain PUBLIC mrf::core PRIVATE Eigen3::Eigen)
-target_compile_options(mrf_markov_chain PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_options(mrf_markov_chain PRIVATE $<$<CONFIG:Release>:-O2>)
 
 mrf_sources(sources answer commands crf drawing flags training)
 add_executable(mrf_cli ${sources} chain/transition_file.cc)

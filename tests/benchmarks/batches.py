@@ -1,6 +1,7 @@
-"""One query on many rows, from Python, in CPU time on one thread. Each row of a Bayesian network has other gaps, and
-pyAgrum's lazy propagation is timed on the first 100 of them. A fit is of 5,000 rows with a tenth of their cells missing,
-beside pyAgrum's EM."""
+"""One query on many rows, from Python, in CPU time on one thread. The query on a Bayesian network is for all marginals,
+with other gaps in each row, and pyAgrum's lazy propagation is timed on the first 100 rows. That on latent classes is
+for the likelihood and its gradient under JAX. A fit is of 5,000 rows that lack a tenth of their cells, beside pyAgrum's
+EM."""
 
 import gzip
 import sys
@@ -54,7 +55,7 @@ def marginals(network: Network, count: int, missing: float, target: float | None
     result = session.infer_many(rows)
     assert np.allclose(np.hstack([result.marginal(name)[:100] for name in names]), right, atol=1e-5)
     ours, theirs = seconds_for_each(lambda: session.infer_many(rows)) / count, their_seconds / 100
-    what = f"All marginals of {network.name}, {count:,} rows with {missing:.0%} gaps"
+    what = f"{count:,} rows of {network.name}, {missing:.0%} gaps"
     detail = f"{short(ours * 1e6)} µs a row against {short(theirs * 1e3)} ms"
     return Figure(what, theirs / ours, "times", target, detail=detail, peer="pyAgrum")
 
@@ -101,7 +102,7 @@ def latent_classes(classes: int, items: int, count: int, target: float | None = 
     got, _, ours = compiled_gradient(lambda logs: mrfkit.jax.log_partition(session, logs, evidence).sum(), tables)
     right, _, theirs = compiled_gradient(by_hand, tables)
     assert np.isclose(got[0], right[0]) and np.allclose(got[1], right[1])
-    what = f"Value and gradient of {classes} latent classes and {items} items, {count:,} rows"
+    what = f"{count:,} rows of {classes} classes, {items} items"
     detail = f"{short(ours * 1e3)} ms against {short(theirs * 1e3)} ms"
     return Figure(what, theirs / ours, "times", target, detail=detail, peer="JAX by hand")
 
