@@ -12,6 +12,7 @@ target_link_libraries(mrf
   PUBLIC mrf::plugin_api
   PRIVATE mrf::core mrf_files mrf_options mrf_process mrf_schemas fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(mrf PRIVATE MRF_VERSION="${PROJECT_VERSION}" MRF_PLUGIN_FOLDER="${MRF_PLUGIN_FOLDER}")
+target_compile_options(mrf PRIVATE $<$<CONFIG:Release>:-O2>) # Every query passes through it.
 target_link_options(mrf PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(mrf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 foreach(part runtime storage isolation learning crf)

@@ -73,6 +73,10 @@ struct LaneState {
 void indicate_states(std::span<const LaneState> states, const std::array<const int32_t*, kLanes>& evidence, bool logs,
                      Lanes* indicators);
 
+// Turns the derivatives of log Z by those indicators into marginals. Each variable's are divided by their sum, so one
+// that is observed is certain, whatever the rounding.
+void turn_into_marginals(std::span<const LaneState> states, const Lanes* indicators, Lanes* derivatives);
+
 // Further below its table's peak, a value is too near the end of the range.
 inline constexpr double kLeastScaledLog = -700;
 

@@ -190,6 +190,18 @@ void indicate_states(std::span<const LaneState> states, const std::array<const i
   }
 }
 
+void turn_into_marginals(std::span<const LaneState> states, const Lanes* indicators, Lanes* derivatives) {
+  for (size_t first = 0, end = 0; first < states.size(); first = end) {
+    while (end < states.size() && states[end].variable == states[first].variable) ++end;
+    for (size_t v = 0; v < kVectors; ++v) {
+      const auto part = [&](size_t state) { return hn::Mul(load(indicators[state], v), load(derivatives[state], v)); };
+      V sum = hn::Set(d, 0x1p-1000);  // A row that is impossible has only zeros.
+      for (size_t state = first; state < end; ++state) sum = hn::Add(sum, part(state));
+      for (size_t state = first; state < end; ++state) store(hn::Div(part(state), sum), derivatives[state], v);
+    }
+  }
+}
+
 void exponentiate_lanes(std::span<Lanes> table, double multiple, Lanes& log_scale) {
   const V log_zero = hn::Set(d, -HUGE_VAL);
   const V least = hn::Set(d, kLeastScaledLog);
@@ -230,6 +242,10 @@ void run_lane_steps(std::span<const LaneStep> steps, const LaneShape* shapes, co
 void indicate_states(std::span<const LaneState> states, const std::array<const int32_t*, kLanes>& evidence, bool logs,
                      Lanes* indicators) {
   MRF_SIMD(indicate_states)(states, evidence, logs, indicators);
+}
+
+void turn_into_marginals(std::span<const LaneState> states, const Lanes* indicators, Lanes* derivatives) {
+  MRF_SIMD(turn_into_marginals)(states, indicators, derivatives);
 }
 
 void exponentiate_lanes(std::span<Lanes> table, double multiple, Lanes& log_scale) {

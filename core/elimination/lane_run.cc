@@ -149,6 +149,10 @@ bool LaneRun::sum_block() {
   }
   if (std::fetestexcept(kOutOfRange) != 0) return false;
 
+  if (batch_.asks(MRF_MARGINALS)) {
+    Lanes* indicators = arena + leaves_.model_entry_total();
+    turn_into_marginals(plan_.states_, indicators, indicators + schedule_.leaf_derivatives);
+  }
   const Lanes log_z = log_lanes(root, arena[schedule_.exponent], log_scale_);
   for (size_t lane = 0; lane < row_count_; ++lane) {
     answer_.statuses[first_row_ + lane] = statuses[lane];
@@ -161,20 +165,14 @@ bool LaneRun::sum_block() {
   return true;
 }
 
-// An observed variable is certain, whatever the rounding.
 void LaneRun::write_marginals(size_t lane) const {
   const Graph& model = leaves_.model();
-  const int32_t* evidence = evidence_[lane];
-  const Lanes* indicators = scratch_.arena + leaves_.model_entry_total();
-  const Lanes* derivatives = indicators + schedule_.leaf_derivatives;
+  const Lanes* by_state = scratch_.arena + leaves_.model_entry_total() + schedule_.leaf_derivatives;
   double* marginals = answer_.marginals + (first_row_ + lane) * model.state_total();
   if (plan_.states_.size() < model.state_total()) std::fill_n(marginals, model.state_total(), 0.0);
-  for (size_t state = 0; state < plan_.states_.size(); ++state) {
-    const double least = evidence[plan_.states_[state].variable] >= 0 ? 1 : 0;
-    marginals[plan_.state_places_[state]] = indicators[state][lane] * std::min(derivatives[state][lane] + least, 1.0);
-  }
+  for (const auto place : plan_.state_places_) marginals[place] = (*by_state++)[lane];
   for (const uint32_t variable : plan_.homeless_) {
-    model.states_of(variable, marginals)[leaves_.fixed_state(variable, evidence)] = 1;
+    model.states_of(variable, marginals)[leaves_.fixed_state(variable, evidence_[lane])] = 1;
   }
 }
 

@@ -89,8 +89,8 @@ class Queries:
         """Answers one query for each row, on all threads, and far sooner than a loop would.
 
         `rows` are a DataFrame, a list of mappings, or an array of state numbers with -1 or NaN for the gaps. The tasks
-        are those of `infer`; with "mar", `query` keeps only some variables' marginals. A likelihood has a value for each
-        state, or a row of them for each row. An impossible row raises ImpossibleEvidenceError, unless it is allowed.
+        are those of `infer`; with "mar", `query` keeps only some variables' marginals. A likelihood has a value for
+        each state, or a row of them for each row. An impossible row raises ImpossibleEvidenceError, unless allowed.
         """
         names = [] if query is None else names_of(query)
         if names and task in ("pr", "map"):

@@ -113,6 +113,8 @@ class ModelSnapshot:
         """From a DataFrame, an array with a column for each variable, or a list of mappings."""
         if isinstance(rows, list | tuple) and all(hasattr(row, "items") for row in rows):
             return np.array([self.encode(row) for row in rows], np.int32).reshape(len(rows), len(self.variables))
+        if type(rows) is np.ndarray and rows.dtype == np.int32 and rows.shape[1:] == (len(self.variables),):
+            return np.array(rows, order="C")  # The library checks their range, and sooner.
         states = self.encode(rows)
         if states.ndim != 2:
             raise ValueError(f"rows need two axes, and these have the shape {states.shape}; for one row, use infer")
