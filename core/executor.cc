@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -13,14 +14,10 @@
 #include "mrf/plugin/error.hpp"
 
 namespace mrf::core {
-namespace {
-
 uint32_t usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
 }
-
-}  // namespace
 
 #ifdef __SANITIZE_THREAD__
 
@@ -37,6 +34,14 @@ struct Executor::Arena {
 };
 
 #else
+
+namespace {
+
+// TBB does not survive a fork: its threads are gone in the child, perhaps with its locks.
+std::atomic<bool> tbb_has_started = false;
+bool tbb_is_lost = false;
+
+}  // namespace
 
 struct Executor::Arena {
   // TBB prints a warning when it is asked for more threads than there are cores.
@@ -61,8 +66,16 @@ struct Executor::Arena {
 
   // An arena that has failed to start would make its next caller wait for ever.
   bool is_usable() {
+    if (tbb_is_lost) return false;
+    if (!tbb_has_started && !tbb_has_started.exchange(true))
+      pthread_atfork(nullptr, nullptr, [] { tbb_is_lost = true; });
     std::call_once(started, [&] { failed = to_status([&] { arena.initialize(); }, [](const char*) {}) != MRF_OK; });
     return !failed;
+  }
+
+  // A lost arena is left as it is.
+  ~Arena() {
+    if (tbb_is_lost) new (&arena) tbb::task_arena();
   }
 
   tbb::task_arena arena;

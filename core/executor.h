@@ -8,6 +8,9 @@
 
 namespace mrf::core {
 
+// Those that the process may run on.
+uint32_t usable_cores();
+
 // Only a host has one. Any number of callers may share it, and together they use at most `threads` threads in loops.
 class Executor {
  public:

@@ -25,7 +25,8 @@
 #define HWY_BROKEN_EMU128 1   // Its emulated vectors give a finite maximum of lanes that are all -inf.
 
 #ifdef __x86_64__
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL)
+// Whatever targets Highway has or gains, it compiles only these.
+#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
 #define MRF_SIMD(function) (::mrf::core::use_avx2() ? N_AVX2::function : HWY_STATIC_DISPATCH(function))
 #else
 #define HWY_COMPILE_ONLY_STATIC

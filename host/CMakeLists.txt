@@ -10,7 +10,8 @@ add_library(mrf::mrf ALIAS mrf)
 target_include_directories(mrf PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(mrf
   PUBLIC mrf::plugin_api
-  PRIVATE mrf::core mrf_files mrf_options mrf_process mrf_schemas fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE mrf::core mrf_files mrf_options mrf_process mrf_schemas fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
+          ${CMAKE_DL_LIBS})
 target_compile_definitions(mrf PRIVATE MRF_VERSION="${PROJECT_VERSION}" MRF_PLUGIN_FOLDER="${MRF_PLUGIN_FOLDER}")
 target_compile_options(mrf PRIVATE $<$<CONFIG:Release>:-O2>) # Every query passes through it.
 target_link_options(mrf PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <tuple>
 
 #include "core/execution/outputs.h"
@@ -35,12 +37,61 @@ std::string find_fault_in_arrays(const plugin::Problem& problem, const mrf_answe
   std::string fault;
   for_each_array(answer, shape, [&]<class T>(mrf_outputs output, const T* values, size_t length, const char* name) {
     if constexpr (std::is_same_v<T, double>) {
-      if (length > 0 && !all_finite(values, length)) fault = name + std::string(" is not finite");
+      if (length > 0 && !all_finite(values, length)) fault = name + std::string(" is not finite, or was never written");
     } else if (length > 0 && !all_in_range(problem, output, values, length)) {
       fault = name + std::string(" has a state that is out of range");
     }
   });
   return fault;
+}
+
+// Loose enough for a plugin that works in single precision.
+constexpr double kSlack = 1e-3;
+
+// False for NaN.
+bool sums_to(std::span<const double> values, double total) {
+  return std::abs(std::reduce(values.begin(), values.end()) - total) <= kSlack * total;
+}
+
+bool agrees_with(const Graph& graph, const int32_t* evidence, const int32_t* assignment) {
+  return evidence == nullptr ||
+         std::equal(evidence, evidence + graph.variable_count, assignment,
+                    [](int32_t seen, int32_t state) { return seen < 0 || state < 0 || seen == state; });
+}
+
+const char* find_fault_in_marginals(const Graph& graph, const int32_t* evidence, const double* marginals) {
+  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+    const auto marginal = graph.states_of(variable, marginals);
+    if (!sums_to(marginal, 1) || std::ranges::min(marginal) < -kSlack) return "a marginal does not sum to 1";
+    const int32_t seen = evidence != nullptr ? evidence[variable] : MRF_UNOBSERVED;
+    if (seen >= 0 && marginal[seen] < 1 - kSlack) return "a marginal ignores the evidence";
+  }
+  return nullptr;
+}
+
+// The arrays are finite and in range. Each factor is at one of its entries, so the counts sum to their number.
+const char* find_contradiction(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer) {
+  const Graph graph(problem.graph);
+  const auto has = [&](mrf_outputs outputs) { return (answer.outputs & outputs) != 0; };
+  if (has(MRF_COUNTS) && !sums_to({answer.counts, graph.entry_total()}, graph.factor_count)) {
+    return "its counts do not sum to the number of factors";
+  }
+  if (has(MRF_JOINTS) && !sums_to({answer.joints, problem.joint_total()}, problem.joint_count)) {
+    return "a joint does not sum to 1";
+  }
+  for (size_t row = 0; has(MRF_SAMPLES) && row < query.sample_count; ++row) {
+    if (!agrees_with(graph, query.evidence, answer.samples + row * graph.variable_count))
+      return "a sample ignores the evidence";
+  }
+  if (has(MRF_BEST) && !agrees_with(graph, query.evidence, answer.best))
+    return "its best assignment ignores the evidence";
+  if (has(MRF_BEST) && problem.maximised_count == 0) {
+    const double claimed = answer.best_log_measures[0];
+    if (!(std::abs(graph.log_measure(query.log_tables, answer.best) - claimed) <= kSlack * (1 + std::abs(claimed)))) {
+      return "its best assignment has another log measure than it says";
+    }
+  }
+  return has(MRF_MARGINALS) ? find_fault_in_marginals(graph, query.evidence, answer.marginals) : nullptr;
 }
 
 auto arrays_of(const mrf_answer& answer) {
@@ -65,14 +116,37 @@ std::string find_fault_in_rows(const plugin::Problem& problem, const RowShape& r
                                size_t first, size_t count) {
   if ((answer.outputs & MRF_LOG_Z) != 0 && !all_finite(answer.log_z + first, count)) return "its log Z is not finite";
   AnswerShape shape(problem, 0, 0, 0);
-  shape.marginals = count * row.marginals;
-  shape.counts = count * row.counts;
+  for (size_t index = first; index < first + count; ++index) {  // One sum for each row is all that can be afforded.
+    const mrf_answer one = row_of(answer, row, index);
+    if (row.marginals > 0 && !sums_to({one.marginals, row.marginals}, problem.graph->variable_count)) {
+      return "a marginal is not finite, or does not sum to 1";
+    }
+    if (row.counts > 0 && !sums_to({one.counts, row.counts}, problem.graph->factor_count)) {
+      return "its counts are not finite, or do not sum to the number of factors";
+    }
+  }
   shape.best_log_measures = count * row.best_log_measures;
   shape.best = count * row.best;
   return find_fault_in_arrays(problem, row_of(answer, row, first), shape);
 }
 
+void spoil_first_values(const mrf_answer& room, const AnswerShape& shape) {
+  for_each_array(room, shape, []<class T>(mrf_outputs /*output*/, T* values, size_t length, const char* /*name*/) {
+    if (length > 0) values[0] = std::is_same_v<T, double> ? std::numeric_limits<T>::quiet_NaN() : INT32_MIN;
+  });
+}
+
 }  // namespace
+
+void spoil_arrays(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room) {
+  spoil_first_values(room, {problem, query.outputs, 1, query.sample_count});
+}
+
+void spoil_arrays(const plugin::Problem& problem, const mrf_batch& batch, const mrf_batch_answer& room) {
+  const RowShape shape(Graph(problem.graph), batch);
+  const mrf_outputs outputs = batch.outputs & ~(shape.summed_counts > 0 ? MRF_COUNTS : 0);
+  if (batch.row_count > 0) spoil_first_values(row_of(room, shape, 0), {problem, outputs, 1, 0});
+}
 
 std::string find_fault(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room,
                        const mrf_answer& answer) {
@@ -89,7 +163,10 @@ std::string find_fault(const plugin::Problem& problem, const mrf_query& query, c
   if (has(MRF_BEST) && (answer.best_count == 0 || answer.best_count > problem.best_count)) {
     return "its number of best assignments is wrong";
   }
-  return find_fault_in_arrays(problem, answer, {problem, answer.outputs, answer.best_count, query.sample_count});
+  const AnswerShape shape(problem, answer.outputs, answer.best_count, query.sample_count);
+  if (std::string fault = find_fault_in_arrays(problem, answer, shape); !fault.empty()) return fault;
+  const char* contradiction = find_contradiction(problem, query, answer);
+  return contradiction != nullptr ? contradiction : "";
 }
 
 std::string find_fault(const plugin::Problem& problem, const mrf_batch& batch, const mrf_batch_answer& room,

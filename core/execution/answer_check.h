@@ -1,4 +1,5 @@
-// An answer with NaN, or of the wrong shape, is the plugin's error and never a result.
+// An answer with NaN, of the wrong shape, or at odds with itself or the evidence, is the plugin's error and never a
+// result.
 #pragma once
 
 #include <string>
@@ -6,6 +7,10 @@
 #include "mrf/plugin/inference.hpp"
 
 namespace mrf::core {
+
+// Before a run: spoils the first value of each array that is asked for, so that one left unwritten is a fault.
+void spoil_arrays(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room);
+void spoil_arrays(const plugin::Problem& problem, const mrf_batch& batch, const mrf_batch_answer& room);
 
 // Each says what is wrong with the answer, or is empty. `room` is the answer as the plugin was given it.
 std::string find_fault(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& room,

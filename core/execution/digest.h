@@ -24,12 +24,13 @@ class Digest {
     return names;
   }
 
-  // Those of the programs, and the first few of the runs.
-  std::vector<std::string> warnings() const {
+  // Those of the programs, and the first few of the runs. `worst` is the quality of the job's answers.
+  std::vector<std::string> warnings(mrf_quality worst) const {
     constexpr size_t kMostOfRuns = 5;
     std::vector<std::string> all;
     for (const auto& backend : backends_) all.insert(all.end(), backend.second.begin(), backend.second.end());
     std::copy_n(runs.warnings.begin(), std::min(kMostOfRuns, runs.warnings.size()), std::back_inserter(all));
+    withdraw_approximation(all, worst);
     return all;
   }
 

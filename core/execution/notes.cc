@@ -37,15 +37,22 @@ void Notes::pass_warnings_to(Context context) const {
   for (const std::string& sentence : warnings) context.warn(sentence);
 }
 
+void withdraw_approximation(std::vector<std::string>& warnings, mrf_quality quality) {
+  if (quality != MRF_EXACT) return;
+  std::erase_if(warnings, [](const std::string& sentence) { return sentence.starts_with(kApproximateAnswer); });
+}
+
 double Deadline::seconds_left() const {
   if (std::isinf(seconds_)) return seconds_;
-  return seconds_ - std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  return seconds_ * static_cast<double>(rows_) -
+         std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
 void Deadline::throw_if_passed() const {
   if (seconds_left() > 0) return;
+  const std::string each = rows_ > 1 ? " for each of " + std::to_string(rows_) + " rows" : "";
   throw Error(MRF_STOPPED,
-              "the time limit of " + say_seconds(seconds_) + " ran out before there was an answer; raise it");
+              "the time limit of " + say_time_limit(seconds_) + each + " ran out before there was an answer; raise it");
 }
 
 template <class Change>
@@ -58,7 +65,7 @@ NotingContext::NotingContext(Context parent, Notes& notes, Options options)
     : parent_(parent),
       notes_(notes),
       quiet_(options.quiet),
-      deadline_(options.time_limit),
+      deadline_(options.time_limit, options.rows),
       context_(sized<mrf_context>()) {
   context_.threads = parent.threads();
   context_.host = this;

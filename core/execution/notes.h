@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "mrf/plugin/context.hpp"
+#include "mrf/plugin/query.h"
 
 namespace mrf::core {
 
@@ -25,10 +26,16 @@ struct Notes {
   void pass_warnings_to(Context context) const;
 };
 
+// How the host's warning begins when `auto` takes a backend that is not exact. That may yet prove its answer right, and
+// the warning is then withdrawn.
+inline constexpr std::string_view kApproximateAnswer = "The answer is approximate";
+void withdraw_approximation(std::vector<std::string>& warnings, mrf_quality quality);
+
 // A time limit, which starts as it is made. An infinite one never reads the clock.
 class Deadline {
  public:
-  explicit Deadline(double seconds = HUGE_VAL) : seconds_(seconds) {
+  // It allows so many seconds for each row.
+  explicit Deadline(double seconds = HUGE_VAL, size_t rows = 1) : seconds_(seconds), rows_(rows) {
     if (std::isfinite(seconds)) start_ = std::chrono::steady_clock::now();
   }
 
@@ -37,6 +44,7 @@ class Deadline {
 
  private:
   double seconds_;
+  size_t rows_;
   std::chrono::steady_clock::time_point start_;
 };
 
@@ -46,7 +54,8 @@ class NotingContext {
   struct Options {
     // For one call among thousands, whose progress is no news and whose messages go to the debugging log.
     bool quiet = false;
-    double time_limit = HUGE_VAL;  // It holds as well as the parent's.
+    double time_limit = HUGE_VAL;  // For each row. It holds as well as the parent's.
+    size_t rows = 1;
   };
 
   NotingContext(Context parent, Notes& notes) : NotingContext(parent, notes, Options()) {}

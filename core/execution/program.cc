@@ -50,6 +50,7 @@ void Program::run(Context context, mrf_state* state, const mrf_query& query, mrf
 
 void Program::run(const NotingContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const {
   const mrf_answer room = answer;
+  spoil_arrays(problem_, query, room);
   noting.check(calls_.run(program_.get(), noting.get(), state, &query, &answer), name());
   if (!is_the_hosts()) refuse_if(find_fault(problem_, query, room, answer));
 }
@@ -62,8 +63,9 @@ void Program::run_batch(Context context, mrf_state* state, const mrf_batch& batc
   answer.quality = 0;
   // A backend that is not exact may use all the time that there is, so under a limit its rows go one at a time.
   if (calls_.run_batch != nullptr && problem_.batch_size > 1 && (is_exact() || std::isinf(row_time_limit))) {
-    const NotingContext noting(context, said, {true, row_time_limit * static_cast<double>(batch.row_count)});
+    const NotingContext noting(context, said, {true, row_time_limit, batch.row_count});
     const mrf_batch_answer room = answer;
+    spoil_arrays(problem_, batch, room);
     noting.check(calls_.run_batch(program_.get(), noting.get(), state, &batch, &answer), name());
     if (!is_the_hosts()) refuse_if(find_fault(problem_, batch, room, answer));
   }

@@ -1,6 +1,7 @@
 #include "core/execution/program_cache.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace mrf::core {
 namespace {
@@ -200,6 +201,24 @@ void ProgramCache::wait(Context context, Lock& lock) {
   ++waiting_;
   changed_.wait_for(lock, std::chrono::milliseconds(5));
   --waiting_;
+}
+
+// After a fork. The states that they had leased are lost, and so is a program that one was compiling.
+void ProgramCache::forget_other_threads() {
+  if (working_ + waiting_ == 0) return;
+  renew(changed_);
+  working_ = waiting_ = 0;
+  bytes_ = 0;
+  for (auto& [signature, entry] : entries_) {
+    if (std::exchange(entry.changing, false)) {
+      std::ignore = entry.program.release();
+      entry.lasting_users = 0;
+    }
+    entry.users = entry.lasting_users;
+    if (entry.program == nullptr) continue;
+    const auto states = static_cast<double>(entry.idle.size() + entry.users);
+    bytes_ += entry.estimate->program_bytes + states * entry.estimate->state_bytes;
+  }
 }
 
 ProgramCache::Lease::Lease(ProgramCache& cache, const Signature& signature, const int32_t* evidence, Context context,

@@ -9,6 +9,7 @@
 
 #include "core/execution/program.h"
 #include "core/execution/signature.h"
+#include "core/fork_safe_mutex.h"
 
 namespace mrf::core {
 
@@ -123,12 +124,12 @@ class ProgramCache {
   bool make_room(double bytes, const Entry& kept);
   void wait_for_room(Context context, Lock& lock);
   void wait(Context context, Lock& lock);
+  void forget_other_threads();
 
   Planner planner_;
   uint64_t memory_limit_;
   Keeping keeping_;
 
-  std::mutex mutex_;
   std::condition_variable changed_;
   std::unordered_map<Signature, Entry, Signature::Hash> entries_;
   std::list<Entry*> recent_;  // Those with something to drop, the most recently used first.
@@ -136,6 +137,7 @@ class ProgramCache {
   double overhead_ = 0;       // Of the entries themselves.
   size_t working_ = 0;        // Leases and changes that will end by themselves.
   size_t waiting_ = 0;
+  ForkSafeMutex mutex_{[this] { forget_other_threads(); }};
 };
 
 using Lease = ProgramCache::Lease;

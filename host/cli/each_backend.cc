@@ -1,4 +1,5 @@
 #include "host/cli/each_backend.h"
+#include "host/cli/interrupts.h"
 
 #include <algorithm>
 
@@ -31,7 +32,7 @@ std::vector<BackendOptions> options_by_backend(const Host& host, const Model& mo
 }
 
 std::string refusal_of(const std::string& backend, const Error& error) {
-  const std::string message = error.what();
+  const std::string message = with_given_limit(error);
   return message.starts_with(backend + ": ") ? message.substr(backend.size() + 2) : message;
 }
 

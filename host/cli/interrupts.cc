@@ -21,6 +21,7 @@ const auto kProgramStart = std::chrono::steady_clock::now();
 std::atomic<int> watched_jobs = 0;
 std::atomic<double> interrupted_at = -1;
 
+double given_seconds = 0;
 double deadline_seconds = 0;
 std::atomic<const char*> deadline_message = nullptr;
 
@@ -69,11 +70,19 @@ double seconds_since_start() {
 }
 
 void set_deadline(double seconds) {
-  deadline_seconds = seconds;
+  given_seconds = deadline_seconds = seconds;
   word_deadline("");
   const auto microseconds = static_cast<int64_t>(std::clamp(seconds - seconds_since_start(), 1e-5, 1e8) * 1e6);
   const itimerval timer{.it_interval = {}, .it_value = {microseconds / 1'000'000, microseconds % 1'000'000}};
   ::setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+std::string with_given_limit(const Error& error) {
+  const std::string_view message = error.what();
+  const size_t start = message.find("the time limit of ");
+  if (error.status() != MRF_STOPPED || start == message.npos || !message.ends_with("; raise it")) return error.what();
+  return fmt::format("{}the time limit of {:g} s ran out before there was an answer; raise --time-limit",
+                     message.substr(0, start), given_seconds);
 }
 
 void lift_deadline() {

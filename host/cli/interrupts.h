@@ -20,6 +20,9 @@ double seconds_since_start();
 void set_deadline(double seconds);
 void lift_deadline();
 
+// The library is given what is left of that limit, so its own message would quote another figure than the user gave.
+std::string with_given_limit(const Error& error);
+
 // Watches a job, and lifts the deadline. On a terminal it shows progress after a second. While it exists, the first
 // Ctrl-C only asks the job to stop, which may then give what it has; so make it just for work that polls the monitor.
 class Progress {

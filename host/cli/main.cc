@@ -83,7 +83,7 @@ ExitStatus report_failure() {
   } catch (const OutputClosed&) {
     return kFailed;
   } catch (const Error& error) {
-    tell(error.status() == MRF_STOPPED && interrupted() ? "interrupted" : error.what());
+    tell(error.status() == MRF_STOPPED && interrupted() ? "interrupted" : with_given_limit(error));
   } catch (const std::bad_alloc&) {
     tell("out of memory");
   } catch (const std::exception& error) {

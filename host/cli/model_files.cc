@@ -21,7 +21,10 @@ Model load_model(const std::filesystem::path& path) {
     throw UsageError(fmt::format("{} is a CRF; apply it with `mrf crf tag`, or make a network with `mrf crf export`",
                                  path.string()));
   }
-  return with_activity("reading " + path.string(), [&] { return read_model(path); });
+  Names warnings;
+  Model model = with_activity("reading " + path.string(), [&] { return read_model_with_warnings(path, warnings); });
+  warn(warnings);
+  return model;
 }
 
 Crf load_crf(const std::filesystem::path& path) {

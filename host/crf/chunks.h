@@ -17,11 +17,11 @@ struct Chunk {
 };
 
 // A chunk begins at B, and at any I or E that does not go on with a chunk of its type. It ends after E, and before
-// anything that does not go on with it. S is a chunk by itself, L and U stand for E and S, and any other label is
-// outside. They come in order.
+// anything that does not go on with it. S is a chunk by itself, M stands for I, L for E, and U and W for S.
+// Any other label is outside. They come in order.
 std::vector<Chunk> find_chunks(std::span<const std::string_view> labels);
 
-// Whether the label shows that the labels mark chunks.
-bool marks_chunk(std::string_view label);
+// Whether these, which are all the labels, mark chunks: some as B-NP does, or all as a bare B or I does.
+bool mark_chunks(std::span<const std::string_view> labels);
 
 }  // namespace mrf::runtime::crf

@@ -61,11 +61,11 @@ class Evaluation {
 
   const mrf_crf_scores& scores() {
     label_rows_.clear();
-    bool has_chunks = false;
+    std::vector<std::string_view> all_labels;
     uint64_t correct = 0;
     for (const auto& [names, tally] : labels_) {
       label_rows_.push_back(with_rates(tally, names.first.c_str(), names.second.c_str()));
-      has_chunks |= marks_chunk(names.second);
+      all_labels.emplace_back(names.second);
       correct += tally.correct;
     }
     scores_.accuracy = ratio(correct, scores_.node_count);
@@ -74,7 +74,7 @@ class Evaluation {
     scores_.label_count = label_rows_.size();
     backend_names_ = fmt::format("{}", fmt::join(backends_, ", "));
     scores_.backend = backend_names_.c_str();
-    sum_chunks(has_chunks);
+    sum_chunks(mark_chunks(all_labels));
     return scores_;
   }
 

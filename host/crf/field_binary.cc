@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "host/crf/field.h"
+#include "host/files/text.h"
 #include "host/runtime/messages.h"
 #include "host/storage/binary.h"
 #include "libmrf/crf.pb.h"
@@ -32,6 +33,7 @@ Schema read_schema(const proto::Crf& message) {
     const auto [first, second] = schema.edges.emplace_back(message.edges(end), message.edges(end + 1));
     require_intact(first < second && second < schema.targets.size(), "an edge does not join two targets");
   }
+  require_intact(files::is_utf8(message.reading()), "it does not say how to read files");
   schema.reading = message.reading();
   return schema;
 }
@@ -77,6 +79,7 @@ void read_weights(const proto::Crf& message, Field& field) {
 }  // namespace
 
 Field field_from_binary(std::string_view bytes) {
+  require_intact(matches_checksum(bytes), "it is cut short, or has changed since it was written");
   proto::Crf message;
   const bool parsed = read_binary(bytes, message);
   if (parsed) check_format_version(message.format_version(), kCrfVersion);
@@ -113,7 +116,7 @@ std::string field_to_binary(const Field& field) {
   message.mutable_weights()->Add(field.weights.begin(), field.weights.end());
   message.mutable_counts()->set_attributes(field.dictionary.size());
   message.mutable_counts()->set_weights(field.weights.size());
-  return write_binary(message);
+  return with_checksum(write_binary(message));
 }
 
 }  // namespace mrf::runtime::crf

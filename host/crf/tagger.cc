@@ -137,7 +137,8 @@ void Tagger::ask(mrf_outputs outputs, const int32_t* evidence, uint64_t seed, Co
   const core::Lease lease(programs_->cache, signature, evidence, context);
   digest_.add(lease.program());
   lease.run(context, {sizeof(mrf_query), outputs, log_tables_.data(), evidence, nullptr, seed}, answer, digest_.runs);
-  warnings_ = digest_.warnings();
+  worst_ = std::max(worst_, answer.quality);
+  warnings_ = digest_.warnings(worst_);
   if (answer.quality > tagging_.quality) {
     tagging_.quality = answer.quality;
     tagging_.backend = lease.program().name();

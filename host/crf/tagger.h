@@ -44,6 +44,7 @@ class Tagger {
   core::Slots slots_;
   core::BySlot packed_weights_;
   core::Digest digest_;
+  mrf_quality worst_ = MRF_EXACT;
   std::vector<std::string> warnings_;
 
   // Of the last input.

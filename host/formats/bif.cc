@@ -5,7 +5,8 @@
 //   probability ( CHILD | PARENT, PARENT ) { (STATE, STATE) 0.1, 0.9; default 0.5, 0.5; }
 //   probability ( CHILD | PARENT ) { table 0.1, 0.3, 0.9, 0.7; }
 //
-// Commas and the bar are optional. In a `table` the child runs slowest, and the last parent fastest.
+// Lines of other text between the blocks are ignored too. Commas and the bar are optional. In a `table` the child runs
+// slowest, and the last parent fastest.
 #include "host/formats/bif.h"
 
 #include <fmt/format.h>
@@ -29,7 +30,7 @@ class BifReader {
         read_variable();
       } else if (scanner_.accept("probability")) {
         read_probability();
-      } else {
+      } else if (!scanner_.skip_free_text()) {
         throw scanner_.unexpected("network, variable or probability");
       }
     } while (!scanner_.at_end());
@@ -68,7 +69,8 @@ class BifReader {
     Names words;
     Names phrases;
     for (bool joins = false; !scanner_.accept(closer); joins = !scanner_.accept(",")) {
-      const std::string& word = words.emplace_back(scanner_.word("the name of a state"));
+      const auto interval = scanner_.interval();
+      const std::string& word = words.emplace_back(interval ? *interval : scanner_.word("the name of a state"));
       if (joins) {
         phrases.back() += ' ' + word;
       } else {

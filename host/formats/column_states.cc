@@ -31,20 +31,29 @@ std::vector<int32_t> natural_order(const std::vector<std::string>& names) {
   return order;
 }
 
+bool looks_missing(std::string_view cell, const std::vector<std::string>& names) {
+  static const std::set<std::string> kMarks = {"na",  "n/a", "#n/a",    "<na>",    "nan",   "nat",   "null",
+                                               "\\n", ".",   "#div/0!", "#value!", "#num!", "#ref!", "#name?"};
+  const auto is_it_or_number = [&](const std::string& name) { return name == cell || files::parse_number(name); };
+  const bool is_dash = cell.find_first_not_of("-.*") == cell.npos;
+  return kMarks.contains(records::plain_spelling(cell)) ||
+         (is_dash && names.size() > 1 && std::ranges::all_of(names, is_it_or_number));
+}
+
 std::optional<std::string> doubt_about_column(std::string_view column, const std::vector<std::string>& names,
-                                              uint64_t row_count) {
+                                              uint64_t row_count, std::string_view remedy_for_missing) {
   const auto has = [&](const std::string& what) { return fmt::format("The column \"{}\" has {}.", column, what); };
   if (names.size() > 20 && 2 * names.size() > row_count) {
     return has(
         fmt::format("{} different values in {} rows. If it is an id or a measurement, leave it out or put it in bins",
                     names.size(), row_count));
   }
-  static const std::set<std::string> kLooksMissing = {"na", "n/a", "#n/a", "nan", "null", "\\n"};
   for (const std::string& name : names) {
-    const std::string plain = records::plain_spelling(name);
-    if (kLooksMissing.contains(plain)) {
-      return has(fmt::format("\"{}\", which is taken for a value. A missing cell is empty, ? or NA", name));
+    if (looks_missing(name, names)) {
+      return has(
+          fmt::format("\"{}\", which is taken for a value. If it marks a missing cell, {}", name, remedy_for_missing));
     }
+    const std::string plain = records::plain_spelling(name);
     if (plain == "total" || plain == "grand total") {
       return has(fmt::format("\"{}\", which is taken for a value. Delete any row of totals", name));
     }

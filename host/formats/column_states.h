@@ -41,8 +41,12 @@ class ColumnStates {
 // Positions in `names`: the numbers first, by size, and then the rest by their bytes.
 std::vector<int32_t> natural_order(const std::vector<std::string>& names);
 
+// Whether some program writes this for a missing cell, in a column with those values.
+bool looks_missing(std::string_view cell, const std::vector<std::string>& names);
+inline constexpr const char* kMissingFlag = "say so with --missing";
+
 // A sentence on why these may not be the categories that the user meant, if there is a reason.
 std::optional<std::string> doubt_about_column(std::string_view column, const std::vector<std::string>& names,
-                                              uint64_t row_count);
+                                              uint64_t row_count, std::string_view remedy_for_missing = kMissingFlag);
 
 }  // namespace mrf::formats

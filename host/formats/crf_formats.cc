@@ -1,6 +1,7 @@
 // The calls of mrf/crf_formats.h.
 #include "mrf/crf_formats.h"
 
+#include "host/formats/c_arguments.h"
 #include "host/formats/crf_reader.h"
 
 struct mrf_crf_reader {
@@ -19,13 +20,12 @@ void require_pointers(Pointers... pointers) {
 CrfReading reading_for(const char* path, const mrf_crf_reader_options& options) {
   if (options.reading != nullptr) return CrfReading::from_text(options.reading);
   const auto text = [](const char* given) { return given != nullptr ? given : ""; };
-  Names targets;
-  for (uint32_t index = 0; index < options.target_count; ++index) {
-    require_pointers(options.targets);
-    targets.emplace_back(text(options.targets[index]));
-  }
-  return CrfReading::choose(path,
-                            {text(options.format), text(options.template_path), targets, text(options.unknown_label)});
+  return CrfReading::choose(
+      path, {.format = text(options.format),
+             .template_path = text(options.template_path),
+             .targets = given_names(options.targets, options.target_count),
+             .unknown_label = text(options.unknown_label),
+             .label_column = options.label_column != nullptr ? std::optional(*options.label_column) : std::nullopt});
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ MRF_API mrf_status mrf_crf_reader_open(const char* path, const mrf_crf_reader_op
   return guard([&] {
     require_pointers(path, reader);
     const auto given = c_options(options, "mrf_crf_reader_options");
-    *reader = new mrf_crf_reader{CrfReader::open(path, reading_for(path, given))};
+    *reader = new mrf_crf_reader{CrfReader::open(path, reading_for(path, given), given_dialect(given.dialect))};
   });
 }
 
@@ -53,6 +53,11 @@ MRF_API mrf_status mrf_crf_reader_read_all(mrf_crf_reader* reader, mrf_crf_data*
     require_pointers(reader, data);
     *data = reader->value->read_all().release();
   });
+}
+
+MRF_API const char* mrf_crf_reader_warning(const mrf_crf_reader* reader, uint32_t index) {
+  const Names& warnings = reader->value->warnings();
+  return index < warnings.size() ? warnings[index].c_str() : nullptr;
 }
 
 MRF_API mrf_status mrf_crf_reader_reading(mrf_crf_reader* reader, const char** reading) {

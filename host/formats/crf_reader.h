@@ -14,7 +14,8 @@ namespace mrf::formats {
 
 class CrfReader {
  public:
-  static std::unique_ptr<CrfReader> open(const std::filesystem::path& path, CrfReading reading);
+  static std::unique_ptr<CrfReader> open(const std::filesystem::path& path, CrfReading reading,
+                                         const TableDialect& dialect = {});
   virtual ~CrfReader() = default;
 
   // Null at the end. It is valid until the next call.
@@ -54,12 +55,13 @@ class CrfReader {
       : name_(files::display_name(path)), reading_(std::move(reading)) {}
 
   // Without blank lines a whole file is one sequence, which is refused before it is all in memory.
-  static void check_length(size_t node_count, const files::LineReader& lines);
+  void check_length(size_t node_count, uint64_t line) const;
 
   std::string name_;
   CrfReading reading_;
   uint64_t first_line_ = 0;
   std::vector<std::string> warnings_;
+  bool counts_ = true;  // Whether training learns from the last input.
 
  private:
   Totals totals_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/training/distinct_rows.h"
+#include "host/formats/c_arguments.h"
 #include "host/formats/row_reader.h"
 
 namespace mrf::formats {
@@ -49,12 +50,6 @@ struct OwnedDataTable : mrf_data_table {
   std::vector<const char*> sentences;
 };
 
-Names given_names(const char* const* names, uint32_t count) {
-  if (count > 0 && (names == nullptr || std::count(names, names + count, nullptr) > 0))
-    throw Error(MRF_INVALID, "a name is NULL");
-  return {names, names + count};
-}
-
 }  // namespace
 
 MRF_API mrf_status mrf_formats_read_data_table(const char* path, const mrf_data_table_options* options,
@@ -67,7 +62,8 @@ MRF_API mrf_status mrf_formats_read_data_table(const char* path, const mrf_data_
         .weight_column = given.weight_column != nullptr ? given.weight_column : "",
         .ignored = given_names(given.ignored, given.ignored_count),
         .hidden = given_names(given.hidden, given.hidden_count),
-        .keeps_order = given.keeps_order != 0};
+        .keeps_order = given.keeps_order != 0,
+        .dialect = given_dialect(given.dialect)};
     *table = new OwnedDataTable(read_distinct_rows(path, ours));
   });
 }

@@ -8,6 +8,7 @@
 #include "host/files/input.h"
 #include "host/files/output.h"
 #include "host/formats/bif.h"
+#include "host/formats/c_arguments.h"
 #include "host/formats/fg.h"
 #include "host/formats/formats.h"
 #include "host/formats/named_evidence.h"
@@ -18,7 +19,7 @@ namespace {
 
 struct ModelFormat {
   std::string_view extension;
-  Model (*read)(const std::filesystem::path&);
+  ModelFile (*read)(const std::filesystem::path&);
   mrf_losses (*write)(const Model&, const std::filesystem::path&);
 };
 
@@ -27,11 +28,16 @@ mrf_losses write_own_format(const Model& model, const std::filesystem::path& pat
   return 0;
 }
 
-constexpr ModelFormat kModelFormats[] = {{".json", Model::read, write_own_format},
-                                         {".mrf", Model::read, write_own_format},
+template <Model (*read)(const std::filesystem::path&), bool kIsBayesian = false>
+ModelFile read_with(const std::filesystem::path& path) {
+  return {read(path), kIsBayesian};
+}
+
+constexpr ModelFormat kModelFormats[] = {{".json", read_with<Model::read>, write_own_format},
+                                         {".mrf", read_with<Model::read>, write_own_format},
                                          {".uai", read_uai, write_uai},
-                                         {".fg", read_fg, write_fg},
-                                         {".bif", read_bif, nullptr}};
+                                         {".fg", read_with<read_fg>, write_fg},
+                                         {".bif", read_with<read_bif, true>, nullptr}};
 
 const ModelFormat& model_format(const std::filesystem::path& path, bool writing) {
   const std::string extension = files::format_extension(path);
@@ -43,12 +49,6 @@ const ModelFormat& model_format(const std::filesystem::path& path, bool writing)
   }
   throw Error(MRF_INVALID, fmt::format("cannot {} {} as a model: the name must end in one of {}and .gz may follow",
                                        writing ? "write" : "read", path.string(), known));
-}
-
-template <class T>
-T* given_pointer(T* pointer, const char* name) {
-  if (pointer == nullptr) throw Error(MRF_INVALID, fmt::format("`{}` is NULL", name));
-  return pointer;
 }
 
 Model given_model(const mrf_model* model) { return Model::copy_of(given_pointer(model, "model")); }
@@ -77,9 +77,19 @@ void check_model_writable(const std::filesystem::path& path) {
 }
 
 MRF_API mrf_status mrf_formats_read_model(const char* path, mrf_model** model) {
+  return mrf_formats_read_model_with_warnings(path, nullptr, nullptr, model);
+}
+
+MRF_API mrf_status mrf_formats_read_model_with_warnings(const char* path,
+                                                        void (*warn)(void* data, const char* sentence), void* data,
+                                                        mrf_model** model) {
   return guard([&] {
     mrf_model*& read = *given_pointer(model, "model");
-    read = model_format(given_path(path), false).read(path).release();
+    ModelFile file = model_format(given_path(path), false).read(path);
+    if (warn != nullptr && file.is_bayesian) {
+      if (const auto doubt = doubt_about_conditionals(file.model, Child::kLast)) warn(data, doubt->c_str());
+    }
+    read = file.model.release();
   });
 }
 
@@ -93,8 +103,19 @@ MRF_API mrf_status mrf_formats_write_model(const mrf_model* model, const char* p
 MRF_API mrf_status mrf_formats_read_evidence(const mrf_model* model, const char* path, int32_t* evidence) {
   return guard([&] {
     const Model names = given_model(model);
-    const bool named = files::format_extension(given_path(path)) == ".json";
-    copy_out(named ? read_named_evidence(names, path) : read_uai_evidence(names.graph(), path), evidence, "evidence");
+    const std::string extension = files::format_extension(given_path(path));
+    if (extension == ".query") throw Error(MRF_INVALID, fmt::format("{} is a query, and not evidence", path));
+    copy_out(extension == ".json" ? read_named_evidence(names, path) : read_uai_evidence(names.graph(), path), evidence,
+             "evidence");
+  });
+}
+
+MRF_API mrf_status mrf_formats_read_query(const mrf_model* model, const char* path, uint32_t* variables,
+                                          uint32_t* count) {
+  return guard([&] {
+    const std::vector<uint32_t> query = read_uai_query(given_model(model).graph(), given_path(path));
+    *given_pointer(count, "count") = query.size();
+    copy_out(query, variables, "variables");
   });
 }
 

@@ -8,6 +8,47 @@
 
 namespace mrf::formats {
 
+namespace {
+
+// The sum that is furthest from 1. A row's entries are `stride` apart.
+double worst_row_sum(std::span<const double> log_table, size_t states, size_t stride) {
+  double worst = 1;
+  for (size_t row = 0; row < log_table.size() / states; ++row) {
+    double sum = 0;
+    for (size_t state = 0; state < states; ++state)
+      sum += std::exp(log_table[(stride == 1 ? row * states : row) + state * stride]);
+    if (std::abs(sum - 1) > std::abs(worst - 1)) worst = sum;
+  }
+  return worst;
+}
+
+}  // namespace
+
+std::optional<std::string> doubt_about_conditionals(const Model& model, Child child) {
+  constexpr double kRounding = 0.0101;  // 0.33 three times.
+  constexpr size_t kShown = 10;
+  const Graph graph = model.graph();
+  Names children;
+  double example = 1;
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+    if (graph.scope(factor).empty()) continue;
+    const uint32_t variable = child == Child::kFirst ? graph.scope(factor).front() : graph.scope(factor).back();
+    const auto table = graph.table_of(factor, model.log_tables().data());
+    const size_t states = graph.cardinalities[variable];
+    const double sum = worst_row_sum(table, states, child == Child::kFirst ? table.size() / states : 1);
+    if (std::abs(sum - 1) <= kRounding) continue;
+    if (children.empty()) example = sum;
+    children.push_back(fmt::format("\"{}\"", model.variable_name(variable)));
+  }
+  if (children.empty()) return std::nullopt;
+  const size_t count = children.size();
+  children.resize(std::min(count, kShown));
+  return fmt::format(
+      "The probabilities of {}{} given the parents do not always sum to 1: one row has {:.4g}. Is a table transposed? "
+      "The values are used as they are.",
+      fmt::join(children, ", "), count > kShown ? fmt::format(" and {} more", count - kShown) : "", example);
+}
+
 void count_implied_entries(const Scanner& scanner, uint64_t more, uint64_t& total) {
   if ((total += more) <= kMaxImpliedEntries) return;
   throw scanner.error(fmt::format("the tables leave out more than the limit of {} entries, each of which takes memory",

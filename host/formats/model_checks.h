@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -24,6 +25,18 @@ uint64_t widen_table(const Scanner& scanner, uint64_t size, uint64_t states);
 
 // Throws, naming a cycle, unless the arcs from parents to children have none.
 void require_acyclic(const Model& model, std::span<const core::Edge> arcs, const std::string& file);
+
+// Where the child is in the scope of each conditional table.
+enum class Child { kFirst, kLast };
+
+// A sentence that names the children whose tables have a row that does not sum to 1, if any has.
+std::optional<std::string> doubt_about_conditionals(const Model& model, Child child);
+
+// A model as it was read.
+struct ModelFile {
+  Model model;
+  bool is_bayesian = false;  // Each factor is the conditional table of its last variable.
+};
 
 // For a format that holds values: throws unless a double can hold the exponential of every log-value.
 void require_plain_values(const Model& model, const std::filesystem::path& path);

@@ -19,7 +19,7 @@ Names wanted_columns(const DataTableOptions& options, const ColumnUse& use) {
 }  // namespace
 
 RowReader::RowReader(const std::filesystem::path& path, const DataTableOptions& options, const ColumnUse& use)
-    : records_(path), table_(read_header(options, use)) {
+    : records_(path, true, options.dialect), warnings_(records_.doubts()), table_(read_header(options, use)) {
   if (!options.model && table_.columns().empty()) throw records_.error("no column is left to be a variable");
 }
 

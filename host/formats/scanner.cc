@@ -182,6 +182,25 @@ void Scanner::skip_past(char mark) {
   throw files::line_error(name(), begun, fmt::format("expected \"{}\", but the file ends", mark));
 }
 
+std::optional<std::string_view> Scanner::interval() {
+  if (at_end() || (*next_ != '(' && *next_ != '[')) return std::nullopt;
+  const std::string_view ahead(next_, std::min<size_t>(end_ - next_, kMaxWordBytes));
+  const size_t last = ahead.find_first_of(")]{};\r\n");
+  if (last == ahead.npos || (ahead[last] != ')' && ahead[last] != ']')) throw error("an interval is not closed");
+  if (!files::is_text(ahead.substr(0, last))) throw error(files::kNotText);
+  next_ += last + 1;
+  return ahead.substr(0, last + 1);
+}
+
+bool Scanner::skip_free_text() {
+  if (at_end()) return false;
+  const std::string_view ahead(next_, std::min<size_t>(end_ - next_, kMaxWordBytes));
+  const std::string_view line = ahead.substr(0, ahead.find_first_of("\r\n"));
+  if (line.find_first_of("{}") != line.npos || !files::is_text(line)) return false;
+  next_ += line.size();
+  return true;
+}
+
 Error Scanner::error(std::string_view cause, mrf_status status) const {
   return files::line_error(name(), line_, cause, status);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -45,6 +46,12 @@ class Scanner {
 
   // Passes over raw text, up to and including a mark outside quotes.
   void skip_past(char mark);
+
+  // An interval such as (0, 5] as it is written, if one comes next.
+  std::optional<std::string_view> interval();
+
+  // Passes over the rest of the line, unless that has a brace and so belongs to a block.
+  bool skip_free_text();
 
   uint64_t line() const { return line_; }
   const std::string& name() const { return chunks_.name(); }

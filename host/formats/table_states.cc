@@ -89,26 +89,36 @@ int32_t TableStates::model_state(const Column& column, const std::string& cell) 
     return static_cast<int32_t>(state);
   }
   if (records::is_missing(cell)) return MRF_UNOBSERVED;
-  const std::string unknown = mrf_last_error();
-  for (; rules_.looks_for_mistakes && state < model.graph().cardinalities[column.variable]; ++state) {
-    if (const auto pair = records::lookalikes(Names{std::string(model.state_name(column.variable, state)), cell})) {
+  std::string unknown = mrf_last_error();
+  Names names;
+  for (; state < model.graph().cardinalities[column.variable]; ++state) {
+    names.emplace_back(model.state_name(column.variable, state));
+  }
+  if (const auto same = records::find_same_value(names, cell)) return static_cast<int32_t>(*same);
+  for (const std::string& name : names) {
+    if (const auto pair = records::lookalikes(Names{name, cell})) {
       throw Error(MRF_INVALID, fmt::format("{}; between them, the model and the data have {}", unknown, *pair));
     }
   }
+  if (looks_missing(cell, names)) unknown += "; if it marks a missing cell, " + remedy_for_missing();
   throw Error(MRF_INVALID, unknown);
+}
+
+std::string TableStates::remedy_for_missing() const {
+  return rules_.file.empty() ? "replace it with None" : kMissingFlag;
 }
 
 int32_t TableStates::new_state(const Column& column, std::string_view cell) const {
   if (column.order != StateOrder::kDeclared && records::is_missing(cell)) return MRF_UNOBSERVED;
   const size_t count = column.states.names().size();
-  if (count < MRF_MAX_COLUMN_STATES || !rules_.looks_for_mistakes) return static_cast<int32_t>(count);
+  if (count < MRF_MAX_COLUMN_STATES || column.order == StateOrder::kDeclared) return static_cast<int32_t>(count);
   throw Error(MRF_TOO_LARGE, fmt::format("it has over {} different values, like an id or a measurement; ignore the "
                                          "column, or put its values in bins",
                                          int{MRF_MAX_COLUMN_STATES}));
 }
 
 Model TableStates::make_variables(uint64_t row_count, std::span<int32_t> rows, Names& warnings) const {
-  if (rules_.looks_for_mistakes) look_for_mistakes(row_count, warnings);
+  look_for_mistakes(row_count, warnings);
   Model model;
   std::vector<std::vector<int32_t>> ranks;
   for (const Column& column : columns_) {
@@ -138,7 +148,9 @@ void TableStates::look_for_mistakes(uint64_t row_count, Names& warnings) const {
                                            "the column, or give a model that has them",
                                            rules_.file.empty() ? "" : rules_.file + ", ", column.name));
     }
-    if (const auto doubt = doubt_about_column(column.name, names, row_count)) warnings.push_back(*doubt);
+    const uint64_t rows = column.order == StateOrder::kDeclared ? UINT64_MAX : row_count;  // They need not all be seen.
+    if (const auto doubt = doubt_about_column(column.name, names, rows, remedy_for_missing()))
+      warnings.push_back(*doubt);
   }
   if (!header_looks_like_data()) return;
   warnings.push_back(fmt::format(

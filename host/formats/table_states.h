@@ -34,9 +34,6 @@ struct TableRules {
   // What to do about any other variable that has no column. With no remedy that is no error, and it is unobserved.
   std::string remedy_for_no_column = {};
   std::string file = {};  // For messages. Empty for a table in memory.
-
-  // Whether to look for ids, misspellings, a missing header and the like.
-  bool looks_for_mistakes = true;
 };
 
 // An error from the constructor or from `state_of` gives only the cause, since the caller knows the place.
@@ -73,6 +70,7 @@ class TableStates {
   int32_t new_state(const Column& column, std::string_view cell) const;
   void look_for_mistakes(uint64_t row_count, Names& warnings) const;
   bool header_looks_like_data() const;
+  std::string remedy_for_missing() const;
   std::string of_file() const { return rules_.file.empty() ? "" : " of " + rules_.file; }
 
   TableRules rules_;

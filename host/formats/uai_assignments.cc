@@ -122,6 +122,21 @@ Assignment read_uai_evidence(const Graph& graph, const std::filesystem::path& pa
   return evidence;
 }
 
+std::vector<uint32_t> read_uai_query(const Graph& graph, const std::filesystem::path& path) {
+  Scanner scanner(path, Syntax::kNumbers);
+  const uint64_t count = scanner.count("the number of query variables", UINT32_MAX);
+  if (count == 0) throw scanner.error("the query has no variables");
+  std::vector<uint32_t> variables;
+  std::vector<bool> listed(graph.variable_count);
+  while (variables.size() < count) {
+    const uint32_t variable = variables.emplace_back(scanner.index("a query variable", graph.variable_count));
+    if (listed[variable]) throw scanner.error(fmt::format("the query has variable {} twice", variable));
+    listed[variable] = true;
+  }
+  scanner.expect_end("the query");
+  return variables;
+}
+
 std::string uai_evidence_text(std::span<const int32_t> evidence) {
   std::string text = fmt::to_string(evidence.size() - std::count(evidence.begin(), evidence.end(), MRF_UNOBSERVED));
   for (size_t variable = 0; variable < evidence.size(); ++variable) {

@@ -72,7 +72,7 @@ std::vector<core::Edge> arcs_to_last_variables(const Graph& graph) {
 
 }  // namespace
 
-Model read_uai(const std::filesystem::path& path) {
+ModelFile read_uai(const std::filesystem::path& path) {
   Scanner scanner(path, Syntax::kNumbers);
   const bool directed = scanner.accept("BAYES");
   if (!directed && !scanner.accept("MARKOV")) throw scanner.unexpected("MARKOV or BAYES");
@@ -81,7 +81,7 @@ Model read_uai(const std::filesystem::path& path) {
   read_uai_tables(scanner, read_uai_scopes(scanner, model.graph()), model);
   scanner.expect_end("the last table");
   if (directed) require_acyclic(model, arcs_to_last_variables(model.graph()), scanner.name());
-  return model;
+  return {std::move(model), directed};
 }
 
 mrf_losses write_uai(const Model& model, const std::filesystem::path& path) {

@@ -16,7 +16,7 @@ WorkerPool::Member* WorkerPool::take(uint64_t program, uint64_t state, bool insi
     return std::tuple(insist && has_state, !member->busy, has_state, member->holdings.contains(program));
   };
   for (;;) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock<std::mutex> lock(mutex_);
     const auto best = std::max_element(members_.begin(), members_.end(),
                                        [&](const auto& a, const auto& b) { return fitness(a) < fitness(b); });
     if (best == members_.end()) return nullptr;
@@ -65,6 +65,15 @@ void WorkerPool::sweep(Member& member) noexcept {
     member.worker.tell(request);
   };
   to_status(free_discarded, [](const char*) {});
+}
+
+// After a fork. Another thread was changing them, so they cannot even be destroyed.
+void WorkerPool::forget_busy_members() {
+  core::renew(freed_);
+  for (auto& member : members_) {
+    if (member->busy) std::ignore = member.release();
+  }
+  std::erase(members_, nullptr);
 }
 
 uint64_t WorkerPool::peak_bytes() const {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/fork_safe_mutex.h"
 #include "host/isolation/worker.h"
 #include "host/runtime/loader/settings.h"
 
@@ -65,13 +66,15 @@ class WorkerPool {
 
   Member* take(uint64_t program, uint64_t state, bool insist, plugin::Context context);
   Member* start(plugin::Context context);
+  void forget_busy_members();
   static void sweep(Member& member) noexcept;
 
   std::shared_ptr<const Configured> backend_;
   double memory_limit_;
-  mutable std::mutex mutex_;  // For the list, and each member's `busy`, `holdings` and `discarded`.
   std::condition_variable freed_;
   std::vector<std::unique_ptr<Member>> members_;
+  // For the list, and each member's `busy`, `holdings` and `discarded`.
+  mutable core::ForkSafeMutex mutex_{[this] { forget_busy_members(); }};
 };
 
 }  // namespace mrf::runtime

@@ -1,10 +1,12 @@
 #include "host/learning/checkpoint_file.h"
 
 #include <boost/crc.hpp>
+#include <cmath>
 #include <filesystem>
 
 #include "host/files/input.h"
 #include "host/files/output.h"
+#include "host/learning/scaled_job.h"
 #include "host/runtime/messages.h"
 #include "host/storage/binary.h"
 #include "libmrf/checkpoint.pb.h"
@@ -12,7 +14,7 @@
 namespace mrf::runtime {
 namespace {
 
-constexpr uint32_t kCheckpointFormatVersion = 1;
+constexpr uint32_t kCheckpointFormatVersion = 2;
 
 class Digest {
  public:
@@ -66,11 +68,14 @@ uint32_t digest_of(const std::string& bytes) { return Digest().add(bytes.data(),
 }  // namespace
 
 CheckpointFile::CheckpointFile(std::string path, std::string trainer, const plugin::Job& job)
-    : path_(std::move(path)), trainer_(std::move(trainer)), job_digest_(digest_of(job)) {
+    : path_(std::move(path)),
+      trainer_(std::move(trainer)),
+      job_digest_(digest_of(job)),
+      row_scale_(row_scale_for(job)) {
   files::check_writable(path_);
 }
 
-std::optional<std::string> CheckpointFile::read() const {
+std::optional<std::string> CheckpointFile::read() {
   if (!std::filesystem::exists(path_)) return std::nullopt;
   proto::Checkpoint message;
   if (!read_binary(files::read_file(path_), message) || !message.has_seal() ||
@@ -86,12 +91,16 @@ std::optional<std::string> CheckpointFile::read() const {
          "{}: it was made with other data, structure, penalties or seed; to change those, start from a trained model",
          path_);
   }
+  if (message.row_scale() != 0 && message.row_scale() != std::ilogb(row_scale_))
+    fail(MRF_INVALID, "{}: it is damaged", path_);
+  row_scale_ = std::ldexp(1.0, message.row_scale());
   return std::move(*message.mutable_state());
 }
 
 void CheckpointFile::write(std::span<const uint8_t> state) const {
   proto::Checkpoint message;
-  message.set_format_version(kCheckpointFormatVersion);
+  message.set_format_version(row_scale_ != 1 ? kCheckpointFormatVersion : 1);
+  message.set_row_scale(std::ilogb(row_scale_));
   message.set_trainer(trainer_);
   message.set_job_digest(job_digest_);
   message.mutable_state()->assign(state.begin(), state.end());

@@ -15,7 +15,10 @@ class CheckpointFile {
   CheckpointFile(std::string path, std::string trainer, const plugin::Job& job);
 
   // The trainer's bytes, or nothing if there is no file yet. Throws if it is damaged, or from another job.
-  std::optional<std::string> read() const;
+  std::optional<std::string> read();
+
+  // That of the run: the one that suits the job, unless a checkpoint was read that has none.
+  double row_scale() const { return row_scale_; }
 
   void write(std::span<const uint8_t> state) const;
 
@@ -23,6 +26,7 @@ class CheckpointFile {
   std::string path_;
   std::string trainer_;
   uint32_t job_digest_;
+  double row_scale_;
 };
 
 }  // namespace mrf::runtime

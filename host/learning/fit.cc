@@ -44,7 +44,7 @@ void check_room_to_fit(const Model& model, const Budget& budget) {
   if (bytes <= limit) return;
   fail(MRF_TOO_LARGE,
        "fitting {} table entries needs about {} of memory and the limit is {}; raise it, or use fewer edges",
-       model.log_tables().size(), core::say_bytes(bytes), core::say_bytes(limit));
+       model.log_tables().size(), core::say_bytes_needed(bytes), core::say_bytes(limit));
 }
 
 Model without_idle_edges(const Model& model) {
@@ -52,7 +52,7 @@ Model without_idle_edges(const Model& model) {
   std::vector<bool> kept(graph.table_count);
   for (uint32_t table = 0; table < graph.table_count; ++table) {
     const double* log_tables = model.log_tables().data();
-    kept[table] = model.table_scope(table).size() < 2 || !model.parameters().is_plain(table) ||
+    kept[table] = model.table_scope(table).size() < 2 || model.parameters().frozen.contains(table) ||
                   std::any_of(log_tables + graph.table_starts[table], log_tables + graph.table_starts[table + 1],
                               [](double log_value) { return log_value != 0; });
   }

@@ -39,7 +39,7 @@ std::vector<double> pseudo_scores(const Model& model, const MergedRows& rows, Co
 std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed,
                                       Context context, OwnedScores& scores, Notes& notes) {
   LogMeasures measures(model, rows, backend, seed, context);
-  for (const std::string& sentence : measures.digest.warnings()) notes.warn(sentence);
+  for (const std::string& sentence : measures.digest.warnings(measures.quality)) notes.warn(sentence);
   scores.log_z = measures.whole.log_z;
   if ((measures.whole.outputs & MRF_LOG_Z_ERROR) != 0) scores.log_z_error = measures.whole.log_z_error;
   scores.quality = measures.quality;

@@ -4,6 +4,7 @@
 
 #include "core/training/feature_map.h"
 #include "host/learning/job_check.h"
+#include "host/learning/scaled_job.h"
 #include "host/learning/trainer_backend.h"
 #include "host/learning/training_listener.h"
 #include "host/runtime/arguments.h"
@@ -96,6 +97,10 @@ std::unique_ptr<OwnedReport> report_of(const plugin::Job& job, const mrf_outcome
   const char* const* names =
       report->names.assign({trainer, outcome.method != nullptr ? outcome.method : "", backend.used()});
   const double row_weight = core::total_row_weight(job.training_examples());
+  if (row_scale_for(job) != 1 && 10 * std::max(job.l1, job.l2) > row_weight) {
+    notes.warn(fmt::format(
+        "The penalty outweighs the rows, whose weights sum to only {:.3g}. Scale it as they are scaled.", row_weight));
+  }
   const double held_out_weight = core::total_row_weight(job.held_out_examples());
   static_cast<mrf_training_report&>(*report) = {
       .size = sizeof(mrf_training_report),
@@ -131,14 +136,18 @@ mrf_outcome run_trainer(const Configured& trainer, plugin::Job job, const mrf_tr
     context.log(MRF_LOG_INFO, fmt::format("There is no {} yet, so training starts afresh.", options.checkpoint));
   }
   const NotingContext noting(context, notes);
-  const TrainingListener iterations(Context(noting.get()), options, file ? &*file : nullptr);
+  const double scale = file ? file->row_scale() : row_scale_for(job);
+  const TrainingListener iterations(Context(noting.get()), options, file ? &*file : nullptr, scale);
   job.listener = iterations.get();
   job.options = trainer.values();
 
   auto outcome = sized<mrf_outcome>();
   outcome.weights = weights.data();
   const TrainerCalls calls(trainer);
-  noting.check(calls.train(calls.self, noting.get(), &job, &outcome), trainer.name());
+  const ScaledJob scaled(job, scale);
+  noting.check(calls.train(calls.self, noting.get(), &scaled, &outcome), trainer.name());
+  outcome.objective /= scale;
+  outcome.log_likelihood /= scale;
   if (outcome.ending < MRF_ENDED_CONVERGED) fail(MRF_FAILED, "{}: it did not say how it ended", trainer.name());
   if (!std::all_of(weights.begin(), weights.end(), [](double weight) { return std::isfinite(weight); })) {
     fail(MRF_FAILED, "{}: it gave a weight that is not finite", trainer.name());

@@ -6,12 +6,14 @@
 
 namespace mrf::runtime {
 
-TrainingListener::TrainingListener(Context context, const mrf_training_options& options, const CheckpointFile* file)
-    : mrf_listener(sized<mrf_listener>()), context_(context), options_(options), file_(file) {
+TrainingListener::TrainingListener(Context context, const mrf_training_options& options, const CheckpointFile* file,
+                                   double row_scale)
+    : mrf_listener(sized<mrf_listener>()), context_(context), options_(options), file_(file), row_scale_(row_scale) {
   host = this;
   report = [](const mrf_listener* listener, const mrf_iteration* iteration) -> int32_t {
     auto& self = *static_cast<TrainingListener*>(listener->host);
-    const mrf_iteration ours = read_sized(iteration);
+    mrf_iteration ours = read_sized(iteration);
+    ours.objective /= self.row_scale_;
     if (self.options_.on_iteration != nullptr) self.options_.on_iteration(self.options_.iteration_data, &ours);
     to_status([&] { self.show_progress(ours); }, [](const char*) {});
     const double period = self.options_.checkpoint_seconds > 0 ? self.options_.checkpoint_seconds : 60;

@@ -13,7 +13,7 @@ namespace mrf::runtime {
 class TrainingListener : private mrf_listener {
  public:
   // `file` may be null.
-  TrainingListener(Context context, const mrf_training_options& options, const CheckpointFile* file);
+  TrainingListener(Context context, const mrf_training_options& options, const CheckpointFile* file, double row_scale);
   TrainingListener(const TrainingListener&) = delete;
 
   const mrf_listener* get() const { return this; }
@@ -26,6 +26,7 @@ class TrainingListener : private mrf_listener {
   Context context_;
   const mrf_training_options& options_;
   const CheckpointFile* file_;
+  double row_scale_;
   Clock::time_point last_saved_ = Clock::now();
   double last_objective_ = NAN;
   double fraction_ = 0;

@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "host/files/text.h"
+#include "host/records/spelling.h"
 #include "host/records/splitter.h"
 
 namespace mrf::records {
 namespace {
+
+constexpr ptrdiff_t kColumnsToLookAt = 64;
 
 // How a record splits at some separator. One that cannot be split keeps these values, so that it is no title.
 struct RecordShape {
@@ -19,9 +24,11 @@ struct RecordShape {
   size_t filled = 1;
   bool starts_filled = false;
   bool splits = false;
+  std::vector<std::string> cells = {};
 };
 
-std::vector<RecordShape> shapes_of(const std::deque<BufferedLine>& lines, char separator) {
+std::vector<RecordShape> shapes_of(const std::deque<BufferedLine>& lines, std::span<const uint64_t> skipped,
+                                   char separator) {
   std::vector<RecordShape> shapes;
   std::vector<std::string_view> cells;
   Splitter splitter(separator);
@@ -32,10 +39,13 @@ std::vector<RecordShape> shapes_of(const std::deque<BufferedLine>& lines, char s
     if (result != Splitter::Result::kRecord) continue;
     RecordShape& shape = shapes.back();
     shape.splits = true;
+    shape.cells.assign(cells.begin(), cells.begin() + std::min<ptrdiff_t>(std::ssize(cells), kColumnsToLookAt));
     shape.width = cells.size();
     shape.filled = cells.size() - std::count(cells.begin(), cells.end(), "");
     shape.starts_filled = !cells.empty() && !cells[0].empty();
   }
+  std::erase_if(shapes,
+                [&](const RecordShape& shape) { return std::ranges::count(skipped, shape.first_line + 1) > 0; });
   return shapes;
 }
 
@@ -64,22 +74,74 @@ size_t count_title_lines(const std::vector<RecordShape>& shapes, size_t width) {
   return 0;
 }
 
+Dialect dialect_with(char separator, std::vector<RecordShape> shapes) {
+  Dialect dialect = {separator, count_title_lines(shapes, votes_and_width(shapes).second)};
+  for (RecordShape& shape : shapes) {
+    if (shape.splits && shape.filled > 0 && shape.first_line >= dialect.title_lines) {
+      dialect.first_rows.push_back(std::move(shape.cells));
+    }
+  }
+  return dialect;
+}
+
+bool is_number(const std::string& cell) { return files::parse_number(cell).has_value(); }
+
+// Two words to a row may be one name, unless they are numbers or in quotes. R leaves out the name of its first column.
+Dialect dialect_of_one_column(const std::deque<BufferedLine>& lines, std::span<const uint64_t> skipped) {
+  const std::vector<RecordShape> shapes = shapes_of(lines, skipped, ' ');
+  const auto [votes, width] = votes_and_width(shapes);
+  Dialect spaced = dialect_with(' ', shapes);
+  const TextRows& rows = spaced.first_rows;
+  if (votes < 2 || rows.size() < 2) return {};
+  const RecordShape& header = *std::ranges::lower_bound(shapes, spaced.title_lines, {}, &RecordShape::first_line);
+  const bool is_quoted = lines[header.first_line].text.starts_with('"');
+  const bool header_fits = header.width == width || (is_quoted && header.width + 1 == width);
+  const bool has_numbers = std::all_of(rows.begin() + 1, rows.end(), [](const auto& row) {
+    return std::ranges::all_of(row, [](const std::string& cell) { return is_number(cell) || is_missing(cell); });
+  });
+  if (header_fits && 4 * (votes + 1) > 3 * rows.size() && (width > 2 || has_numbers || is_quoted)) return spaced;
+  return {.may_have_spaces = shapes[0].width > 1 && 3 * votes > rows.size()};
+}
+
+// Its first cell is text that no other cell has, where those are numbers or a few values again and again.
+bool first_cell_stands_out(const TextRows& rows, size_t column) {
+  const std::string& first = rows[0][column];
+  std::multiset<std::string_view> others;
+  bool all_numbers = true;
+  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
+    if (column >= row->size() || is_missing((*row)[column])) continue;
+    others.insert((*row)[column]);
+    all_numbers &= is_number((*row)[column]);
+  }
+  if (is_missing(first) || is_number(first) || others.contains(first)) return false;
+  const auto rare = std::ranges::count_if(others, [&](std::string_view cell) { return others.count(cell) == 1; });
+  return (all_numbers && others.size() > 1) || (others.size() >= 8 && 4 * rare < std::ssize(others));
+}
+
 }  // namespace
 
-Dialect detect_dialect(const std::deque<BufferedLine>& lines) {
-  Dialect dialect;
+Dialect detect_dialect(const std::deque<BufferedLine>& lines, std::span<const uint64_t> skipped, char separator) {
+  if (separator != '\0') return dialect_with(separator, shapes_of(lines, skipped, separator));
   std::tuple<ptrdiff_t, size_t, size_t> best = {PTRDIFF_MIN, 0, 0};
-  for (const char separator : {',', '\t', ';', '|'}) {
-    const std::vector<RecordShape> shapes = shapes_of(lines, separator);
+  for (const char candidate : {',', '\t', ';', '|'}) {
+    const std::vector<RecordShape> shapes = shapes_of(lines, skipped, candidate);
     const size_t voters = std::ranges::count_if(shapes, [](const RecordShape& shape) { return shape.filled > 0; });
     const auto [votes, width] = votes_and_width(shapes);
     // A wrong separator puts quotes out of place, and may then find records inside a cell that spans lines.
     const std::tuple merit(-std::ranges::count(shapes, false, &RecordShape::splits), votes, width);
     if (votes == 0 || 3 * votes < voters || merit <= best) continue;
     best = merit;
-    dialect = {separator, count_title_lines(shapes, width)};
+    separator = candidate;
   }
-  return dialect;
+  return separator != '\0' ? detect_dialect(lines, skipped, separator) : dialect_of_one_column(lines, skipped);
+}
+
+bool begins_with_header(const TextRows& rows) {
+  if (rows.empty()) return false;
+  size_t standing_out = 0;
+  for (size_t column = 0; column < rows[0].size(); ++column)
+    standing_out += first_cell_stands_out(rows, column) ? 1 : 0;
+  return standing_out > 1 && 2 * standing_out > rows[0].size();
 }
 
 }  // namespace mrf::records

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "host/files/text.h"
-#include "host/records/spelling.h"
 
 namespace mrf::records {
 namespace {
@@ -24,30 +22,51 @@ bool may_group_thousands(std::string_view number, char mark) {
 
 }  // namespace
 
-RecordReader::RecordReader(const std::filesystem::path& path, bool has_header) : lines_(path) {
-  look_ahead();
+RecordReader::RecordReader(const std::filesystem::path& path, bool has_header, TableDialect choices)
+    : lines_(path), choices_(std::move(choices)) {
+  Dialect dialect = look_ahead();
   if (!read_record()) throw Error(MRF_INVALID, name() + ": the file is empty");
   header_line_ = record_line_;
   while (cells_.back().empty()) cells_.pop_back();
   if (has_header) {
     read_header();
+    look_below_header(std::move(dialect));
   } else {
     while (header_.size() < cells_.size()) header_.push_back(std::to_string(header_.size() + 1));
     record_waits_ = true;
   }
 }
 
-void RecordReader::look_ahead() {
+bool RecordReader::is_skipped(uint64_t line) const { return std::ranges::count(choices_.skipped_lines, line) > 0; }
+
+Dialect RecordReader::look_ahead() {
   for (size_t bytes = 0; looked_ahead_.size() < kLinesToLookAt && bytes < files::kMaxLineBytes;) {
     const auto line = lines_.next();
     if (!line) break;
     looked_ahead_.push_back({std::string(*line), lines_.line_end()});
     bytes += line->size();
   }
-  const Dialect dialect = detect_dialect(looked_ahead_);
+  Dialect dialect = detect_dialect(looked_ahead_, choices_.skipped_lines, choices_.separator);
   separator_ = dialect.separator;
   splitter_ = Splitter(separator_);
   for (; lines_read_ < dialect.title_lines; ++lines_read_) looked_ahead_.pop_front();
+  return dialect;
+}
+
+// Qualtrics adds a row with the questions, and one with their ids.
+void RecordReader::look_below_header(Dialect dialect) {
+  if (dialect.may_have_spaces) {
+    doubts_.push_back(name() + " is taken to have one column. If spaces separate its columns, give --separator space.");
+  }
+  TextRows& rows = dialect.first_rows;
+  const bool is_qualtrics = rows.size() > 2 && rows[2][0].starts_with(R"({"ImportId":)");
+  for (int extra = 0; is_qualtrics && extra < 2; ++extra) read_record();
+  rows.erase(rows.begin(), rows.begin() + std::min<ptrdiff_t>(is_qualtrics ? 3 : 1, std::ssize(rows)));
+  if (!begins_with_header(rows)) return;
+  doubts_.push_back(
+      fmt::format("{}: line {} is taken for the header, but the row below it looks like a header too. Leave out a "
+                  "title, or further rows of a header, with --skip-lines.",
+                  name(), header_line_));
 }
 
 void RecordReader::read_header() {
@@ -80,6 +99,7 @@ bool RecordReader::read_record() {
     record_line_ = lines_read_;
     while (result == Result::kInsideQuotes && splitter_.record_bytes() <= files::kMaxLineBytes) result = feed_line();
     if (!result || result == Result::kInsideQuotes) throw error("a quotation mark is never closed");
+    if (is_skipped(record_line_)) continue;
     if (result == Result::kStrayQuote) {
       throw error("a quotation mark is out of place; put the whole cell in quotes, and double those inside it");
     }
@@ -95,25 +115,19 @@ bool RecordReader::read_record() {
 std::optional<Record> RecordReader::next() {
   if (!std::exchange(record_waits_, false) && !read_record()) return std::nullopt;
   while (cells_.size() > header_.size() && cells_.back().empty()) cells_.pop_back();
-  if (cells_.size() != header_.size()) {
-    throw error(fmt::format("the row has {} {}, and line {} has {}", cells_.size(),
-                            cells_.size() == 1 ? "cell" : "cells", header_line_, header_.size()));
-  }
+  if (cells_.size() != header_.size()) throw ragged_row();
+  for (const std::string& missing : choices_.missing) std::ranges::replace(cells_, missing, std::string_view());
+  ++records_given_;
   return cells_;
 }
 
-void RecordReader::respell_header(std::span<const std::string> names) {
-  struct Spellings {
-    std::set<std::string_view> wanted;
-    std::vector<std::string*> columns;
-  };
-  std::unordered_map<std::string, Spellings> by_plain_spelling;
-  for (const std::string& wanted : names) by_plain_spelling[plain_spelling(wanted)].wanted.insert(wanted);
-  for (std::string& found : header_) by_plain_spelling[plain_spelling(found)].columns.push_back(&found);
-  for (const auto& [plain, spellings] : by_plain_spelling) {
-    if (plain.empty() || spellings.wanted.size() != 1 || spellings.columns.size() != 1) continue;
-    *spellings.columns[0] = *spellings.wanted.begin();
-  }
+Error RecordReader::ragged_row() const {
+  const char* remedy = records_given_ > 0 ? ""
+                       : cells_.size() == header_.size() + 1
+                           ? "; give each column a name there, or if that is a title, leave it out with --skip-lines"
+                           : "; if that is a title, leave it out with --skip-lines";
+  return error(fmt::format("the row has {} {}, and line {} has {}{}", cells_.size(),
+                           cells_.size() == 1 ? "cell" : "cells", header_line_, header_.size(), remedy));
 }
 
 size_t RecordReader::column(std::string_view column_name) const {

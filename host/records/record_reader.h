@@ -12,31 +12,33 @@
 
 #include "host/files/input.h"
 #include "host/records/dialect.h"
+#include "host/records/spelling.h"
 #include "host/records/splitter.h"
+#include "mrf/table_dialect.hpp"
 
 namespace mrf::records {
 
 using Record = std::span<const std::string_view>;
 
-// An empty cell, "?" or "NA".
-inline bool is_missing(std::string_view cell) { return cell.empty() || cell == "?" || cell == "NA"; }
-
-// The separator (comma, semicolon, tab or bar) is found from the first lines. Skipped are a title above the header,
-// rows with nothing in them, spaces round a cell, the guard before a formula, and empty cells past the last column.
+// The separator is found from the first lines. Skipped are a title above the header, the rows that Qualtrics puts below
+// it, rows with nothing in them, spaces round a cell, the guard before a formula, and empty cells past the last column.
 // Every failure is an mrf::Error that names the file and the line.
 class RecordReader {
  public:
-  // A matrix, say, has no header: its columns are then named "1", "2", and the first record is data.
-  explicit RecordReader(const std::filesystem::path& path, bool has_header = true);
+  // A matrix, say, has no header: its columns are then named "1", "2", and the first record is data. The
+  // cells that `choices` call missing are given as empty.
+  explicit RecordReader(const std::filesystem::path& path, bool has_header = true, TableDialect choices = {});
 
   const std::string& name() const { return lines_.name(); }
 
   // No two names are the same. Only the first may be empty, as it is above the row labels that pandas and R write.
   const std::vector<std::string>& header() const { return header_; }
 
-  // Takes all the names that the caller will look for. A column that differs from one of them only in its plain
-  // spelling, where no other column or name has that spelling, is from now on called so.
-  void respell_header(std::span<const std::string> names);
+  // Takes all the names that the caller will look for.
+  void respell_header(std::span<const std::string> names) { respell(header_, names); }
+
+  // Sentences on what the first lines leave in doubt.
+  const std::vector<std::string>& doubts() const { return doubts_; }
 
   // The position of a column. If there is none, the message lists those that there are.
   size_t column(std::string_view column_name) const;
@@ -59,12 +61,18 @@ class RecordReader {
   Error error(size_t column, std::string_view cause, mrf_status status = MRF_INVALID) const;
 
  private:
-  void look_ahead();
+  Dialect look_ahead();
   void read_header();
+  void look_below_header(Dialect dialect);
+  bool is_skipped(uint64_t line) const;
+  Error ragged_row() const;
   std::optional<Splitter::Result> feed_line();
   bool read_record();
 
   files::LineReader lines_;
+  TableDialect choices_;
+  std::vector<std::string> doubts_;
+  uint64_t records_given_ = 0;
   std::deque<BufferedLine> looked_ahead_;
   uint64_t lines_read_ = 0;
   uint64_t record_line_ = 0;

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "host/files/text.h"
 
@@ -29,7 +32,36 @@ std::string loose_spelling(std::string_view name) {
   return plain;
 }
 
+std::string value_spelling(std::string_view cell) {
+  const std::string_view whole = cell.substr(0, cell.find('.'));
+  if (files::parse_number(cell) && cell.find_first_not_of(".0", whole.size()) == cell.npos) return std::string(whole);
+  const std::string plain = plain_spelling(cell);
+  return plain == "true" || plain == "false" ? plain : std::string(cell);
+}
+
 }  // namespace
+
+std::optional<size_t> find_same_value(std::span<const std::string> names, std::string_view cell) {
+  const auto is_same = [value = value_spelling(cell)](const std::string& name) {
+    return value_spelling(name) == value;
+  };
+  if (std::ranges::count_if(names, is_same) != 1) return std::nullopt;
+  return std::ranges::find_if(names, is_same) - names.begin();
+}
+
+void respell(std::span<std::string> header, std::span<const std::string> names) {
+  struct Spellings {
+    std::set<std::string_view> wanted;
+    std::vector<std::string*> columns;
+  };
+  std::unordered_map<std::string, Spellings> by_plain_spelling;
+  for (const std::string& wanted : names) by_plain_spelling[plain_spelling(wanted)].wanted.insert(wanted);
+  for (std::string& found : header) by_plain_spelling[plain_spelling(found)].columns.push_back(&found);
+  for (const auto& [plain, spellings] : by_plain_spelling) {
+    if (plain.empty() || spellings.wanted.size() != 1 || spellings.columns.size() != 1) continue;
+    *spellings.columns[0] = *spellings.wanted.begin();
+  }
+}
 
 std::string plain_spelling(std::string_view name) { return normalised(name, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD); }
 

@@ -15,7 +15,7 @@ void free_parser(csv_parser* parser) {
 }  // namespace
 
 Splitter::Splitter(char separator) : parser_(new csv_parser{}, free_parser) {
-  csv_init(parser_.get(), CSV_STRICT | CSV_REPALL_NL);
+  csv_init(parser_.get(), CSV_STRICT | CSV_REPALL_NL | (separator == ' ' ? CSV_EMPTY_IS_NULL : 0));
   csv_set_delim(parser_.get(), separator);
   csv_set_blk_size(parser_.get(), size_t{1} << 16);
 }
@@ -46,7 +46,8 @@ Splitter::Result Splitter::feed(std::string_view line, std::string_view line_end
 bool Splitter::parse(std::string_view bytes) {
   const auto end_cell = [](void* cell, size_t length, void* data) {
     auto& self = *static_cast<Splitter*>(data);
-    if (self.ends_.size() > kMaxColumns) return;
+    const bool between_spaces = cell == nullptr && csv_get_delim(self.parser_.get()) == ' ';
+    if (between_spaces || self.ends_.size() > kMaxColumns) return;
     self.text_.append(static_cast<const char*>(cell), length);
     self.ends_.push_back(self.text_.size());
   };

@@ -16,6 +16,7 @@ class Splitter {
  public:
   enum class Result { kRecord, kInsideQuotes, kStrayQuote, kTooWide };
 
+  // A run of spaces is one separator.
   explicit Splitter(char separator);
 
   // After kInsideQuotes the next line goes on with the record; after any other result it begins one. After kRecord,

@@ -4,8 +4,11 @@
 
 namespace mrf::runtime {
 
-Call::Call(const Host& host, const mrf_monitor* monitor, double time_limit)
-    : host_(host), monitor_(c_options(monitor, "mrf_monitor")), deadline_(time_limit), context_(sized<mrf_context>()) {
+Call::Call(const Host& host, const mrf_monitor* monitor, double time_limit, size_t rows)
+    : host_(host),
+      monitor_(c_options(monitor, "mrf_monitor")),
+      deadline_(time_limit, rows),
+      context_(sized<mrf_context>()) {
   context_.threads = host.executor().threads();
   context_.host = this;
   context_.explain = [](const mrf_context*, const char*) {};

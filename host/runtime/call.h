@@ -18,8 +18,8 @@ using plugin::Context;
 // NotingContext.
 class Call {
  public:
-  // The time limit, which may be infinite, starts now. `monitor` may be null.
-  Call(const Host& host, const mrf_monitor* monitor, double time_limit);
+  // The time limit, which is for each row and may be infinite, starts now. `monitor` may be null.
+  Call(const Host& host, const mrf_monitor* monitor, double time_limit, size_t rows = 1);
   Call(const Call&) = delete;
 
   Context context() const { return Context(&context_); }

@@ -64,7 +64,8 @@ class JsonReader {
     if (field == nullptr) field = type->FindFieldByCamelcaseName(name);
     if (field == nullptr) {
       fail(MRF_INVALID, "unknown key \"{}\"; the keys here are {}", files::excerpt(name),
-           listing(type->field_count(), [&](size_t i) { return type->field(static_cast<int>(i))->name(); }));
+           listing(type->field_count(),
+                   [&](size_t i) { return std::string(type->field(static_cast<int>(i))->name()); }));
     }
     const uint64_t bit = uint64_t{1} << field->index();
     if ((open_.back().seen & bit) != 0) fail(MRF_INVALID, "the key \"{}\" is there twice", name);
@@ -146,8 +147,8 @@ class JsonReader {
                                   : type == Field::CPPTYPE_STRING ? "name"
                                   : type == Field::CPPTYPE_BOOL   ? "true or false"
                                                                   : "number";
-    fail(MRF_INVALID, "\"{}\" takes one {}{}{}, and has {}", field->name(), field->is_repeated() ? "flat list of " : "",
-         kind, field->is_repeated() ? "s" : "", found);
+    fail(MRF_INVALID, "\"{}\" takes one {}{}{}, and has {}", std::string(field->name()),
+         field->is_repeated() ? "flat list of " : "", kind, field->is_repeated() ? "s" : "", found);
   }
 
   const Field* expect(Field::CppType type, std::string_view found) const {
@@ -174,10 +175,12 @@ class JsonReader {
   template <class T>
   bool set(const Field* field, const T& value) {
     using Reflection = google::protobuf::Reflection;
-    const auto put = [&](auto add, auto assign) {
+    [[maybe_unused]] const auto put = [&](auto add, auto assign) {
       (access()->*(field->is_repeated() ? add : assign))(object(), field, value);
     };
-    if constexpr (std::is_same_v<T, std::string>) put(&Reflection::AddString, &Reflection::SetString);
+    if constexpr (std::is_same_v<T, std::string>) {  // These two have overloads in some versions.
+      field->is_repeated() ? access()->AddString(object(), field, value) : access()->SetString(object(), field, value);
+    }
     if constexpr (std::is_same_v<T, double>) put(&Reflection::AddDouble, &Reflection::SetDouble);
     if constexpr (std::is_same_v<T, uint32_t>) put(&Reflection::AddUInt32, &Reflection::SetUInt32);
     if constexpr (std::is_same_v<T, uint64_t>) put(&Reflection::AddUInt64, &Reflection::SetUInt64);
@@ -227,7 +230,7 @@ void append_object(std::string& text, const Message& message, bool top) {
   text += '{';
   for (const Field* field : fields) {
     if (field != fields.front()) text += top ? "," : ", ";
-    text += (top ? "\n  \"" : "\"") + field->name() + "\": ";
+    text += (top ? "\n  \"" : "\"") + std::string(field->name()) + "\": ";
     if (!field->is_repeated()) {
       append_value(text, message, field, -1);
       continue;

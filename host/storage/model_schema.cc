@@ -256,7 +256,7 @@ Model model_from_json(std::string_view text, const std::string& source) {
 Model model_from_binary(std::string_view bytes, const std::string& source) {
   const auto refuse = [&] { fail(MRF_INVALID, "{}: it is cut off or damaged, or is not an mrfkit model", source); };
   proto::Model message;
-  if (!read_binary(bytes, message) || !message.has_counts()) refuse();
+  if (!matches_checksum(bytes) || !read_binary(bytes, message) || !message.has_counts()) refuse();
   Model model = from_message(message, [&](const google::protobuf::Message&) { return source; });
   if (write_binary(message.counts()) != write_binary(counts_of(model))) refuse();
   return model;
@@ -267,7 +267,7 @@ std::string model_to_json(const Model& model) { return write_json(to_message(mod
 std::string model_to_binary(const Model& model) {
   proto::Model message = to_message(model, false);
   *message.mutable_counts() = counts_of(model);
-  return write_binary(message);
+  return with_checksum(write_binary(message));
 }
 
 }  // namespace mrf::runtime

@@ -8,13 +8,13 @@ namespace {
 // Sweeps until the bound stops falling, calling use(bound) while the messages are those that gave it, and ending if
 // that returns true. Returns the bound that the messages are left with, or nothing if it was stopped.
 template <core::Algebra kAlgebra, class Use>
-std::optional<double> tighten(const Run& run, const JoinGraph& graph, double sweeps, const Use& use) {
+std::optional<double> tighten(const Run& run, const JoinGraph& graph, double sweeps, double unit, const Use& use) {
   const double log_scale = *run.load(true);
   Propagation<kAlgebra> propagation(graph, run.state.messages(), Weights::kShared, run.context);
   double before = HUGE_VAL;
   for (int sweep = 1; propagation.forward(); ++sweep) {
     const double bound = log_scale + propagation.log_z();
-    if (use(bound) || graph.is_tree || sweep >= sweeps || std::abs(before - bound) < run.settings.tolerance)
+    if (use(bound) || graph.is_tree || sweep >= sweeps || std::abs(before - bound) < run.settings.tolerance * unit)
       return bound;
     if (run.settings.damping || bound > before) {
       propagation.set_damping(run.settings.damping.value_or((1 + propagation.damping()) / 2));
@@ -50,7 +50,7 @@ void bound_log_z(const Run& run) {
   for (const JoinGraph& graph : run.plan.graphs) {
     const double seconds = (&graph == &run.plan.best() ? 0.25 : 0.02) * run.plan.run_seconds;
     bound = tighten<core::Algebra::kLogSum>(run, graph, sweeps_within(run, seconds, kLogSlowdown * graph.sweep_seconds),
-                                            [&](double found) {
+                                            1, [&](double found) {
                                               least = std::min(least, found);
                                               return false;
                                             });
@@ -95,10 +95,11 @@ void find_best(const Run& run) {
       least = std::min(least, bound);
       proved = run.state.search->run({graph, run.state.messages(), bound, run.query.evidence, incumbent},
                                      descents * (buckets + 1), run.context);
-      return proved |= incumbent.log_measure() + tie_margin(least) >= least;
+      return proved |= incumbent.log_measure() + tie_margin(least, incumbent.unit()) >= least;
     };
-    const auto bound = tighten<core::Algebra::kMaxSum>(run, graph, sweeps_within(run, seconds, graph.sweep_seconds),
-                                                       [&](double found) { return search(found, 4); });
+    const auto bound =
+        tighten<core::Algebra::kMaxSum>(run, graph, sweeps_within(run, seconds, graph.sweep_seconds), incumbent.unit(),
+                                        [&](double found) { return search(found, 4); });
     if (!bound || proved) break;
     for (int round = 0; round < 100 && !run.context.should_stop(); ++round) {
       incumbent.perturb(
@@ -124,7 +125,7 @@ void find_best(const Run& run) {
   run.context.warn("The search ended before it could prove that no assignment is better. Allow more time or memory.");
   if (least == HUGE_VAL) return;
   answer.outputs |= MRF_BEST_UPPER_BOUND;
-  answer.best_upper_bound = least + tie_margin(least);
+  answer.best_upper_bound = least + tie_margin(least, incumbent.unit());
 }
 
 }  // namespace mrf::belief_propagation

@@ -5,6 +5,7 @@
 
 #include "core/elimination/domains.h"
 #include "core/graph/strides.h"
+#include "core/graph/table_scale.h"
 
 namespace mrf::belief_propagation {
 namespace {
@@ -31,6 +32,7 @@ Incumbent::Incumbent(const Graph& model, const core::Incidence& incidence)
 void Incumbent::reset(const mrf_query& query) {
   log_tables_ = query.log_tables;
   evidence_ = query.evidence;
+  unit_ = core::typical_range(model_, log_tables_);
   log_measure_ = core::kLogZero;
   if (query.start == nullptr) return;
   std::copy_n(query.start, candidate_.size(), candidate_.begin());
@@ -45,7 +47,7 @@ void Incumbent::score_states(uint32_t variable) {
         core::line_through(model_, model_.scope(factor), variable, [&](uint32_t other) { return candidate_[other]; });
     const double* table = model_.table_of(factor, log_tables_).data() + entry;
     for (size_t state = 0; state < scores.size(); ++state)
-      scores[state] += table[state * stride] == core::kLogZero ? kZeroPenalty : table[state * stride];
+      scores[state] += table[state * stride] == core::kLogZero ? kZeroPenalty * unit_ : table[state * stride];
   }
 }
 
@@ -77,7 +79,7 @@ double Incumbent::climb() {
     flags_[variable] &= ~kQueued;
     score_states(variable);
     const auto top = std::max_element(scores_.begin(), scores_.begin() + model_.cardinalities[variable]);
-    if (*top > scores_[candidate_[variable]] + kLeastGain * (1 + 1e-3 * std::abs(*top)))
+    if (*top > scores_[candidate_[variable]] + kLeastGain * (unit_ + 1e-3 * std::abs(*top)))
       gain += move(variable, static_cast<int32_t>(top - scores_.begin()));
   }
   return gain;
@@ -108,7 +110,8 @@ void Incumbent::perturb(uint64_t times, core::Random& random) {
     score_states(variable);
     double gain = move(variable, state);
     gain += climb();
-    const double log_measure = gain > kLeastGain ? model_.log_measure(log_tables_, candidate_.data()) : core::kLogZero;
+    const double log_measure =
+        gain > kLeastGain * unit_ ? model_.log_measure(log_tables_, candidate_.data()) : core::kLogZero;
     const bool better = log_measure > log_measure_;
     if (better) log_measure_ = log_measure;
     for (const uint32_t moved : changed_) {

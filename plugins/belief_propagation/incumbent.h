@@ -1,6 +1,7 @@
 // The best assignment found so far. Whatever it is offered, it first improves by local search.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "core/graph/network.h"
@@ -8,6 +9,9 @@
 #include "core/random.h"
 
 namespace mrf::belief_propagation {
+
+// Log measures this close are a tie. `unit` is the scale of the tables.
+inline double tie_margin(double log_measure, double unit = 1) { return 1e-9 * unit + 1e-13 * std::abs(log_measure); }
 
 // It works on the model itself, not on the leaves.
 class Incumbent {
@@ -23,6 +27,7 @@ class Incumbent {
   // Iterated local search: sets a variable at random, climbs from there, and goes back if that is worse.
   void perturb(uint64_t times, core::Random& random);
 
+  double unit() const { return unit_; }
   double log_measure() const { return log_measure_; }
   const std::vector<int32_t>& assignment() const { return best_; }
 
@@ -37,6 +42,7 @@ class Incumbent {
   const core::Incidence& incidence_;
   const double* log_tables_ = nullptr;
   const int32_t* evidence_ = nullptr;
+  double unit_ = 1;
   double log_measure_ = core::kLogZero;
   std::vector<int32_t> best_;
   std::vector<int32_t> candidate_;

@@ -46,7 +46,8 @@ bool Search::round(const Problem& problem, uint32_t discrepancies, double& effor
     const std::span<double> gains = gains_at(index);
     const auto top = std::max_element(gains.begin(), gains.end());
     const double bound = level.bound + std::exchange(*top, core::kLogZero);
-    const bool promising = bound > problem.incumbent.log_measure() + tie_margin(problem.bound);
+    const bool promising =
+        bound > problem.incumbent.log_measure() + tie_margin(problem.bound, problem.incumbent.unit());
     const uint32_t cost = std::exchange(level.tried, true) ? 1 : 0;
     if (!promising || cost > level.discrepancies) {
       whole &= !promising;

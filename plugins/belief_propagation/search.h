@@ -43,7 +43,4 @@ class Search {
   std::vector<Level> levels_;  // For each bucket.
 };
 
-// Log measures this close are a tie.
-inline double tie_margin(double log_measure) { return 1e-9 + 1e-13 * std::abs(log_measure); }
-
 }  // namespace mrf::belief_propagation

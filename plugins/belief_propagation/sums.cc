@@ -53,7 +53,8 @@ void write_beliefs(const Run& run, Propagation<kAlgebra>& propagation) {
 // Writes the answer, unless it ends with an underflow or before `fewest` sweeps.
 //
 // Values are trusted once the first sweep, which is all that a tree needs, has passed without underflow. Later ones
-// only round off what the loops have already made negligible.
+// only round off what the loops have already made negligible. But only logs can tell a zero from a tiny value, so they
+// have the last word on a contradiction.
 template <core::Algebra kAlgebra>
 Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
   const std::optional<double> log_scale = run.load(core::in_logs(kAlgebra));
@@ -90,7 +91,8 @@ Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
   if (!propagation.contradiction() && sweeps.end == Sweeps::kStopped && sweeps.count < fewest)
     return {Sweeps::kStoppedEarly};
   if (!propagation.contradiction() && wants_beliefs) write_beliefs(run, propagation);
-  if (propagation.underflowed() && (graph.is_tree || propagation.contradiction())) return {Sweeps::kUnderflow};
+  const bool is_doubtful = propagation.contradiction() || (graph.is_tree && propagation.underflowed());
+  if (is_doubtful && !core::in_logs(kAlgebra)) return {Sweeps::kUnderflow};
   if (propagation.contradiction()) throw_impossible();
   run.answer.log_z = log_z;
   return sweeps;

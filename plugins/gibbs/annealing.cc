@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/graph/table_scale.h"
 #include "core/log_space.h"
 
 namespace mrf::gibbs {
@@ -53,7 +54,6 @@ void Annealer::set_target(Context context, const Target& target, Starts& starts,
     walkers_[walker].random = split_stream(random);
   };
   starts.place(context, start, kWalkers, seconds, random, take);
-  shifted_.assign(graph_, target.log_tables);
 }
 
 double Annealer::step_seconds() const {
@@ -99,6 +99,7 @@ bool Annealer::weigh_walkers(Context context, uint64_t steps) {
 // The variance of the weights falls as one over the steps, so each round plans the next from its own.
 bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answer) {
   const Settings& settings = program_.settings;
+  shifted_.assign(graph_, target_.log_tables);
   double flat_log_z = shifted_.offset();
   for (uint32_t v = 0; v < graph_.variable_count; ++v)
     flat_log_z += target_.observes(v) ? 0 : std::log(graph_.cardinalities[v]);
@@ -140,13 +141,13 @@ bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answe
   return false;
 }
 
-// Ends cold enough to tell apart measures that differ by a few percent, or by as small a part of a narrow range.
+// Ends cold enough to tell apart measures that differ by a small part of a typical table's range.
 void Annealer::cool_walkers(Context context, const double* tables, uint64_t steps) {
-  const double coldest = 20 / std::clamp(shifted_.widest_range(), 1e-6, 2.0);
+  constexpr double kColdest = 15;
   const auto steps_between_checks = static_cast<uint64_t>(1e-3 / step_seconds()) + 1;
   for (uint64_t step = 0; step < steps; ++step) {
     if (step % steps_between_checks == 0 && context.should_stop()) return;
-    tempered_.assign(graph_, tables, beta_at((step + 1.0) / steps, coldest));
+    tempered_.assign(graph_, tables, beta_at((step + 1.0) / steps, kColdest));
     sweep_walkers(context, step, tempered_.beta);
   }
 }
@@ -169,10 +170,12 @@ double Annealer::climb(Walker& walker, uint32_t worker) {
 // there are zeros each round is run with both kinds.
 bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
   const std::optional<uint64_t> given = program_.settings.sweeps;
+  const double unit = core::typical_range(graph_, target_.log_tables) / 2;
+  shifted_.assign(graph_, target_.log_tables, unit);
   const std::array all_tables = {shifted_.hard(), shifted_.soft()};
   const std::span tables = std::span(all_tables).first(shifted_.has_zeros() ? 2 : 1);
   double& best = answer.best_log_measures[0] = core::kLogZero;
-  const auto tolerance = [&] { return 1e-9 * (1 + std::abs(best)); };
+  const auto tolerance = [&] { return 1e-9 * unit + 1e-12 * std::abs(best); };
   answer.outputs |= MRF_BEST;
   answer.best_count = 1;
 

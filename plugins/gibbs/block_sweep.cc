@@ -241,7 +241,10 @@ void BlockSweep::draw(int32_t* assignment, core::Random& random, double* margina
   for (size_t index = 0; index < schedule.block_count(); ++index) {
     const std::span<const Schedule::Clique> block = schedule.block(index);
     if (block.size() == 1 && evidence[block[0].variable] >= 0 && counts == nullptr) continue;
-    if (draw_block<Linear>(*this, block, kLeastLinearSum, assignment, random, marginals, counts)) continue;
+    if (schedule.needs_logs[index] == 0 &&
+        draw_block<Linear>(*this, block, kLeastLinearSum, assignment, random, marginals, counts)) {
+      continue;
+    }
     draw_block<Logarithmic>(*this, block, core::kLogZero, assignment, random, marginals, counts);
   }
 }

@@ -78,10 +78,21 @@ class BlockGrower {
   // An index for each entry and each table that is multiplied in, of which a separator's size is a fair guess.
   double bytes(const Member& member) const { return entries(member) * 4 * (member.separator.size() + 1); }
 
+  // Whether it is a hub, or is joined to one in the block.
+  bool is_near_hub(uint32_t variable) const {
+    constexpr size_t kManyFactors = 32;
+    const auto is_hub = [&](uint32_t other) {
+      return (other == variable || place_[other] < kTaken) && incidence_.factors_of(other).size() >= kManyFactors;
+    };
+    return std::ranges::any_of(incidence_.factors_of(variable), [&](uint32_t factor) {
+      return weights_[factor] > 0 && std::ranges::any_of(graph_.scope(factor), is_hub);
+    });
+  }
+
   bool admit(uint32_t variable) {
     constexpr double kLargestCouplingTable = 4096;
     const double bits = bits_ + std::log2(graph_.cardinalities[variable]);
-    if (bits > kMostBlockBits) return false;
+    if (bits > kMostBlockBits && !is_near_hub(variable)) return false;
     Member newcomer{variable, {}};
     double limit = limits_.entries;
     for (const uint32_t factor : incidence_.factors_of(variable)) {

@@ -17,7 +17,8 @@ struct Member {
 };
 using Block = std::vector<Member>;
 
-// A block has at most 2^200 assignments, so that sums over them stay far from both ends of a double's range.
+// Sums over at most 2^200 assignments stay far from both ends of a double's range. A block grows past that only round a
+// hub, and is then drawn in logs.
 inline constexpr double kMostBlockBits = 200;
 
 // Disjoint blocks of two or more variables. Any other variable is drawn alone.

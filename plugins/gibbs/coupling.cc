@@ -8,6 +8,35 @@
 
 namespace mrf::gibbs {
 
+namespace {
+
+// Many mild couplings hold a hub as fast as one strong one would. Their pulls add up as independent noise does.
+void strengthen_spokes(const Graph& graph, const std::vector<uint8_t>& is_free, std::span<float> strengths) {
+  std::vector<float> squares(graph.variable_count);
+  std::vector<uint32_t> degrees(graph.variable_count);
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+    if (strengths[factor] == 0) continue;
+    for (const uint32_t variable : graph.scope(factor)) {
+      squares[variable] += strengths[factor] * strengths[factor];
+      degrees[variable] += is_free[variable];
+    }
+  }
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+    if (strengths[factor] == 0) continue;
+    const Scope scope = graph.scope(factor);
+    const uint32_t hub = std::ranges::max(scope, {}, [&](uint32_t variable) { return degrees[variable]; });
+    const auto is_leaf = [&](uint32_t variable) {
+      return is_free[variable] != 0 && 4 * degrees[variable] <= degrees[hub];
+    };
+    if (degrees[hub] >= kLeastHubDegree && squares[hub] >= kNearlyDeterministic * kNearlyDeterministic &&
+        std::ranges::any_of(scope, is_leaf)) {
+      strengths[factor] = std::max(strengths[factor], kNearlyDeterministic);
+    }
+  }
+}
+
+}  // namespace
+
 // The effects of different variables are orthogonal, so the variance that is left is the table's less each of theirs.
 float coupling_strength(const Graph& graph, uint32_t factor, const double* log_tables) {
   constexpr double kDeepest = 30;  // An entry further below the peak makes the coupling no stronger.
@@ -42,18 +71,21 @@ float coupling_strength(const Graph& graph, uint32_t factor, const double* log_t
 }
 
 std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence) {
-  const auto is_free = [&](uint32_t variable) {
-    return graph.cardinalities[variable] > 1 && (evidence == nullptr || evidence[variable] == MRF_UNOBSERVED);
-  };
+  std::vector<uint8_t> is_free(graph.variable_count);
+  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+    is_free[variable] =
+        graph.cardinalities[variable] > 1 && (evidence == nullptr || evidence[variable] == MRF_UNOBSERVED);
+  }
   std::vector<float> by_table(graph.table_count, -1);
   std::vector<float> strengths(graph.factor_count);
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     const Scope scope = graph.scope(factor);
-    if (std::count_if(scope.begin(), scope.end(), is_free) < 2) continue;
+    if (std::ranges::count_if(scope, [&](uint32_t variable) { return is_free[variable] != 0; }) < 2) continue;
     float& strength = by_table[graph.factor_tables[factor]];
     if (strength < 0) strength = coupling_strength(graph, factor, log_tables);
     strengths[factor] = strength;
   }
+  strengthen_spokes(graph, is_free, strengths);
   return strengths;
 }
 

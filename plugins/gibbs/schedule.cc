@@ -1,6 +1,7 @@
 #include "plugins/gibbs/schedule.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "plugins/gibbs/chains.h"
 
@@ -23,6 +24,10 @@ class Scheduler {
   void add(const Block& block) {
     for (uint32_t place = 0; place < block.size(); ++place) place_[block[place].variable] = place;
     entries_ = rows_ = 0;
+    children_.assign(block.size(), {});
+    double bits = 0;
+    for (const Member& member : block) bits += std::log2(graph_.cardinalities[member.variable]);
+    slowdown_ = schedule_.needs_logs.emplace_back(bits > kMostBlockBits) != 0 ? 4 : 1;
     for (size_t place = block.size(); place-- > 0;) add_clique(block, place);
     for (const Member& member : block) place_[member.variable] = kOutside;
     schedule_.block_starts.push_back(schedule_.cliques.size());
@@ -55,19 +60,19 @@ class Scheduler {
     clique.first_coupling = schedule_.inputs.size();
     add_factors(clique, true);
     clique.first_message = schedule_.inputs.size();
-    for (size_t index = schedule_.block_starts.back(); index < schedule_.cliques.size(); ++index) {
+    for (const size_t index : children_[place]) {
       const Schedule::Clique& child = schedule_.cliques[index];
-      if (separator_of(child).back().variable != variable) continue;
       schedule_.inputs.push_back({child.first_row, 0, 0, add_map(clique, separator_of(child)), false});
     }
     clique.end_input = schedule_.inputs.size();
+    if (place > 0) children_[block[place].separator.back()].push_back(schedule_.cliques.size());
     schedule_.cliques.push_back(clique);
 
     const double unary = clique.first_coupling - clique.first_unary;
     const double coupling = clique.end_input - clique.first_coupling;
     schedule_.seconds += (20 + unary * (4 + clique.states) + coupling * 6 + clique.rows * 2 +
                           0.8 * clique.rows * clique.states * (coupling + 2)) *
-                         kNanosecond;
+                         slowdown_ * kNanosecond;
   }
 
   // A factor goes to the first of its variables to be eliminated.
@@ -119,6 +124,8 @@ class Scheduler {
   std::vector<uint32_t> stride_;  // Zero but while a map is made.
   std::vector<uint8_t> counted_;
   std::vector<Schedule::Term> inside_;
+  std::vector<std::vector<size_t>> children_;  // For each member of the block: the cliques that send to it.
+  double slowdown_ = 1;
   uint32_t entries_ = 0;
   uint32_t rows_ = 0;
 };

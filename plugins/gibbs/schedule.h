@@ -50,6 +50,7 @@ struct Schedule {
   }
 
   std::vector<uint32_t> block_starts = {0};
+  std::vector<uint8_t> needs_logs;  // For each block.
   std::vector<Clique> cliques;
   std::vector<Input> inputs;
   std::vector<Term> terms;

@@ -57,7 +57,7 @@ double count_bytes(const plugin::Problem& problem, const GraphTotals& totals, Si
   const double shifted_tables = 16 * totals.entries + 8 * totals.factors;
   double program = 1024 + 8 * totals.variables + 4 * totals.links + 4 * totals.factors;
   double state =
-      4096 + 50 * totals.states + 44 * totals.variables + 6 * totals.factors + table_sums;  // Statistics and search.
+      4096 + 50 * totals.states + 48 * totals.variables + 6 * totals.factors + table_sums;  // Statistics and search.
   if (sizes.lane_chains > 0) {
     const double width = lane_width(sizes.lane_chains);
     const double chunks =

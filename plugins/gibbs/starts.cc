@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/log_space.h"
 
@@ -21,10 +22,16 @@ int64_t effort_for(const Graph& graph, double seconds) {
 
 Starts::Starts(const Program& program)
     : graph_(program.graph),
+      incidence_(program.incidence),
       search_(program.graph, program.incidence),
       preferred_states_(graph_.variable_count),
       assignment_(preferred_states_),
-      attempt_(preferred_states_) {}
+      attempt_(preferred_states_),
+      by_degree_(graph_.variable_count) {
+  std::iota(by_degree_.begin(), by_degree_.end(), 0);
+  std::ranges::stable_sort(by_degree_, std::greater(),
+                           [&](uint32_t variable) { return incidence_.factors_of(variable).size(); });
+}
 
 void Starts::set_target(const Target& target) {
   target_ = target;
@@ -72,20 +79,54 @@ void Starts::draw_preferred(bool opposite, core::Random& random) {
   }
 }
 
+// Fills `attempt_`. Random starts all fall into the mode with the widest basin, however little it weighs. Here a
+// variable keeps its random state only if it comes before all its neighbours; any other is drawn given those that came
+// before it.
+void Starts::grow_preferred(core::Random& random) {
+  std::vector<int32_t>& grown = attempt_;
+  std::copy_n(target_.evidence, grown.size(), grown.begin());
+  for (const uint32_t variable : by_degree_) {
+    if (target_.observes(variable)) continue;
+    logs_.assign(graph_.cardinalities[variable], 0);
+    bool follows = false;
+    for (const uint32_t factor : incidence_.factors_of(variable)) {
+      const Scope scope = graph_.scope(factor);
+      if (std::ranges::any_of(scope, [&](uint32_t other) { return other != variable && grown[other] < 0; })) continue;
+      follows |=
+          std::ranges::any_of(scope, [&](uint32_t other) { return other != variable && !target_.observes(other); });
+      const auto [first, stride] =
+          core::line_through(graph_, scope, variable, [&](uint32_t other) { return grown[other]; });
+      const double* const row = graph_.table_of(factor, target_.log_tables).data() + first;
+      for (size_t state = 0; state < logs_.size(); ++state) logs_[state] += row[state * stride];
+    }
+    follows &= core::peak(logs_) != core::kLogZero;
+    grown[variable] =
+        follows ? static_cast<int32_t>(invert_conditional(logs_, random.uniform())) : preferred_states_[variable];
+  }
+}
+
 bool Starts::place(Context context, const int32_t* start, uint32_t count, double seconds, core::Random& random,
                    const Take& take) {
   bool dispersed = start == nullptr;
   for (uint32_t chain = 0; chain < count; ++chain) {
-    if (start == nullptr) draw_preferred(chain % 2 == 1, random);
-    if (start != nullptr || !has_zeros_) {
-      take(chain, start != nullptr ? start : preferred_states_.data());
+    if (start != nullptr) {
+      take(chain, start);
+      continue;
+    }
+    draw_preferred(chain % 2 == 1, random);
+    if (chain % 8 == 2 || chain % 8 == 3) {
+      grow_preferred(random);
+    } else {
+      attempt_ = preferred_states_;
+    }
+    if (!has_zeros_) {
+      take(chain, attempt_.data());
       continue;
     }
     if (chain == 0) {
-      assignment_ = preferred_states_;
+      assignment_ = attempt_;
       repair_or_throw(context, seconds, random);
     } else {
-      attempt_ = preferred_states_;
       int64_t effort = effort_for(graph_, seconds / count / 4);
       const bool found = !context.should_stop() &&
                          search_.repair(context, attempt_.data(), random, effort) == StartSearch::Outcome::kFound;

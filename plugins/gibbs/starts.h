@@ -24,8 +24,8 @@ class Starts {
   void check(const int32_t* start) const;
 
   // Gives `start` to every chain or, if it is null, random starts. Those come in pairs with their states in opposite
-  // order, to find different modes if there are any. `seconds` bounds the search; it throws if that finds nothing.
-  // Returns whether each chain has a start of its own.
+  // order, and every fourth pair is grown from its hubs, to find different modes if there are any. `seconds` bounds the
+  // search; it throws if that finds nothing. Returns whether each chain has a start of its own.
   bool place(Context context, const int32_t* start, uint32_t count, double seconds, core::Random& random,
              const Take& take);
 
@@ -40,15 +40,19 @@ class Starts {
 
  private:
   void draw_preferred(bool opposite, core::Random& random);
+  void grow_preferred(core::Random& random);
   void repair_or_throw(Context context, double seconds, core::Random& random);
 
   const Graph& graph_;
+  const Incidence& incidence_;
   Target target_;
   bool has_zeros_ = false;
   StartSearch search_;
   std::vector<int32_t> preferred_states_;
   std::vector<int32_t> assignment_;
   std::vector<int32_t> attempt_;
+  std::vector<uint32_t> by_degree_;  // The variables, from the one in the most factors down.
+  std::vector<double> logs_;
   const core::Random fixed_random_;  // For searches that must not disturb the chains' streams.
 };
 

@@ -8,8 +8,9 @@
 namespace mrf::gibbs {
 
 // A zero lies so far under its table's least positive entry that, near beta = 1, all factors together seldom hit one.
-void ShiftedTables::assign(const Graph& graph, const double* log_tables) {
+void ShiftedTables::assign(const Graph& graph, const double* log_tables, double unit) {
   hard_.assign(log_tables, log_tables + graph.entry_total());
+  for (double& value : hard_) value /= unit;
   has_zeros_ = std::find(hard_.begin(), hard_.end(), core::kLogZero) != hard_.end();
   if (has_zeros_) soft_.resize(hard_.size());
   peaks_.resize(graph.table_count);

@@ -11,7 +11,8 @@ namespace mrf::gibbs {
 // No power of a zero lets a chain through, so away from beta = 1 each zero is softened to a finite penalty.
 class ShiftedTables {
  public:
-  void assign(const Graph& graph, const double* log_tables);
+  // The log-values are measured in `unit`.
+  void assign(const Graph& graph, const double* log_tables, double unit = 1);
 
   // By entry, with the greatest of each table at 0. They differ only at the zeros.
   const double* hard() const { return hard_.data(); }

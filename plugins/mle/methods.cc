@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "core/random.h"
 #include "core/training/lbfgs.h"
 #include "core/training/stochastic_descent.h"
 #include "core/training/train.h"
 #include "plugins/mle/proportional_fitting.h"
 #include "plugins/mle/pseudo_likelihood.h"
-#include "plugins/mle/row_covariance.h"
+#include "plugins/mle/random_start.h"
 #include "plugins/mle/sampled_likelihood.h"
+#include "plugins/mle/table_lbfgs.h"
 
 namespace mrf::mle {
 namespace {
@@ -25,24 +25,16 @@ double incomplete_share(const Job& job) {
   return weight / core::total_row_weight(job.training_examples());
 }
 
-bool has_hidden_variable(const Job& job) {
-  const Example data(job.examples[0]);
-  for (uint32_t variable = 0; variable < data.graph->variable_count; ++variable) {
-    size_t row = 0;
-    while (row < data.row_count && data.row(row)[variable] < 0) ++row;
-    if (row == data.row_count) return true;
-  }
-  return false;
+std::vector<double> starting_weights(Context context, const Job& job) {
+  const bool is_free = job.start == nullptr && job.resume == nullptr && has_hidden_variable(job);
+  return is_free ? random_start(context, job, 0) : core::given_start(job);
 }
 
-// At zero, nothing tells the states of a hidden variable apart, and no gradient ever would.
-std::vector<double> starting_weights(const Job& job) {
-  std::vector<double> weights = core::given_start(job);
-  if (job.start == nullptr && has_hidden_variable(job)) {
-    core::Random random(job.seed);
-    for (double& weight : weights) weight = random.uniform() - 0.5;
-  }
-  return weights;
+// Complete rows have one maximum, so one start is as good as many.
+uint64_t start_count(const Job& job, core::Likelihood& likelihood) {
+  const mrf_value& given = job.options[kRestarts];
+  if (job.resume != nullptr || incomplete_share(job) == 0) return 1;
+  return given.text != nullptr ? static_cast<uint64_t>(given.number) : default_start_count(job, likelihood);
 }
 
 core::HeldOutFit held_out_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outcome) {
@@ -61,46 +53,22 @@ std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job
                                                     : "no backend gives for this model within the limits"));
 }
 
-// Once the weights are good enough to fill the gaps with, and again later, it starts afresh from the rows' covariance.
-// An L1 penalty holds many weights at zero, of which that knows nothing.
-class TableLbfgs : public core::Lbfgs {
- public:
-  TableLbfgs(Context context, const Job& job, core::Likelihood& likelihood)
-      : Lbfgs(context, likelihood, job.features->weight_count, {job.l1, job.l2}, job.tolerance),
-        context_(context),
-        job_(job),
-        likelihood_(likelihood) {}
-
-  std::optional<mrf_ending> step() override {
-    if (job_.l1 == 0 && (steps_ == 16 || steps_ == 48 || steps_ == 144)) {
-      restart_from(row_covariance(context_, job_, likelihood_.evaluator(), weights(), diagonal()));
-    }
-    const std::optional<mrf_ending> ending = Lbfgs::step();
-    if (steps_ < UINT8_MAX) ++steps_;
-    return ending;
-  }
-
-  void transfer(core::Archive& archive) override {
-    archive(steps_);
-    Lbfgs::transfer(archive);
-  }
-
- private:
-  Context context_;
-  const Job& job_;
-  core::Likelihood& likelihood_;
-  uint8_t steps_ = 0;
-};
-
 void fit_by_lbfgs(Context context, const Job& job, core::Likelihood& likelihood, mrf_outcome& outcome) {
-  TableLbfgs optimiser(context, job, likelihood);
-  core::maximise_likelihood(context, job, likelihood, "lbfgs", optimiser, starting_weights(job), outcome);
+  TableLbfgs optimiser(context, job, likelihood, start_count(job, likelihood));
+  core::maximise_likelihood(context, job, likelihood, "lbfgs", optimiser, starting_weights(context, job), outcome);
 }
 
+// L-BFGS finds the hill, if there are several starts.
 void fit_by_ipf(Context context, const Job& job, mrf_outcome& outcome) {
   const auto likelihood = required_likelihood(context, job, "ipf");
   ProportionalFitting optimiser(context, job, *likelihood);
-  core::maximise_likelihood(context, job, *likelihood, "ipf", optimiser, starting_weights(job), outcome);
+  std::vector<double> start = starting_weights(context, job);
+  if (const uint64_t count = start_count(job, *likelihood); count > 1) {
+    TableLbfgs scout(context, job, *likelihood, count);
+    scout.start(start);
+    start.assign(scout.weights().begin(), scout.weights().end());
+  }
+  core::maximise_likelihood(context, job, *likelihood, "ipf", optimiser, std::move(start), outcome);
 }
 
 void fit_by_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outcome) {
@@ -123,7 +91,8 @@ void fit_by_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outc
 
 // A rough maximum of the pseudo-likelihood is cheap, and near enough to spare the chains most of their way.
 std::vector<double> start_for_sampling(Context context, const Job& job) {
-  if (job.start != nullptr || job.resume != nullptr || incomplete_share(job) > 0.5) return starting_weights(job);
+  if (job.start != nullptr || job.resume != nullptr || incomplete_share(job) > 0.5)
+    return starting_weights(context, job);
   PseudoLikelihood loss(context, core::Features(job.features), Example(job.examples[0]));
   core::Lbfgs optimiser(context, loss, job.features->weight_count, {job.l1, std::max(job.l2, 1.0)}, 1e-5);
   optimiser.start(core::given_start(job));
@@ -132,6 +101,9 @@ std::vector<double> start_for_sampling(Context context, const Job& job) {
 }
 
 void fit_by_sampling(Context context, const Job& job, mrf_outcome& outcome) {
+  if (job.options[kRestarts].text != nullptr && job.options[kRestarts].number > 1 && incomplete_share(job) > 0) {
+    context.warn("The method stochastic has no objective to compare starts by, so it makes only one.");
+  }
   SampledLikelihood loss(context, job);
   core::StochasticDescent optimiser(context, loss, job.features->weight_count, {job.l1, job.l2},
                                     core::total_row_weight(job.training_examples()));

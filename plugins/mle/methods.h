@@ -5,6 +5,9 @@
 
 namespace mrf::mle {
 
+// In the order in which the plugin declares them.
+enum Option : size_t { kMethod, kRestarts };
+
 // In the order of the option's choices.
 enum class Method { kAuto, kLbfgs, kIpf, kPseudo, kStochastic };
 

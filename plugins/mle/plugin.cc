@@ -16,6 +16,8 @@ class Mle {
   static constexpr std::array kOptions = {
       plugin::choice_option("method", "auto", "auto|lbfgs|ipf|pseudo|stochastic",
                             "How to fit; auto takes lbfgs where exact inference fits the limits"),
+      plugin::integer_option("restarts", nullptr, 0, 1e6,
+                             "Starts to try where cells are missing; by default up to 10 with a hidden variable"),
   };
 
   // About one pass over the rows for each of a hundred iterations.
@@ -27,7 +29,7 @@ class Mle {
   static void train(plugin::Job job, plugin::Context context, mrf_outcome& outcome) {
     table_of(job);
     if (job.tolerance == 0) job.tolerance = kDefaultTolerance;
-    fit(static_cast<Method>(static_cast<int>(job.options[0].number)), context, job, outcome);
+    fit(static_cast<Method>(static_cast<int>(job.options[kMethod].number)), context, job, outcome);
   }
 
  private:

@@ -1,5 +1,4 @@
 // A backend that does no work, so that all the time of a query to it is the host's. Its answer means nothing.
-#include <algorithm>
 #include <string_view>
 
 #include "mrf/plugin.hpp"
@@ -18,7 +17,10 @@ class Idle {
   State new_state(mrf::plugin::Context /*context*/) const { return {}; }
 
   void run(mrf::plugin::Context /*context*/, State& /*state*/, const mrf_query& query, mrf_answer& answer) const {
-    std::fill_n(answer.marginals, graph_.state_total(), 0.5);
+    for (size_t variable = 0; variable < graph_.variable_count; ++variable) {
+      answer.marginals[2 * variable + 1] = query.evidence[variable] == 1 ? 1 : 0;
+      answer.marginals[2 * variable] = 1 - answer.marginals[2 * variable + 1];
+    }
     answer.outputs = query.outputs;
     answer.quality = MRF_EXACT;
   }

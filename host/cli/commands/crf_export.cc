@@ -28,6 +28,7 @@ class CrfExport : public Command {
       if (input == nullptr)
         throw Error(MRF_INVALID, fmt::format("{}: it has {}", reader->name(), counted(read, "example")));
     }
+    warn(reader->warnings());
     save_model(reader->blaming_input([&] { return model.network(*input); }), output_);
   }
 

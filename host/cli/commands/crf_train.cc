@@ -1,4 +1,5 @@
 #include "host/cli/command.h"
+#include "host/cli/flags/dialect_flags.h"
 #include "host/cli/model_files.h"
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/text.h"
@@ -27,6 +28,7 @@ class CrfTrain : public Command {
     training_.training.l2 = kDefaultCrfL2;
     const Need sequences = {"sequences", [this] { return !file_.template_path.empty() || file_.format == "crfsuite"; }};
     const Need table = {"--targets", [this] { return !file_.targets.empty(); }};
+    const auto label_column = [this](const std::string& text) { file_.label_column = parse_count(text, 0, 1'000'000); };
     return Flags{positional("DATA", "Labelled examples; .gz may follow, and - is standard input", path_),
                  flag("-o,--output", "MODEL", "Where to write the model, as a .crf", output_)
                      .required()
@@ -39,11 +41,13 @@ class CrfTrain : public Command {
                      .needing(table),
                  flag("--unknown-label", "TEXT", "The label that stands for none (default: ?)", file_.unknown_label)
                      .needing(sequences),
+                 Flag{"--label-column", "N", "Counted from 0 (default: the last, or UPOS in CoNLL-U)", label_column}
+                     .needing({"--template", [this] { return !file_.template_path.empty(); }}),
                  flag("--min-count", "N", "Leave out what is seen fewer times", options_.min_count),
                  switch_flag("--all-pairs", "Give each attribute a weight for every label", options_.all_pairs)
                      .needing(sequences),
                  format_flag(format_)} +
-           training_.flags();
+           in_group("Data", all_needing(table, dialect_flags(file_.dialect))) + training_.flags();
   }
 
   void run(Output& out) override {
@@ -83,13 +87,15 @@ class CrfTrain : public Command {
 
   CrfData read_data() {
     const Activity activity("reading " + files::display_name(path_));
-    const auto reader = CrfReader::open(path_, CrfReading::choose(path_, file_));
+    const auto reader = CrfReader::open(path_, CrfReading::choose(path_, file_), file_.dialect);
     CrfData data = reader->read_all();
     totals_ = reader->totals();
     warn(reader->warnings());
     if (!training_.held_out.empty()) {
       const CrfReading alike = CrfReading::from_text(reader->reading().to_text());
-      options_.held_out = &held_out_.emplace(CrfReader::open(training_.held_out, alike)->read_all());
+      const auto held_out = CrfReader::open(training_.held_out, alike, file_.dialect);
+      options_.held_out = &held_out_.emplace(held_out->read_all());
+      warn(held_out->warnings());
     }
     return data;
   }

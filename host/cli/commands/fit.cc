@@ -22,6 +22,8 @@ class Fit : public Command {
                  flag("--structure", "NAME|MODEL", "independent, chain, tree, pairs, or a model file (default: tree)",
                       structure_),
                  choice_flag("--method", {"auto", "lbfgs", "ipf", "pseudo", "stochastic"}, "How to fit", method_),
+                 {"--restarts", "N", "Keep the best of N starts (default: up to 10 with --hidden)",
+                  [this](const std::string& text) { restarts_ = parse_count(text, 0, 1'000'000); }},
                  format_flag(format_)} +
            data_.flags() + training_.flags();
   }
@@ -32,7 +34,8 @@ class Fit : public Command {
     if (!core::is_structure_name(structure_)) data_.model = load_model(structure_);
     const DataTable data = data_.read(path_);
 
-    FitOptions options{.structure = data_.model ? "" : structure_, .method = method_ != "auto" ? method_ : ""};
+    FitOptions options{
+        .structure = data_.model ? "" : structure_, .method = method_ != "auto" ? method_ : "", .restarts = restarts_};
     data_.model = data.model;
     if (!training_.held_out.empty()) options.held_out = data_.read(training_.held_out).rows;
     if (!training_.warm_start.empty()) options.warm_start = load_model(training_.warm_start);
@@ -102,6 +105,7 @@ class Fit : public Command {
   std::filesystem::path output_;
   std::string structure_ = "tree";
   std::string method_ = "auto";
+  std::optional<uint64_t> restarts_;
   std::string format_ = "text";
   DataFlags data_;
   TrainingFlags training_;

@@ -3,6 +3,7 @@
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/model_files.h"
 #include "host/cli/output/json_writer.h"
+#include "host/files/input.h"
 #include "host/formats/uai.h"
 #include "host/reports/answer.h"
 
@@ -20,7 +21,7 @@ class Infer : public Command {
     return Flags{model_argument(path_),
                  choice_flag("--task", {"mar", "pr", "map", "mmap"},
                              "Marginals, log Z, best assignment or marginal MAP", task_),
-                 list_flag("--query", "The variables to maximise, with the rest summed out", query_)
+                 list_flag("--query", "The variables to maximise, or a UAI .query file", query_)
                      .needing({"--task mmap", [this] { return task() == MRF_TASK_MMAP; }}),
                  list_flag("--joint", "Also give the joint distribution of these variables", joint_).needing(not_uai),
                  count_flag("--best", "Give the N best assignments", best_count_, kMostBest)
@@ -62,11 +63,18 @@ class Infer : public Command {
     return task() == MRF_TASK_MAR ? MRF_MARGINALS : task() == MRF_TASK_PR ? MRF_LOG_Z : MRF_BEST;
   }
 
+  std::vector<uint32_t> maximised(const Model& model) const {
+    std::error_code unreadable;
+    const bool is_file = query_.size() == 1 && files::format_extension(query_[0]) == ".query" &&
+                         std::filesystem::exists(query_[0], unreadable);
+    return is_file ? read_query(model, query_[0]) : model.variables(query_);
+  }
+
   Request request_for(const Model& model) const {
     Request request{.outputs = outputs(),
                     .evidence = evidence_.read(model),
                     .best_count = best_count_,
-                    .maximised = model.variables(query_),
+                    .maximised = maximised(model),
                     .seed = job_.seed};
     request.likelihoods = likelihoods_.read(model);
     request.start = start_.read(model, request.evidence);

@@ -3,6 +3,7 @@
 #include "host/cli/answer/answer.h"
 #include "host/cli/answer/prediction_table.h"
 #include "host/cli/command.h"
+#include "host/cli/flags/dialect_flags.h"
 #include "host/cli/model_files.h"
 #include "host/cli/output/text.h"
 #include "host/cli/training/data_flags.h"
@@ -91,9 +92,10 @@ class Predict : public Command {
                  list_flag("--keep", "Columns to copy to the output", kept_),
                  switch_flag("--allow-impossible", "Give an impossible row empty cells, and go on", allows_impossible_),
                  output_flag(output_)} +
-           in_group("Data", {list_flag("--ignore", "Columns to leave out", data_.ignored),
-                             list_flag("--hidden", "Variables to take as unobserved, even if they have a column",
-                                       data_.hidden)}) +
+           in_group("Data", Flags{list_flag("--ignore", "Columns to leave out", data_.ignored),
+                                  list_flag("--hidden", "Variables to take as unobserved, even if they have a column",
+                                            data_.hidden)} +
+                                dialect_flags(data_.dialect)) +
            likelihoods_.flags() + job_.flags();
   }
 

@@ -4,9 +4,11 @@
 #include <memory>
 #include <optional>
 
+#include "host/cli/flags/dialect_flags.h"
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
 #include "host/cli/model_files.h"
+#include "host/cli/output/output.h"
 #include "host/formats/crf_reader.h"
 #include "mrf/crf_tagger.hpp"
 
@@ -16,14 +18,16 @@ namespace mrf::cli {
 struct CrfArguments {
   std::filesystem::path model_path;
   std::filesystem::path data_path;
+  TableDialect dialect;
 
   Flags flags() {
-    return {positional("MODEL", "From `mrf crf train`", model_path),
-            positional("DATA", "In the format that it was trained on; - is standard input", data_path)};
+    return Flags{positional("MODEL", "From `mrf crf train`", model_path),
+                 positional("DATA", "In the format that it was trained on; - is standard input", data_path)} +
+           in_group("For a table", dialect_flags(dialect));
   }
 
   std::unique_ptr<formats::CrfReader> open_data(const Crf& model) const {
-    return formats::CrfReader::open(data_path, formats::CrfReading::of(model));
+    return formats::CrfReader::open(data_path, formats::CrfReading::of(model), dialect);
   }
 
   CrfTagger open_tagger(const JobFlags& job) const {
@@ -46,6 +50,7 @@ struct CrfArguments {
       reader.blaming_input([&] { work(*example); });
     }
     if (count == 0) throw Error(MRF_INVALID, reader.name() + ": it has no examples");
+    warn(reader.warnings());
   }
 };
 

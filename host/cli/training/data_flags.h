@@ -1,6 +1,7 @@
 // The flags that say how to read a table of data.
 #pragma once
 
+#include "host/cli/flags/dialect_flags.h"
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
 #include "host/cli/output/output.h"
@@ -11,9 +12,11 @@ namespace mrf::cli {
 
 struct DataFlags : DataTableOptions {
   Flags flags() {
-    return in_group("Data", {flag("--weight-column", "COLUMN", "It says how many times each row counts", weight_column),
-                             list_flag("--ignore", "Columns to leave out", ignored),
-                             list_flag("--hidden", "Variables of the model that are never observed", hidden)});
+    return in_group("Data",
+                    Flags{flag("--weight-column", "COLUMN", "It says how many times each row counts", weight_column),
+                          list_flag("--ignore", "Columns to leave out", ignored),
+                          list_flag("--hidden", "Variables of the model that are never observed", hidden)} +
+                        dialect_flags(dialect));
   }
 
   // It puts the warnings on standard error.

@@ -57,7 +57,7 @@ bool answers_rightly(Driver& driver, const Case& model, const Question& question
   require_as_stated(model, question, reply, driver.estimate);
   const bool converged = reply.answer.quality != MRF_UNCONVERGED;
   require(converged || !driver.context.warnings.empty(), "its answer is unconverged, and no warning says why");
-  return converged;
+  return converged || question.outputs == MRF_BEST;  // A heuristic seldom knows how good its assignment is.
 }
 
 bool fills_outputs(const mrf_plugin& plugin, const Case& model, Question question) {
@@ -76,6 +76,27 @@ bool fills_outputs(const mrf_plugin& plugin, const Case& model, Question questio
 bool is_right(const mrf_plugin& plugin, const Case& model, Question question) {
   Driver driver(plugin, model, question);
   return answers_rightly(driver, model, question);
+}
+
+// Any search, however greedy, gets most of the way on such a model from an average assignment to the best.
+bool searches(const mrf_plugin& plugin, const Trial& trial) {
+  const Question question = {.outputs = MRF_BEST, .seed = trial.seed, .time_limit = 1};
+  return supported(describe(question), [&] {
+    const Reply reply = Driver(plugin, trial.model, question).run();
+    require_well_formed(trial.model, question, reply);
+    double best = core::kLogZero;
+    double sum = 0;
+    double count = 0;
+    for_each_assignment(trial.model, [&](const auto& /*assignment*/, double log_measure) {
+      best = std::max(best, log_measure);
+      sum += log_measure == core::kLogZero ? 0 : log_measure;
+      count += log_measure == core::kLogZero ? 0 : 1;
+    });
+    const double found = trial.model.graph().log_measure(trial.model.log_tables.data(), reply.best.data());
+    require(found >= best - 0.3 * (best - sum / count) - 1e-9,
+            "its assignment has the log measure {:.6g}, where the best has {:.6g} and an average one {:.6g}", found,
+            best, sum / count);
+  });
 }
 
 bool is_right_if_exact(const mrf_plugin& plugin, const Case& model, Question question) {
@@ -267,6 +288,8 @@ Rules backend_rules(uint64_t seed) {
        models(8)},
       {"answers", "Answers agree with brute force, within the error that they state.", "outputs",
        on_each_question(is_right), models(24), true},
+      {"search", "On an easy model, its best assignment is nearly the best.", "outputs", searches,
+       easy_search_trials(seed)},
       {"evidence", "Every answer is under the evidence.", "answers", on_each_question(is_right),
        models(12, {.evidence = true})},
       {"zeros", "A log-value of -inf is a zero.", "answers", on_each_question(is_right), models(12, {.zeros = true})},

@@ -85,6 +85,27 @@ std::vector<Trial> impossible_trials(uint64_t seed, size_t count) {
   return trials;
 }
 
+std::vector<Trial> easy_search_trials(uint64_t seed) {
+  constexpr uint32_t kLength = 10;
+  core::Random random(seed, kLength);
+  std::vector<Trial> trials;
+  while (trials.size() < 4) {
+    std::vector<uint32_t> preferred(kLength);
+    for (uint32_t& state : preferred) state = random.below(2);
+    Case model(std::vector<uint32_t>(kLength, 2));
+    for (uint32_t first = 0; first + 1 < kLength; ++first) {
+      std::vector<double> values;
+      for (uint32_t entry = 0; entry < 4; ++entry) {
+        const int agreeing = (entry / 2 == preferred[first] ? 1 : 0) + (entry % 2 == preferred[first + 1] ? 1 : 0);
+        values.push_back(std::exp(agreeing + 0.2 * random.uniform()));
+      }
+      model.add_factor({first, first + 1}, values);
+    }
+    trials.push_back({std::move(model), random()});
+  }
+  return trials;
+}
+
 std::vector<Trial> large_trials(uint64_t seed) {
   std::vector<Trial> trials;
   for (const auto& [rows, columns] : {std::pair{5, 6}, {6, 6}, {17, 17}, {21, 21}}) {

@@ -25,6 +25,9 @@ std::vector<Trial> small_trials(uint64_t seed, size_t count, Traits traits, uint
 // Half of them have evidence that a factor forbids, and the rest have factors that contradict each other.
 std::vector<Trial> impossible_trials(uint64_t seed, size_t count);
 
+// Binary chains in which each variable much prefers one state, though only the tables of its pairs say so.
+std::vector<Trial> easy_search_trials(uint64_t seed);
+
 // Too large for brute force. For each usual algorithm, one of them takes long or needs much memory.
 std::vector<Trial> large_trials(uint64_t seed);
 

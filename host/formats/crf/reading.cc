@@ -19,9 +19,14 @@ void for_each_key(Reading& reading, const Visit& visit) {
   visit("unknown_label", reading.unknown_label);
   visit("template", reading.template_text);
   visit("column_count", reading.column_count);
+  visit("label_column", reading.label_column);
+  visit("has_tabs", reading.has_tabs);
+  visit("keeps_spaces", reading.keeps_spaces);
   visit("targets", reading.targets);
   visit("numeric_columns", reading.numeric_columns);
   visit("text_columns", reading.text_columns);
+  visit("missing", reading.missing);
+  visit("values", reading.values);
 }
 
 [[noreturn]] void refuse_reading() {
@@ -50,6 +55,8 @@ CrfReading CrfReading::choose(const std::filesystem::path& data, const CrfFileOp
   if ((reading.format == "table") == options.targets.empty()) {
     throw Error(MRF_INVALID, "a table needs targets, the columns to predict, and no other format takes them");
   }
+  if (options.label_column && reading.format != "columns") throw Error(MRF_INVALID, "only columns take a label column");
+  reading.label_column = options.label_column.value_or(kLastColumn);
   if (!options.unknown_label.empty()) reading.unknown_label = options.unknown_label;
   reading.targets = options.targets;
   if (reading.format == "columns") {
@@ -76,7 +83,7 @@ CrfReading CrfReading::from_text(std::string_view text) {
   const auto take = [&]<class Value>(const char* key, Value& value) {
     const auto found = stored.find(key);
     if (found == stored.end()) return;
-    if (std::is_integral_v<Value> && !found->is_number_unsigned()) refuse_reading();
+    if (std::is_same_v<Value, size_t> && !found->is_number_unsigned()) refuse_reading();
     try {
       found->get_to(value);
     } catch (const nlohmann::json::exception&) {
@@ -88,7 +95,7 @@ CrfReading CrfReading::from_text(std::string_view text) {
   if (version > kReadingVersion) {
     throw Error(MRF_UNSUPPORTED, "the model reads files in a way that this release does not know; upgrade mrfkit");
   }
-  CrfReading reading{.settled = true};
+  CrfReading reading{.settled = true, .keeps_spaces = false};
   for_each_key(reading, take);
   if (version == 0 || (reading.format == "columns" && reading.column_count == 0)) refuse_reading();
   return reading;

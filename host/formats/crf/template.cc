@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstring>
 
@@ -30,6 +31,18 @@ bool take_integer(std::string_view& text, Integer& value) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   text.remove_prefix(end - text.data());
   return error == std::errc();
+}
+
+// x[-1,0] by itself. As in suffix[-2,0], or with "=" after it, it is a part of a name.
+bool has_macro_without_percent(std::string_view text) {
+  for (size_t at = text.find("x["); at != text.npos; at = text.find("x[", at + 1)) {
+    const std::string_view rest = text.substr(at);
+    const size_t end = std::min(rest.find(']'), rest.size() - 1);
+    const bool ends_word =
+        at > 1 && (std::isalpha(static_cast<unsigned char>(text[at - 1])) != 0 || text[at - 1] == '_');
+    if (!ends_word && rest.find(',') < end && !rest.substr(end).starts_with("]=")) return true;
+  }
+  return false;
 }
 
 char* copy_blocks(const char* from, size_t length, char* to) {
@@ -75,7 +88,7 @@ CrfTemplate::Rule CrfTemplate::parse(std::string_view text, uint64_t line) const
   Rule rule{line, {}};
   while (!text.empty()) {
     const std::string_view literal = text.substr(0, text.find('%'));
-    if (literal.find("x[") != literal.npos && literal.find(',') != literal.npos) {
+    if (has_macro_without_percent(literal)) {
       throw files::line_error(name_, line,
                               fmt::format("a macro starts with %, as in %x[-1,0], but found \"{}\"", literal));
     }
@@ -98,15 +111,15 @@ CrfTemplate::Rule CrfTemplate::parse(std::string_view text, uint64_t line) const
   return rule;
 }
 
-void CrfTemplate::check_columns(size_t label_column, const std::string& data) const {
+void CrfTemplate::check_columns(size_t column_count, size_t label_column, const std::string& data) const {
   for (const std::vector<Rule>* rules : {&unigrams_, &bigrams_}) {
     for (const Rule& rule : *rules) {
       for (const Piece& piece : rule.pieces) {
-        if (!piece.has_cell || piece.column < label_column) continue;
+        if (!piece.has_cell || (piece.column < column_count && piece.column != label_column)) continue;
         throw files::line_error(name_, rule.line,
-                                fmt::format("it names column {}, but the last column of {}, counted from 0, is {} and "
-                                            "holds the label",
-                                            piece.column, data, label_column));
+                                fmt::format("it names column {}, but the last column of {}, counted from 0, is {}, and "
+                                            "column {} holds the label",
+                                            piece.column, data, column_count - 1, label_column));
       }
     }
   }

@@ -28,8 +28,8 @@ class CrfTemplate {
   // Messages call it by `name`.
   CrfTemplate(std::string_view text, std::string name);
 
-  // Throws if it names a column from this one on, which is the label's in `data`.
-  void check_columns(size_t label_column, const std::string& data) const;
+  // Throws if it names the label's column, or one that `data` lacks.
+  void check_columns(size_t column_count, size_t label_column, const std::string& data) const;
 
   // Sets the input's counts and attributes, which are valid until the next call.
   void expand(const Sentence& sentence, mrf_crf_input& input);

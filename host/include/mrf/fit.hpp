@@ -51,6 +51,7 @@ struct FitOptions {
   std::string method = {};  // Short for the setting "method".
   std::optional<Rows> held_out = {};
   std::optional<Model> warm_start = {};
+  std::optional<uint64_t> restarts = {};  // Short for the setting "restarts".
 };
 
 struct Fitted {
@@ -61,6 +62,7 @@ struct Fitted {
 inline Fitted fit(const Host& host, const Model& model, const Rows& rows, const FitOptions& options = {}) {
   TrainingOptions training = options.training;
   if (!options.method.empty()) training.backend.settings.emplace_back("method", options.method);
+  if (options.restarts) training.backend.settings.emplace_back("restarts", std::to_string(*options.restarts));
   const CTrainingOptions c_training(training);
   const mrf_rows data = c_rows(rows, model);
   const mrf_rows held_out = options.held_out ? c_rows(*options.held_out, model) : mrf_rows{};

@@ -1,4 +1,5 @@
 #include "host/python/binding/call.h"
+#include "core/fork_safe_mutex.h"
 
 #include <mutex>
 #include <utility>
@@ -11,8 +12,8 @@ constexpr std::chrono::milliseconds kPollPeriod(50);
 constexpr size_t kMostHeldMessages = 1000;
 
 struct HeldMessages {
-  std::mutex mutex;
   std::vector<std::pair<mrf_log_level, std::string>> list;
+  core::ForkSafeMutex mutex;
 };
 
 // Never destroyed, since compiled code may still be running as the process exits.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <optional>
 #include <thread>
 #include <type_traits>
 
@@ -39,6 +40,21 @@ class Call {
         throw;
       }
     }
+  }
+
+  // The same, but if the work has a value to give after Ctrl-C, it returns that and leaves the exception in
+  // `interrupt`.
+  template <class Body>
+  std::invoke_result_t<Body> run_past_interrupt(const Body& body, nb::object& interrupt) {
+    std::optional<std::invoke_result_t<Body>> value;
+    interrupt = nb::none();
+    try {
+      run([&] { value.emplace(body()); });
+    } catch (const nb::python_error& error) {
+      if (!value || !error.matches(PyExc_KeyboardInterrupt)) throw;
+      interrupt = nb::borrow(error.value());
+    }
+    return std::move(*value);
   }
 
   // Runs `body` with the GIL, from any thread.

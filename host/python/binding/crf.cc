@@ -26,8 +26,9 @@ nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, uint64
   Call call(progress);
   const CrfOptions options = {
       watched_by(call, training, on_iteration), all_pairs, min_count, structure, held_out, warm_start};
-  const TrainedCrf trained = call.run([&] { return train_crf(host, data, options); });
-  return nb::make_tuple(trained.model, describe_report(trained.report, training));
+  nb::object interrupt;
+  const TrainedCrf trained = call.run_past_interrupt([&] { return train_crf(host, data, options); }, interrupt);
+  return nb::make_tuple(trained.model, describe_report(trained.report, training), interrupt);
 }
 
 // Each is an attribute, the targets and labels of its one or two nodes, and a value.
@@ -65,8 +66,11 @@ void evaluate_input(CrfEvaluation& evaluation, CrfTagger& tagger, const mrf_crf_
 
 void open_file(CrfFile* file, const std::filesystem::path& path, const std::string& format,
                const std::filesystem::path& template_path, const Names& targets, const std::string& unknown_label,
-               const std::string& reading) {
-  new (file) CrfFile(path, {format, template_path, targets, unknown_label, reading});
+               const std::string& reading, const std::string& separator, const std::vector<uint64_t>& skipped_lines,
+               const Names& missing, std::optional<uint32_t> label_column) {
+  if (separator.size() > 1) throw Error(MRF_INVALID, "the separator must be one character, such as a space");
+  const TableDialect dialect = {separator[0], skipped_lines, missing};
+  new (file) CrfFile(path, {format, template_path, targets, unknown_label, reading, dialect, label_column});
 }
 
 nb::dict describe_scores(CrfEvaluation& evaluation, const CrfTagger& tagger) {
@@ -86,7 +90,9 @@ void bind_crf(nb::module_& module) {
       .def(nb::init<mrf_crf_shape, nb::handle, Labels, double>());
   nb::class_<CrfData>(module, "CrfData").def(nb::init<mrf_crf_shape, const Names&>()).def("add", &CrfData::add);
   nb::class_<CrfFile>(module, "CrfFile")
-      .def("__init__", open_file)
+      .def("__init__", open_file, "path"_a, "format"_a, "template"_a, "targets"_a, "unknown_label"_a, "reading"_a,
+           "separator"_a, "skip_lines"_a, "missing"_a, "label_column"_a.none())
+      .def("warnings", &CrfFile::warnings)
       .def("next", &CrfFile::next, nb::rv_policy::reference_internal)
       .def("read_all", &CrfFile::read_all, Unlocked())
       .def("reading", &CrfFile::reading);

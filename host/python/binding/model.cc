@@ -1,4 +1,5 @@
 // Python hands a snapshot of its model to every call that releases the GIL, so other threads may go on changing it.
+#include "host/formats/model_checks.h"
 #include "host/python/binding/names.h"
 #include "mrf/formats.hpp"
 
@@ -7,9 +8,9 @@ namespace {
 
 using Path = std::filesystem::path;
 
-nb::list variable_names(const Model& model) {
+nb::list variable_names(const Model& model, uint32_t first) {
   nb::list names;
-  for (uint32_t variable = 0; variable < model.graph().variable_count; ++variable) {
+  for (uint32_t variable = first; variable < model.graph().variable_count; ++variable) {
     names.append(model.variable_name(variable));
   }
   return names;
@@ -24,15 +25,34 @@ nb::list state_names(const Model& model, uint32_t variable) {
   return names;
 }
 
-nb::list factors(const Model& model) {
+nb::list factors(const Model& model, uint32_t first) {
   const Graph graph = model.graph();
   nb::list all;
-  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+  for (uint32_t factor = first; factor < graph.factor_count; ++factor) {
     const Scope scope = graph.scope(factor);
     all.append(nb::make_tuple(std::vector(scope.begin(), scope.end()), graph.factor_tables[factor]));
   }
   return all;
 }
+
+// A tuple that gains items at its end. While nobody else holds it, that takes no copy.
+class GrowingTuple {
+ public:
+  size_t size() const { return items_.size(); }
+
+  // `added` are the items from `first` on. Another thread may have brought them already.
+  nb::tuple extended(size_t first, const nb::list& added) {
+    if (first != size() || added.size() == 0) return items_;
+    if (Py_REFCNT(items_.ptr()) > 1) return items_ = nb::steal<nb::tuple>((items_ + nb::tuple(added)).release());
+    PyObject* grown = std::exchange(items_, nb::tuple()).release().ptr();
+    if (_PyTuple_Resize(&grown, static_cast<Py_ssize_t>(first + added.size())) != 0) throw nb::python_error();
+    for (const nb::handle item : added) PyTuple_SET_ITEM(grown, first++, item.inc_ref().ptr());
+    return items_ = nb::steal<nb::tuple>(grown);
+  }
+
+ private:
+  nb::tuple items_;
+};
 
 std::vector<uint32_t> shape_of(const Graph& graph, Scope scope) {
   std::vector<uint32_t> shape;
@@ -72,12 +92,21 @@ void bind_parameters(nb::class_<Model>& type) {
       .def("to_tables", &Model::to_tables);
 }
 
+std::pair<Model, Names> read_with_warnings(const Path& path) {
+  Names warnings;
+  Model model = read_model_with_warnings(path, warnings);
+  return {std::move(model), std::move(warnings)};
+}
+
 void bind_files(nb::class_<Model>& type) {
-  type.def_static("read", read_model, nb::call_guard<nb::gil_scoped_release>())
+  type.def_static("read", read_with_warnings, nb::call_guard<nb::gil_scoped_release>())
       .def("write", write_model, nb::call_guard<nb::gil_scoped_release>())
       .def_static("from_bytes", [](const nb::bytes& bytes) { return Model::from_bytes(view_of(bytes)); })
       .def("to_bytes", [](const Model& model) { return to_bytes(model.to_bytes()); })
       .def("read_evidence", [](const Model& model, const Path& path) { return to_numpy(read_evidence(model, path)); })
+      .def("read_query", read_query)
+      .def("doubt_about_conditionals",
+           [](const Model& model) { return formats::doubt_about_conditionals(model, formats::Child::kFirst); })
       .def("write_evidence", [](const Model& model, const Path& path, const Array<const int32_t>& evidence) {
         write_evidence(model, path, vector_of(evidence));
       });
@@ -86,6 +115,10 @@ void bind_files(nb::class_<Model>& type) {
 }  // namespace
 
 void bind_model(nb::module_& module) {
+  nb::class_<GrowingTuple>(module, "GrowingTuple")
+      .def(nb::init<>())
+      .def("__len__", &GrowingTuple::size)
+      .def("extended", &GrowingTuple::extended);
   nb::class_<Model> type(module, "Model");
   type.def(nb::init<>())
       .def("copy", [](const Model& model) { return model; })

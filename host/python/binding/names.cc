@@ -31,6 +31,20 @@ Names names_of(nb::handle values) {
   return names;
 }
 
+// NaN and NaT differ from themselves. pandas.NA and numpy.ma.masked answer any comparison with themselves.
+bool is_gap(nb::handle value) {
+  if (PyUnicode_Check(value.ptr()) || PyLong_Check(value.ptr())) return false;
+  if (value.is_none()) return true;
+  const auto compared = [&](int relation) {
+    const nb::object outcome = nb::steal(PyObject_RichCompare(value.ptr(), value.ptr(), relation));
+    if (!outcome.is_valid()) throw nb::python_error();
+    return outcome;
+  };
+  const nb::object differs = compared(Py_NE);
+  if (differs.is(value)) return compared(Py_EQ).is(value);
+  return !nb::hasattr(differs, "__len__") && static_cast<bool>(nb::bool_(differs));
+}
+
 Assignment observed_states(const Model& model, nb::handle mapping) {
   const nb::object pairs = nb::steal(PyMapping_Items(mapping.ptr()));
   if (!pairs.is_valid()) throw nb::python_error();
@@ -38,7 +52,7 @@ Assignment observed_states(const Model& model, nb::handle mapping) {
   evidence.reserve(nb::len(pairs));
   for (const nb::handle pair : nb::borrow<nb::list>(pairs)) {
     const auto [variable, state] = nb::cast<std::pair<nb::object, nb::object>>(pair);
-    if (!state.is_none()) evidence.emplace_back(name_of(variable), name_of(state));
+    if (!is_gap(state)) evidence.emplace_back(name_of(variable), name_of(state));
   }
   return model.observe(evidence);
 }
@@ -46,6 +60,7 @@ Assignment observed_states(const Model& model, nb::handle mapping) {
 void bind_names(nb::module_& module) {
   using namespace nb::literals;
   module.def("name_of", name_of, "value"_a.none());
+  module.def("is_gap", is_gap, "value"_a.none());
   module.def("names_of", names_of, "values"_a.none());
 }
 

@@ -11,7 +11,10 @@ std::string name_of(nb::handle value);
 // A lone string is one name.
 Names names_of(nb::handle values);
 
-// From a mapping of variables to states, where None is not seen.
+// None, NaN, or what pandas or numpy has in place of a value.
+bool is_gap(nb::handle value);
+
+// From a mapping of variables to states, where a gap is not seen.
 Assignment observed_states(const Model& model, nb::handle mapping);
 
 }  // namespace mrf::python

@@ -60,7 +60,13 @@ void issue_warnings(const AnyResult& result) {
 Answer run_query(const SharedSession& session, const OwnedRequest& owned, nb::handle progress) {
   Call call(progress);
   const Request request = owned.watched_by(call);
-  Result result = call.run([&] { return session.run(request); });
+  nb::object interrupt;
+  Result result = call.run_past_interrupt([&] { return session.run(request); }, interrupt);
+  // Ctrl-C is how one ends a search and takes its best. Any other query is abandoned.
+  if (!interrupt.is_none() && (request.outputs != MRF_BEST || result.quality() != MRF_UNCONVERGED)) {
+    PyErr_SetObject(PyExc_KeyboardInterrupt, interrupt.ptr());
+    throw nb::python_error();
+  }
   issue_warnings(result);
   // Without `maximised`, an assignment is listed in the model's order.
   return {{.joints = request.joints, .best_count = request.best_count}, std::move(result)};

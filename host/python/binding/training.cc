@@ -28,8 +28,9 @@ nb::tuple fit_rows(const Host& host, const Model& model, const Rows& rows, const
                               .method = method,
                               .held_out = held_out,
                               .warm_start = warm_start};
-  Fitted fitted = call.run([&] { return fit(host, model, rows, options); });
-  return nb::make_tuple(std::move(fitted.model), describe_report(fitted.report, training));
+  nb::object interrupt;
+  Fitted fitted = call.run_past_interrupt([&] { return fit(host, model, rows, options); }, interrupt);
+  return nb::make_tuple(std::move(fitted.model), describe_report(fitted.report, training), interrupt);
 }
 
 nb::dict score_rows(const Host& host, const Model& model, const Rows& rows, bool pseudo, bool allow_impossible,

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/fork_safe_mutex.h"
 #include "host/python/binding/batch.h"
 #include "xla/ffi/api/ffi.h"
 
@@ -29,8 +30,8 @@ class KeptSessions {
   }
 
  private:
-  std::mutex mutex_;
   std::vector<std::shared_ptr<SharedSession>> sessions_;
+  core::ForkSafeMutex mutex_;
 };
 
 KeptSessions& kept = *new KeptSessions();

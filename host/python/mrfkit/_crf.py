@@ -1,5 +1,6 @@
 """Conditional random fields, on sequences, graphs and tables."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -17,7 +18,7 @@ from mrfkit._errors import warn_of
 from mrfkit._host import FilePath, Host, backend_options, default_host
 from mrfkit._model import Model, model_of
 from mrfkit._queries import Progress
-from mrfkit._training import Report, report_of, training_arguments
+from mrfkit._training import Report, report_of, training_arguments, unless_interrupted
 
 
 class Crf:
@@ -49,7 +50,7 @@ class Crf:
 
     def tag(
         self,
-        inputs: Iterable[Input] | FilePath,
+        inputs: Iterable[Input] | FilePath | CrfFile,
         *,
         best_count: int = 1,
         probabilities: bool = False,
@@ -59,7 +60,7 @@ class Crf:
         progress: Progress | None = None,
         **options: Any,
     ) -> list[Tagging]:
-        """Labels each input. A file is read as the one that the model was trained on was.
+        """Labels each input. A file is read as the one that the model was trained on was; a CrfFile may add its dialect.
 
         `fixed` gives labels to keep, and all probabilities are then given those. `options` are the keywords of
         `Session`. Attributes that training never saw are ignored.
@@ -73,7 +74,7 @@ class Crf:
 
     def evaluate(
         self,
-        inputs: Iterable[Input] | FilePath,
+        inputs: Iterable[Input] | FilePath | CrfFile,
         labels: Iterable[Labels] | None = None,
         *,
         seed: int = 0,
@@ -81,7 +82,7 @@ class Crf:
         **options: Any,
     ) -> Evaluation:
         """Tags the inputs as `tag` does, and compares the result with the labels. A file has its own."""
-        if labels is None and not isinstance(inputs, str | os.PathLike):
+        if labels is None and not isinstance(inputs, str | os.PathLike | CrfFile):
             raise TypeError("inputs in memory need their labels")
         evaluation, tagger, seed = _core.CrfEvaluation(), self._tagger(**options), whole(seed, "seed")
         self._apply(lambda item: evaluation.add(tagger, item, seed), inputs, labels, progress)
@@ -119,22 +120,24 @@ class Crf:
     def _apply(
         self,
         action: Callable[[_core.CrfInput], T],
-        inputs: Iterable[Input] | FilePath,
+        inputs: Iterable[Input] | FilePath | CrfFile,
         labels: Iterable[Labels] | None,
         progress: Progress | None,
     ) -> list[T | None]:
-        if not isinstance(inputs, str | os.PathLike):
+        if not isinstance(inputs, str | os.PathLike | CrfFile):
             items = list(inputs)
             results = apply_to_inputs(action, self._native.shape(), self.targets, items, labels)
             return _collected(results, len(items), progress)
         if labels is not None:
             raise TypeError("a file takes no labels besides its own")
+        file, reading = inputs if isinstance(inputs, CrfFile) else CrfFile(inputs), self._native.reading()
         # Counting takes a reading of its own, which a pipe would not allow.
-        count = sum(1 for _ in self._read(inputs)) if progress is not None and os.path.isfile(inputs) else 0
-        return _collected(map(action, self._read(inputs)), count, progress)
-
-    def _read(self, path: FilePath) -> Iterable[_core.CrfInput]:
-        return iter(CrfFile(path)._open(self._native.reading()).next, None)
+        counts = progress is not None and os.path.isfile(file.path)
+        count = sum(1 for _ in iter(file._open(reading).next, None)) if counts else 0
+        reader = file._open(reading)
+        answers: list[T | None] = _collected(map(action, iter(reader.next, None)), count, progress)
+        warn_of(reader.warnings())
+        return answers
 
 
 class TrainedCrf(NamedTuple):
@@ -170,15 +173,17 @@ def train_crf(
             raise TypeError("a CrfFile takes no labels, targets or sample_weight, and is held out by a path")
         file = inputs._open()
         data = file.read_all()
-        watched = None if held_out is None else CrfFile(held_out)._open(file.reading()).read_all()
+        other = None if held_out is None else dataclasses.replace(inputs, path=held_out)._open(file.reading())
+        watched = None if other is None else other.read_all()
+        doubts = file.warnings() + ([] if other is None else other.warnings())
     elif labels is None or isinstance(held_out, str | os.PathLike):
         raise TypeError("inputs in memory need their labels, and so do those held out; for a file, give a CrfFile")
     else:
         items, names = list(inputs), names_of(targets)
         shape = TABLE if names else GRAPH if items and isinstance(items[0], Graph) else SEQUENCE
-        data = _data(shape, names, items, labels, sample_weight)
+        data, doubts = _data(shape, names, items, labels, sample_weight), []
         watched = None if held_out is None else _data(shape, names, held_out[0], held_out[1], None)
-    model, report = _core.train_crf(
+    model, report, interrupt = _core.train_crf(
         (host or default_host())._native,
         data,
         bool(all_pairs),
@@ -188,7 +193,8 @@ def train_crf(
         None if warm_start is None else warm_start._native,
         *training_arguments(l1=l1, l2=l2, **options),
     )
-    return TrainedCrf(Crf(model), report_of(report))
+    report["warnings"] = doubts + report["warnings"]
+    return unless_interrupted(TrainedCrf(Crf(model), report_of(report)), interrupt)
 
 
 def load_crf(path: FilePath) -> Crf:

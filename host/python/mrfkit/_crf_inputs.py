@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from numpy.typing import ArrayLike
 
 from mrfkit import _core
-from mrfkit._arrays import sample_weights
+from mrfkit._arrays import sample_weights, whole
 from mrfkit._core import name_of, names_of
 from mrfkit._host import FilePath
 
@@ -16,7 +16,7 @@ Features = Mapping[str, Any] | Iterable[str]
 """A list of names, or a dict. There a number is the attribute's value, and a text makes the attribute "key:text"."""
 
 Labels = Iterable[object]
-"""A label for each node, or None where it is unknown."""
+"""A label for each node, or None, NaN or pandas.NA where it is unknown."""
 
 SEQUENCE, TABLE, GRAPH = 1, 2, 3
 
@@ -47,11 +47,24 @@ class CrfFile:
     template: FilePath | None = None
     targets: Sequence[str] = ()
     unknown_label: str | None = None
+    label_column: int | None = None
+    missing: Sequence[str] = ()
+    separator: str | None = None
+    skip_lines: Sequence[int] = ()
 
     def _open(self, reading: str = "") -> _core.CrfFile:
         os.stat(self.path)
         return _core.CrfFile(
-            self.path, self.format or "", self.template or "", names_of(self.targets), self.unknown_label or "", reading
+            self.path,
+            self.format or "",
+            self.template or "",
+            names_of(self.targets),
+            self.unknown_label or "",
+            reading,
+            self.separator or "",
+            [whole(line, "a line to skip", 1) for line in self.skip_lines],
+            names_of(self.missing),
+            None if self.label_column is None else whole(self.label_column, "label_column", 0, 31),
         )
 
 
@@ -90,4 +103,4 @@ def _native_input(
 
 
 def _label(label: object) -> str | None:
-    return None if label is None or (isinstance(label, float) and label != label) else name_of(label)
+    return None if _core.is_gap(label) else name_of(label)

@@ -13,8 +13,8 @@ from mrfkit._host import Host, backend_options, default_host
 from mrfkit._model import Model, model_of
 from mrfkit._queries import Progress
 from mrfkit._result import Quality
-from mrfkit._snapshot import state_numbers
-from mrfkit._training import Report, report_of, training_arguments
+from mrfkit._snapshot import state_numbers, warn_of_spins
+from mrfkit._training import Report, report_of, training_arguments, unless_interrupted
 
 
 class Fitted(NamedTuple):
@@ -52,6 +52,7 @@ def fit(
     sample_weight: ArrayLike | None = None,
     held_out: Any = None,
     warm_start: Model | None = None,
+    restarts: int | None = None,
     host: Host | None = None,
     **options: Any,
 ) -> Fitted:
@@ -59,7 +60,8 @@ def fit(
 
     `data` is a DataFrame, or rows of state numbers. The structure is "independent", "chain", "tree" (Chow-Liu) or
     "pairs"; or a Model, which gives the variables, scopes, tying and zeros, and is left as it was. The method is
-    "lbfgs", "ipf", "pseudo" or "stochastic".
+    "lbfgs", "ipf", "pseudo" or "stochastic". With missing cells it keeps the best of `restarts` starts: by default one,
+    or up to 10 with a hidden variable.
 
     `options` are `trainer`, `tolerance`, `max_iterations`, `patience`, `seed`, `checkpoint`, `checkpoint_seconds`,
     `resume`, `progress`, `on_iteration`, and the keywords of `Session`. The time limit is for the whole job.
@@ -67,7 +69,9 @@ def fit(
     if not structure:
         raise ValueError("the structure is independent, chain, tree, pairs or a Model")
     model, name = (structure, "") if isinstance(structure, Model) else (_variables_of(data), structure)
-    fitted, report = _core.fit(
+    if restarts is not None:
+        options["settings"] = {**(options.get("settings") or {}), "restarts": whole(restarts, "restarts")}
+    fitted, report, interrupt = _core.fit(
         (host or default_host())._native,
         model._snapshot.native,
         _rows(model, data, sample_weight),
@@ -77,7 +81,7 @@ def fit(
         None if warm_start is None else warm_start._snapshot.native,
         *training_arguments(l1=l1, l2=l2, **options),
     )
-    return Fitted(model_of(fitted), report_of(report))
+    return unless_interrupted(Fitted(model_of(fitted), report_of(report)), interrupt)
 
 
 def score(
@@ -117,6 +121,7 @@ def _rows(model: Model, data: Any, sample_weight: ArrayLike | None) -> _core.Row
     else:
         states = model.encode(data)
     _check_is_table(states)
+    warn_of_spins(data)
     return _core.Rows(states, sample_weights(sample_weight, len(states), "rows"))
 
 

@@ -29,6 +29,6 @@ def variables_of_frame(frame: Any) -> _core.Model:
             table.states(place, column.cat.categories, are_categories=True)
         else:
             table.states(place, column.factorize(sort=True)[1])
-    model = table.make_variables(len(frame))
+    model = table.make_variables(len(frame), frame.iloc[:64, :64].to_numpy(object))
     warn_of(table.warnings())
     return model

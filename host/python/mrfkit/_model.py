@@ -20,7 +20,7 @@ from mrfkit._picture import network_svg
 from mrfkit._queries import Queries, Task
 from mrfkit._result import Result
 from mrfkit._single_queries import SingleQueries
-from mrfkit._snapshot import Evidence, Factor, Likelihoods, LogTables, ModelSnapshot
+from mrfkit._snapshot import Evidence, Factor, Likelihoods, LogTables, ModelSnapshot, named_factors
 
 if TYPE_CHECKING:
     import pandas
@@ -111,7 +111,8 @@ class Model:
     @property
     def variables(self) -> tuple[str, ...]:
         """Their names, in the order of the columns of every array of states."""
-        return self._snapshot.variables
+        known = len(self._variables)
+        return self._variables.extended(known, self._native.variable_names(known))
 
     @property
     def states(self) -> dict[str, tuple[str, ...]]:
@@ -121,7 +122,8 @@ class Model:
     @property
     def factors(self) -> tuple[Factor, ...]:
         """In the order in which they were added."""
-        return self._snapshot.factors
+        known = len(self._factors)
+        return self._factors.extended(known, named_factors(self._native, self.variables, known))
 
     @property
     def log_tables(self) -> list[Floats]:
@@ -197,6 +199,11 @@ class Model:
         pairs = zip(self._snapshot.states.items(), self._native.read_evidence(path), strict=True)
         return {name: states[state] for (name, states), state in pairs if state != UNOBSERVED}
 
+    def load_query(self, path: FilePath) -> list[str]:
+        """Reads the variables to maximise from a UAI query file."""
+        os.stat(path)
+        return [self.variables[variable] for variable in self._native.read_query(path)]
+
     def save_evidence(self, path: FilePath, evidence: Evidence) -> None:
         """Writes what `load_evidence` reads."""
         self._native.write_evidence(path, self.encode(evidence))
@@ -223,6 +230,8 @@ class Model:
 
     def _adopt(self, native: _core.Model) -> None:
         self._native = native
+        # A model only ever gains these, so reading them while it is built need not start again each time.
+        self._variables, self._factors = _core.GrowingTuple(), _core.GrowingTuple()
         self._edit()
 
     def _edit(self) -> _core.Model:
@@ -247,7 +256,9 @@ class Model:
 def load(path: FilePath) -> Model:
     """Reads a model from .json, .mrf, .uai, .fg or .bif, and .gz may follow."""
     os.stat(path)  # For the usual OSError.
-    return model_of(_core.Model.read(path))
+    native, warnings = _core.Model.read(path)
+    warn_of(warnings)
+    return model_of(native)
 
 
 def model_of(native: _core.Model) -> Model:

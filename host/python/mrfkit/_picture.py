@@ -16,7 +16,7 @@ def network_svg(snapshot: ModelSnapshot) -> str | None:
     """A line joins the variables that share a factor. A network too large to take in has no picture."""
     if not 0 < len(snapshot.variables) <= _MOST_VARIABLES:
         return None
-    factors = snapshot.native.factors()
+    factors = snapshot.native.factors(0)
     edges = sorted({pair for scope, _ in factors for pair in itertools.combinations(sorted(scope), 2)})
     labels = [_label(name) for name in snapshot.variables]
     radii = [10 + 3.5 * len(label) for label in labels]

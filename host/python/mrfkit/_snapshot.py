@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_last_axes, check_log_values, floats
+from mrfkit._errors import warn_of
 from mrfkit._frames import encode_frame
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class ModelSnapshot:
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
-        return tuple(self.native.variable_names())
+        return tuple(self.native.variable_names(0))
 
     @cached_property
     def states(self) -> dict[str, tuple[str, ...]]:
@@ -59,9 +60,7 @@ class ModelSnapshot:
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
-        return tuple(
-            Factor(scope=tuple(self.variables[v] for v in scope), table=table) for scope, table in self.native.factors()
-        )
+        return tuple(named_factors(self.native, self.variables))
 
     @cached_property
     def table_shapes(self) -> tuple[Shape, ...]:
@@ -113,11 +112,12 @@ class ModelSnapshot:
         """From a DataFrame, an array with a column for each variable, or a list of mappings."""
         if isinstance(rows, list | tuple) and all(hasattr(row, "items") for row in rows):
             return np.array([self.encode(row) for row in rows], np.int32).reshape(len(rows), len(self.variables))
-        if type(rows) is np.ndarray and rows.dtype == np.int32 and rows.shape[1:] == (len(self.variables),):
-            return np.array(rows, order="C")  # The library checks their range, and sooner.
-        states = self.encode(rows)
+        is_plain = type(rows) is np.ndarray and rows.dtype == np.int32 and rows.shape[1:] == (len(self.variables),)
+        states = np.array(rows, order="C") if is_plain else self.encode(rows)  # The library checks their range sooner.
         if states.ndim != 2:
             raise ValueError(f"rows need two axes, and these have the shape {states.shape}; for one row, use infer")
+        if len(states) >= 8:  # A few queries may well observe no state but 1.
+            warn_of_spins(rows)
         return states
 
     def likelihoods(self, given: Likelihoods, row_count: int | None = None) -> list[tuple[str, Floats]]:
@@ -156,6 +156,10 @@ class HasSnapshot(Protocol):
     def _snapshot(self) -> ModelSnapshot: ...
 
 
+def named_factors(native: _core.Model, variables: Sequence[str], first: int = 0) -> list[Factor]:
+    return [Factor(scope=tuple(variables[v] for v in scope), table=table) for scope, table in native.factors(first)]
+
+
 def _by_state(values: Any, states: Sequence[str], what: str) -> Floats:
     """A mapping, a Series or a DataFrame goes by the names of the states, not by their order."""
     named = {_core.name_of(key): column for key, column in values.items()}
@@ -165,11 +169,24 @@ def _by_state(values: Any, states: Sequence[str], what: str) -> Floats:
 
 
 def state_numbers(data: Any) -> NDArray[Any]:
-    """What is NaN or masked becomes -1. A plain array of integers has neither, and stays as it is."""
+    """What is NaN, None, NA or masked becomes -1. A plain array of integers has none, and stays as it is."""
     if isinstance(data, np.ndarray) and data.dtype.kind in "iu" and not np.ma.is_masked(data):
         return np.asarray(data)
-    numbers = floats(data, "the array of states")
+    cells = np.asarray(data)
+    if cells.dtype == object:
+        cells = np.where(np.vectorize(_core.is_gap, otypes=[bool])(cells), np.nan, cells)
+    numbers = floats(cells, "the array of states")
     return np.where(np.isnan(numbers) | np.ma.getmask(data), UNOBSERVED, numbers)
+
+
+def warn_of_spins(rows: Any) -> None:
+    """Takes rows of state numbers as they were given, since a gap that is NaN tells of no spins."""
+    if hasattr(rows, "columns") or len(rows) == 0:
+        return
+    if np.isin(state_numbers(rows[:16]), (-1, 1)).all() and np.isin(state_numbers(rows), (-1, 1)).all():
+        written = {cell for cell in set(np.ravel(rows).tolist()) if not _core.is_gap(cell)}
+        if written == {-1, 1}:
+            warn_of(["The rows have only -1 and 1, and -1 marks a gap. If they are spins, give (rows + 1) // 2."])
 
 
 def checked_table(values: ArrayLike, shape: Shape, what: str) -> Floats:

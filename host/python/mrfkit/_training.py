@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from mrfkit import _core
 from mrfkit._arrays import positive_or_unset, whole
@@ -10,6 +10,8 @@ from mrfkit._errors import warn_of
 from mrfkit._host import FilePath, backend_options
 from mrfkit._queries import Progress
 from mrfkit._result import Quality
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,3 +91,11 @@ def report_of(values: dict[str, Any]) -> Report:
     warn_of(values["warnings"])
     del values["converged"]  # It follows from the ending.
     return Report(**values)
+
+
+def unless_interrupted(result: T, interrupt: KeyboardInterrupt | None) -> T:
+    """After Ctrl-C, the exception's `result` has the best model so far."""
+    if interrupt is not None:
+        vars(interrupt)["result"] = result
+        raise interrupt
+    return result

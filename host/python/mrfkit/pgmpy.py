@@ -7,7 +7,7 @@ import numpy as np
 from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy.models import DiscreteMarkovNetwork
 
-from mrfkit._errors import UnsupportedError
+from mrfkit._errors import UnsupportedError, warn_of
 from mrfkit._model import Model
 
 __all__ = ["from_pgmpy", "to_pgmpy"]
@@ -16,7 +16,8 @@ __all__ = ["from_pgmpy", "to_pgmpy"]
 def from_pgmpy(network: Any) -> Model:
     """Converts a discrete Bayesian network, Markov network, factor graph or junction tree.
 
-    States match by name, in whatever order each factor lists them.
+    States match by name, in whatever order each factor lists them. It warns of a conditional table that does not sum
+    to 1.
     """
     factors = network.get_cpds() if hasattr(network, "get_cpds") else network.get_factors()
     states: dict[Any, list[Any]] = {}
@@ -37,6 +38,8 @@ def from_pgmpy(network: Any) -> Model:
     for factor in factors:
         orders = [[factor.name_to_no[variable][state] for state in states[variable]] for variable in factor.variables]
         model.add_factor(factor.variables, np.asarray(factor.values)[np.ix_(*orders)])
+    if hasattr(network, "get_cpds") and (doubt := model._native.doubt_about_conditionals()):
+        warn_of([doubt])
     return model
 
 

@@ -23,7 +23,7 @@ def compile_options() -> dict[str, Any]:
 def network(model: Model, backend: str = "auto", *, allow_approximate: bool = False) -> list[int]:
     """The structure of a model as the array of integers that the Stan functions take."""
     snapshot = model._snapshot
-    factors = snapshot.native.factors()
+    factors = snapshot.native.factors(0)
     description = [_NETWORK_VERSION, len(snapshot.variables), *snapshot.cardinalities.tolist(), len(factors)]
     for scope, table in factors:
         description += [table + 1, len(scope), *(variable + 1 for variable in scope)]

@@ -65,10 +65,10 @@ Description::Description(const proto::Plugin& message, std::string file)
                         .type = option.type(),
                         .name = option.name().c_str(),
                         .help = option.help().c_str(),
-                        .default_value = option.has_default_value() ? option.default_value().c_str() : nullptr,
+                        .default_value = option.given_default_case() != 0 ? option.default_value().c_str() : nullptr,
                         .minimum = option.minimum(),
                         .maximum = option.maximum(),
-                        .choices = option.has_choices() ? option.choices().c_str() : nullptr});
+                        .choices = option.given_choices_case() != 0 ? option.choices().c_str() : nullptr});
   }
   for (const mrf_option& option : options_) option_pointers_.push_back(&option);
   for (const std::string& id : message_->interfaces()) interfaces_.push_back(id.c_str());

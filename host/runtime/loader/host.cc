@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "core/units.h"
+#include "host/process/control_group.h"
 #include "host/runtime/call.h"
 #include "host/runtime/loader/location.h"
 #include "host/runtime/messages.h"
@@ -23,13 +24,19 @@ std::optional<uint32_t> position_of_file(const Plugins& plugins, const std::file
   return std::nullopt;
 }
 
+// More threads than a container's quota would only take turns at being stopped.
+uint32_t default_threads() {
+  return static_cast<uint32_t>(
+      std::min<double>(core::usable_cores(), std::ceil(process::control_group_limits().cores)));
+}
+
 }  // namespace
 
 Host::Host(const mrf_host_options& options)
     : log_data_(
           options.log_data, options.free_log_data != nullptr ? options.free_log_data : +[](void*) {}),
       log_(options.log),
-      executor_(options.threads),
+      executor_(options.threads > 0 ? options.threads : default_threads()),
       load_time_limit_(options.load_time_limit > 0 ? options.load_time_limit : 10) {
   if (options.threads > kMostThreads) {
     fail(MRF_INVALID, "{} threads are past the limit of {}", options.threads, kMostThreads);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/executor.h"
+#include "core/fork_safe_mutex.h"
 #include "host/runtime/loader/plugin.h"
 #include "mrf/host.h"
 
@@ -69,10 +70,14 @@ class Host {
   mutable std::mutex log_mutex_;
   mutable std::shared_mutex reload_mutex_;
 
-  mutable std::mutex mutex_;  // For all below.
   Plugins plugins_;
   std::vector<std::shared_ptr<const Description>> retired_;  // Callers may still point into them.
   std::vector<std::weak_ptr<PluginUser>> users_;
+  // For those three.
+  mutable core::ForkSafeMutex mutex_{[this] {
+    core::renew(log_mutex_);
+    core::renew(reload_mutex_);
+  }};
 };
 
 }  // namespace mrf::runtime

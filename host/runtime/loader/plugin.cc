@@ -22,7 +22,7 @@ bool Plugin::provides(std::string_view interface_id) const {
 }
 
 const mrf_plugin* Plugin::entry() const {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(loading_);
   if (entry_ == nullptr) entry_ = at([&] { return file_.path; }, [&] { return file_.open(); });
   return entry_;
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/fork_safe_mutex.h"
 #include "host/runtime/loader/description.h"
 #include "host/runtime/loader/plugin_file.h"
 #include "mrf/plugin/context.hpp"
@@ -38,8 +39,9 @@ class Plugin {
  private:
   PluginFile file_;
   std::shared_ptr<const Description> description_;
-  mutable std::mutex mutex_;
   mutable const mrf_plugin* entry_ = nullptr;
+  mutable std::mutex loading_;  // It is held while a plugin's own code runs, which may fork.
+  core::ForkSafeMutex renewal_{[this] { core::renew(loading_); }};
 };
 
 }  // namespace mrf::runtime

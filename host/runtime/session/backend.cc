@@ -16,8 +16,8 @@ namespace {
 std::string excess(const Program& program, double seconds) {
   const auto memory_limit = static_cast<double>(program.problem().memory_limit);
   if (program.bytes() > memory_limit) {
-    return fmt::format("{} needs {} of memory and the limit is {}", program.name(), core::say_bytes(program.bytes()),
-                       core::say_bytes(memory_limit));
+    return fmt::format("{} needs {} of memory and the limit is {}", program.name(),
+                       core::say_bytes_needed(program.bytes()), core::say_bytes(memory_limit));
   }
   if (program.is_exact() && program.seconds() > seconds) {
     return fmt::format("{} would take too much time: {}", program.name(), core::say_seconds(program.seconds()));
@@ -126,8 +126,8 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
   context.log(MRF_LOG_DEBUG, fmt::format("auto: chose {}", best->name()));
   for (const Error& fault : faults) best->notes.warn(fmt::format("A backend was passed over: {}.", fault.what()));
   if (!best->is_exact()) {
-    best->notes.warn(fmt::format("The answer is approximate, from {}, because no exact backend fits: {}.", best->name(),
-                                 fmt::join(excesses.empty() ? refusals : excesses, "; ")));
+    best->notes.warn(fmt::format("{}, from {}, because no exact backend fits: {}.", core::kApproximateAnswer,
+                                 best->name(), fmt::join(excesses.empty() ? refusals : excesses, "; ")));
   }
   return best;
 }

@@ -5,34 +5,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 
+#include "host/process/control_group.h"
 #include "host/runtime/messages.h"
 
 namespace mrf::runtime {
 namespace {
 
-// The least limit on the process's control group and those above it. A file without a number sets none.
-uint64_t control_group_memory() {
-  uint64_t least = UINT64_MAX;
-  const auto read = [&](const std::filesystem::path& file) {
-    if (uint64_t limit = 0; std::ifstream(file) >> limit) least = std::min(least, limit);
-  };
-  read("/sys/fs/cgroup/memory/memory.limit_in_bytes");
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::")) continue;
-    std::filesystem::path folder = "/sys/fs/cgroup";
-    for (const auto& step : std::filesystem::path(line.substr(3)))
-      read((folder /= step.relative_path()) / "memory.max");
-  }
-  return least;
-}
-
 uint64_t usable_memory() {
-  static const uint64_t machine =
-      std::min<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), control_group_memory());
+  static const auto machine =
+      static_cast<uint64_t>(std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                                     process::control_group_limits().memory_bytes));
   uint64_t least = machine;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     if (rlimit limit{}; getrlimit(resource, &limit) == 0) least = std::min<uint64_t>(least, limit.rlim_cur);

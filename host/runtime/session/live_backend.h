@@ -1,6 +1,7 @@
 // The backend of a session or of a tagger, which may be replaced while queries run.
 #pragma once
 
+#include "core/fork_safe_mutex.h"
 #include "host/runtime/session/backend.h"
 
 namespace mrf::runtime {
@@ -31,8 +32,8 @@ class LiveBackend : public PluginUser {
 
   std::shared_ptr<const Host> host_;
   Adapt adapt_;
-  mutable std::mutex mutex_;
   std::shared_ptr<Programs> programs_;
+  mutable core::ForkSafeMutex mutex_;
 };
 
 }  // namespace mrf::runtime

@@ -13,7 +13,7 @@ namespace {
 void check_answer_size(double bytes, uint64_t memory_limit) {
   if (bytes <= static_cast<double>(memory_limit)) return;
   fail(MRF_TOO_LARGE, "the answer needs {} of memory and the limit is {}; ask for less at a time",
-       core::say_bytes(bytes), core::say_bytes(static_cast<double>(memory_limit)));
+       core::say_bytes_needed(bytes), core::say_bytes(static_cast<double>(memory_limit)));
 }
 
 }  // namespace

@@ -44,6 +44,7 @@ void choose_program(core::Signature& signature, const int32_t* evidence, Program
 void answer_query(const core::Lease& lease, const mrf_query& query, Context context, mrf_result& result) {
   result.prepare(query, lease.program());
   lease.run(context, query, result.answer, result.notes);
+  if (!lease.program().is_exact()) core::withdraw_approximation(result.notes.warnings, result.answer.quality);
 }
 
 // The rows of a request as the execution layer takes them, with the tables of its likelihoods last.
@@ -171,8 +172,7 @@ void Session::infer_many(const mrf_batch_request& request, mrf_result& result) c
   asked.workload.batch_size = core::kUsualBatchSize;
   const core::BatchOptions options = {.marginals_of = queried, .row_time_limit = budget.time_limit, .stage = "rows"};
   mrf_batch_answer& answer = result.batch_answer;
-  const Call call(backend_->host(), request.monitor,
-                  budget.time_limit * static_cast<double>(std::max<size_t>(row_count, 1)));
+  const Call call(backend_->host(), request.monitor, budget.time_limit, std::max<size_t>(row_count, 1));
   const core::Digest digest = call.run([&] {
     return core::run_batch(programs->cache, asked, BatchOfRequest(request, model_), options, answer, call.context());
   });
@@ -189,7 +189,7 @@ void Session::infer_many(const mrf_batch_request& request, mrf_result& result) c
     std::memmove(answer.counts + row * entries, answer.counts + row * shape.counts, entries * sizeof(double));
   }
   result.backend = digest.backends();
-  result.notes.warnings = digest.warnings();
+  result.notes.warnings = digest.warnings(answer.quality);
 }
 
 mrf_estimate Session::estimate(const mrf_request& request) const {

@@ -1,6 +1,7 @@
 // A query's way through the host: find the signature of its program, lease a state, and run it.
 #pragma once
 
+#include "core/fork_safe_mutex.h"
 #include "host/runtime/model/model.h"
 #include "host/runtime/session/live_backend.h"
 #include "host/runtime/session/result.h"
@@ -33,8 +34,8 @@ class Session {
   std::shared_ptr<const core::Structure> structure_;
   std::shared_ptr<LiveBackend> backend_;
 
-  mutable std::mutex mutex_;
   mutable core::StructureIndex<std::vector<uint32_t>> with_likelihoods_;  // By their variables.
+  mutable core::ForkSafeMutex mutex_;
 };
 
 }  // namespace mrf::runtime

@@ -37,14 +37,12 @@ TEST(TableStates, OrdersStatesAsAsked) {
   EXPECT_EQ(column_of(cells, StateOrder::kDeclared), std::pair(Names{"2", "NA", "10", "1"}, Assignment{0, 1, 2, 3, 0}));
 }
 
-TEST(TableStates, LooksForMistakesOnlyIfAsked) {
-  for (const bool looks : {false, true}) {
-    Names warnings;
-    TableStates table({"c"}, {.looks_for_mistakes = looks}, warnings);
-    for (const char* cell : {"Yes", "yes"}) table.state_of(table.columns()[0], cell);
-    table.make_variables(2, {}, warnings);
-    EXPECT_EQ(warnings.size(), looks ? 1U : 0U);
-  }
+TEST(TableStates, LooksForMistakesInATableThatIsNoFile) {
+  Names warnings;
+  TableStates table({"c"}, {}, warnings);
+  for (const char* cell : {"Yes", "yes"}) table.state_of(table.columns()[0], cell);
+  table.make_variables(2, {}, warnings);
+  EXPECT_EQ(warnings.size(), 1U);
 }
 
 TEST(TableStates, AVariableWithNoColumnIsAnErrorIfThereIsARemedy) {

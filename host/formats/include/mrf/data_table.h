@@ -3,6 +3,7 @@
 #define MRF_DATA_TABLE_H
 
 #include "mrf/fit.h"
+#include "mrf/table_dialect.h"
 
 /* Without a model, a column with more distinct values is refused: it is an id or a measurement. */
 enum { MRF_MAX_COLUMN_STATES = 1000 };
@@ -22,7 +23,8 @@ typedef struct mrf_data_table_options {
   const char* const* hidden;
   uint32_t hidden_count;
 
-  int32_t keeps_order; /* Non-zero fills `merged_into`, which takes memory for each row of the file. */
+  int32_t keeps_order;              /* Non-zero fills `merged_into`, which takes memory for each row of the file. */
+  const mrf_table_dialect* dialect; /* May be NULL. */
 } mrf_data_table_options;
 
 /* Made by the library, and freed with all that it points to. */
@@ -36,8 +38,8 @@ typedef struct mrf_data_table {
   uint32_t warning_count;
 } mrf_data_table;
 
-/* The first row names the columns. An empty cell, "?" or "NA" is missing, unless the model has a state of that name.
- * The file is read as a stream. `options` may be NULL. */
+/* The first row names the columns. An empty cell, "?", "NA" or "#NULL!" is missing, unless the model has a state of
+ * that name. The file is read as a stream. `options` may be NULL. */
 MRF_API mrf_status mrf_formats_read_data_table(const char* path, const mrf_data_table_options* options,
                                                mrf_data_table** table);
 MRF_API void mrf_data_table_free(mrf_data_table* table);

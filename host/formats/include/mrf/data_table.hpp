@@ -6,6 +6,7 @@
 
 #include "mrf/data_table.h"
 #include "mrf/fit.hpp"
+#include "mrf/table_dialect.hpp"
 
 namespace mrf {
 
@@ -15,6 +16,7 @@ struct DataTableOptions {
   Names ignored = {};
   Names hidden = {};
   bool keeps_order = false;
+  TableDialect dialect = {};
 };
 
 struct DataTable {
@@ -38,6 +40,8 @@ inline DataTable read_data_table(const std::filesystem::path& path, const DataTa
   c_options.hidden = names.data() + options.ignored.size();
   c_options.hidden_count = options.hidden.size();
   c_options.keeps_order = options.keeps_order ? 1 : 0;
+  const CTableDialect dialect(options.dialect);
+  c_options.dialect = &dialect;
   const Handle<mrf_data_table, mrf_data_table_free> table(
       made<mrf_data_table*>(mrf_formats_read_data_table, path.c_str(), &c_options));
 

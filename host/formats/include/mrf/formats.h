@@ -18,6 +18,11 @@ enum {
 /* .json, .mrf, .uai, .fg or .bif. */
 MRF_API mrf_status mrf_formats_read_model(const char* path, mrf_model** model);
 
+/* The same, and it calls `warn` for what is probably a mistake, such as a conditional table that does not sum to 1. */
+MRF_API mrf_status mrf_formats_read_model_with_warnings(const char* path,
+                                                        void (*warn)(void* data, const char* sentence), void* data,
+                                                        mrf_model** model);
+
 /* .json, .mrf, .uai or .fg. `losses` may be NULL. */
 MRF_API mrf_status mrf_formats_write_model(const mrf_model* model, const char* path, mrf_losses* losses);
 
@@ -25,6 +30,10 @@ MRF_API mrf_status mrf_formats_write_model(const mrf_model* model, const char* p
  * to the names of states; any other is a UAI evidence file. */
 MRF_API mrf_status mrf_formats_read_evidence(const mrf_model* model, const char* path, int32_t* evidence);
 MRF_API mrf_status mrf_formats_write_evidence(const mrf_model* model, const char* path, const int32_t* evidence);
+
+/* A UAI query file, which lists the variables to maximise. `variables` has room for all of the model's. */
+MRF_API mrf_status mrf_formats_read_query(const mrf_model* model, const char* path, uint32_t* variables,
+                                          uint32_t* count);
 
 /* The tasks of the UAI competition, and the part of an answer that each one's result file holds. */
 typedef int32_t mrf_task;

@@ -17,6 +17,14 @@ inline Model read_model(const std::filesystem::path& path) {
   return Model::adopt(made<mrf_model*>(mrf_formats_read_model, path.c_str()));
 }
 
+// It adds to `warnings`.
+inline Model read_model_with_warnings(const std::filesystem::path& path, std::vector<std::string>& warnings) {
+  const auto add = [](void* list, const char* sentence) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(sentence);
+  };
+  return Model::adopt(made<mrf_model*>(mrf_formats_read_model_with_warnings, path.c_str(), +add, &warnings));
+}
+
 inline mrf_losses write_model(const Model& model, const std::filesystem::path& path) {
   return made<mrf_losses>(mrf_formats_write_model, model.get(), path.c_str());
 }
@@ -30,6 +38,12 @@ inline Assignment read_evidence(const Model& model, const std::filesystem::path&
 inline void write_evidence(const Model& model, const std::filesystem::path& path, const Assignment& evidence) {
   if (evidence.size() != model.graph().variable_count) throw Error(MRF_INVALID, "the evidence is for another model");
   check(mrf_formats_write_evidence(model.get(), path.c_str(), evidence.data()));
+}
+
+inline std::vector<uint32_t> read_query(const Model& model, const std::filesystem::path& path) {
+  std::vector<uint32_t> variables(model.graph().variable_count);
+  variables.resize(made<uint32_t>(mrf_formats_read_query, model.get(), path.c_str(), variables.data()));
+  return variables;
 }
 
 // What a result file holds: the task says which of the other three.

@@ -1,0 +1,148 @@
+#include "plugins/mle/random_start.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/graph/network.h"
+#include "core/graph/strides.h"
+#include "core/log_space.h"
+#include "core/random.h"
+#include "core/training/lbfgs.h"
+#include "plugins/mle/pseudo_likelihood.h"
+
+namespace mrf::mle {
+namespace {
+
+constexpr size_t kDrawnRows = 1000;
+constexpr double kSharpness = 3;  // The spread of a row's scores, against noise with a spread of about 1.
+constexpr int kFittingSteps = 30;
+
+// Rows that are drawn from the data by their weights, and then completed.
+class CompletedRows {
+ public:
+  CompletedRows(const Example& data, core::Random& random)
+      : data_(data), graph_(data.graph), incidence_(graph_), random_(random), scores_by_entry_(graph_.entry_total()) {
+    std::vector<double> bounds(data.row_count);
+    for (size_t row = 0; row < bounds.size(); ++row)
+      bounds[row] = (row > 0 ? bounds[row - 1] : 0) + data.row_weight(row);
+    for (size_t drawn = 0; drawn < kDrawnRows; ++drawn) {
+      const auto row =
+          std::lower_bound(bounds.begin(), bounds.end(), bounds.back() * random.uniform()) - bounds.begin();
+      std::ranges::copy(data.row(row), std::back_inserter(cells_));
+    }
+    for (double& score : scores_by_entry_) score = random.uniform() - 0.5;
+  }
+
+  bool has(uint32_t variable) const { return cells_[variable] >= 0; }
+
+  // A gap takes the state of the last row that has one there.
+  void fill_gaps() {
+    std::vector<int32_t> last(graph_.variable_count, MRF_UNOBSERVED);
+    for (size_t step = 0; step < 2 * cells_.size(); ++step) {
+      int32_t& cell = cells_[step % cells_.size()];
+      int32_t& before = last[step % last.size()];
+      cell = before = cell >= 0 ? cell : before;
+    }
+  }
+
+  // Random tables score each state by the neighbours that have theirs. Tables that are shared score alike everywhere.
+  void deal_out(uint32_t variable) {
+    const size_t states = graph_.cardinalities[variable];
+    std::vector<double> scores(kDrawnRows * states);
+    std::vector<double> bases(scores.size());
+    for (size_t row = 0; row < kDrawnRows; ++row) {
+      add_lines(row, variable, scores_by_entry_.data(), &scores[row * states]);
+      if (data_.base != nullptr) add_lines(row, variable, data_.base, &bases[row * states]);
+    }
+    for (size_t state = 0; state < states; ++state) standardise(scores, state, states);
+    for (size_t row = 0; row < kDrawnRows; ++row) {
+      const std::span own(&scores[row * states], states);
+      for (size_t state = 0; state < states; ++state) {
+        const double gumbel = -std::log(-std::log(std::max(random_.uniform(), 1e-300)));
+        own[state] = kSharpness * own[state] + gumbel + bases[row * states + state];
+      }
+      cells_of(row)[variable] = static_cast<int32_t>(std::ranges::max_element(own) - own.begin());
+    }
+  }
+
+  // End to end, without any that a zero forbids.
+  std::vector<int32_t> possible_rows() {
+    std::vector<int32_t> rows;
+    for (size_t row = 0; row < kDrawnRows; ++row) {
+      if (data_.base != nullptr && graph_.log_measure(data_.base, cells_of(row)) == core::kLogZero) continue;
+      std::copy_n(cells_of(row), graph_.variable_count, std::back_inserter(rows));
+    }
+    return rows;
+  }
+
+ private:
+  int32_t* cells_of(size_t row) { return &cells_[row * graph_.variable_count]; }
+
+  void add_lines(size_t row, uint32_t variable, const double* by_entry, double* by_state) {
+    const int32_t* cells = cells_of(row);
+    for (const uint32_t factor : incidence_.factors_of(variable)) {
+      const Scope scope = graph_.scope(factor);
+      if (std::ranges::any_of(scope, [&](uint32_t other) { return other != variable && cells[other] < 0; })) continue;
+      const auto [first, stride] =
+          core::line_through(graph_, scope, variable, [&](uint32_t other) { return cells[other]; });
+      const double* line = graph_.table_of(factor, by_entry).data() + first;
+      for (size_t state = 0; state < graph_.cardinalities[variable]; ++state) by_state[state] += line[state * stride];
+    }
+  }
+
+  // Over the rows, so that each state gets about as many.
+  static void standardise(std::vector<double>& scores, size_t state, size_t states) {
+    double mean = 0;
+    double variance = 0;
+    for (size_t at = state; at < scores.size(); at += states) mean += scores[at] / kDrawnRows;
+    for (size_t at = state; at < scores.size(); at += states) variance += std::pow(scores[at] - mean, 2) / kDrawnRows;
+    for (size_t at = state; at < scores.size(); at += states)
+      scores[at] = (scores[at] - mean) / std::sqrt(variance + 1e-12);
+  }
+
+  const Example& data_;
+  Graph graph_;
+  core::Incidence incidence_;
+  core::Random& random_;
+  std::vector<double> scores_by_entry_;
+  std::vector<int32_t> cells_;
+};
+
+}  // namespace
+
+bool has_hidden_variable(const plugin::Job& job) {
+  const Example data(job.examples[0]);
+  for (uint32_t variable = 0; variable < data.graph->variable_count; ++variable) {
+    size_t row = 0;
+    while (row < data.row_count && data.row(row)[variable] < 0) ++row;
+    if (row == data.row_count) return true;
+  }
+  return false;
+}
+
+std::vector<double> random_start(plugin::Context context, const plugin::Job& job, uint64_t number) {
+  core::Random random(job.seed, number);
+  Example table(job.examples[0]);
+  CompletedRows completed(table, random);
+  completed.fill_gaps();
+  for (uint32_t variable = 0; variable < table.graph->variable_count; ++variable) {
+    context.throw_if_stopped();
+    if (!completed.has(variable)) completed.deal_out(variable);
+  }
+  const std::vector<int32_t> rows = completed.possible_rows();
+  table.rows = rows.data();
+  table.row_count = rows.size() / table.graph->variable_count;
+  table.row_weights = nullptr;
+
+  std::vector<double> weights(job.features->weight_count);
+  for (double& weight : weights) weight = random.uniform() - 0.5;
+  if (rows.empty()) return weights;
+  PseudoLikelihood loss(context, core::Features(job.features), table);
+  core::Lbfgs optimiser(context, loss, weights.size(), {0, 0.5}, 1e-4);
+  optimiser.start(std::move(weights));
+  for (int step = 0; step < kFittingSteps && !optimiser.step(); ++step) context.throw_if_stopped();
+  return {optimiser.weights().begin(), optimiser.weights().end()};
+}
+
+}  // namespace mrf::mle
