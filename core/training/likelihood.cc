@@ -126,10 +126,16 @@ Evaluator& Likelihood::evaluator() {
   return evaluator_;
 }
 
+double Likelihood::seconds() {
+  evaluator_.prepare();
+  double total = 0;
+  for (const Summand& summand : evaluator_.summands()) total += evaluator_.seconds(summand);
+  return total;
+}
+
 void Likelihood::cut_shards() {
   const std::span<const Summand> summands = evaluator_.summands();
-  double total = 0;
-  for (const Summand& summand : summands) total += evaluator_.seconds(summand);
+  const double total = seconds();
   const auto slots = static_cast<double>(evaluator_.slots().size() + 1);
   const double affordable = std::min(total / (kShardSecondsPerSlot * slots),
                                      static_cast<double>(job_.memory_limit) / 4 / (sizeof(double) * slots));

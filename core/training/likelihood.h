@@ -29,6 +29,9 @@ class Likelihood : public Loss {
   double relative_error() const override { return kind() == MRF_KIND_EXACT ? 0 : 1e-6; }
   void transfer(Archive& archive) override { evaluator().transfer(archive); }
 
+  // Of one evaluation on one thread, by the backends' estimates.
+  double seconds();
+
   // Prepared.
   Evaluator& evaluator();
 

@@ -16,7 +16,8 @@ constexpr mrf_ending kGoingOn = 0;
 // `transfer` must raise it, and go on reading the earlier layouts.
 constexpr uint32_t kCheckpointLayout = 1;
 
-void transfer_heading(Archive& archive, std::string_view method) {
+// Returns the name that is stored.
+std::string transfer_heading(Archive& archive, std::string_view method) {
   uint32_t layout = kCheckpointLayout;
   archive(layout);
   if (layout > kCheckpointLayout)
@@ -25,9 +26,7 @@ void transfer_heading(Archive& archive, std::string_view method) {
   archive(name);
   const auto is_letter = [](char letter) { return letter >= 'a' && letter <= 'z'; };
   Archive::require(layout == kCheckpointLayout && name.size() <= 32 && std::ranges::all_of(name, is_letter));
-  if (std::ranges::equal(name, method)) return;
-  throw Error(MRF_INVALID, "the checkpoint was made by another method: " + std::string(name.begin(), name.end()) +
-                               ", and not " + std::string(method));
+  return {name.begin(), name.end()};
 }
 
 class TrainingLoop {
@@ -114,7 +113,9 @@ class TrainingLoop {
   }
 
   void transfer(Archive& archive) {
-    transfer_heading(archive, method_.name);
+    if (const std::string name = transfer_heading(archive, method_.name); name != method_.name) {
+      throw Error(MRF_INVALID, "the checkpoint was made by another method: " + name + ", and not " + method_.name);
+    }
     double tolerance = job_.tolerance;
     archive(iterations_, ending_, tolerance, held_out_, best_.iteration, best_.held_out);
     Archive::require(ending_ == kGoingOn || ending_ == MRF_ENDED_CONVERGED || ending_ == MRF_ENDED_STALLED);
@@ -138,6 +139,11 @@ class TrainingLoop {
 };
 
 }  // namespace
+
+std::string method_to_resume(const plugin::Job& job) {
+  Archive archive({job.resume, job.resume_length});
+  return job.resume != nullptr ? transfer_heading(archive, "") : "";
+}
 
 void run_training_loop(Context context, const plugin::Job& job, const Method& method, std::vector<double> start,
                        mrf_outcome& outcome) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <vector>
+#include <string>
 
 #include "core/training/optimiser.h"
 #include "mrf/plugin/training.hpp"
@@ -17,6 +18,9 @@ struct Method {
   Optimiser& optimiser;
   HeldOutFit held_out_fit = nullptr;
 };
+
+// The name of the method that made the job's checkpoint; empty if it has none.
+std::string method_to_resume(const plugin::Job& job);
 
 // Starts from the job's checkpoint, or else from `start`. Fills the outcome as if the loss were the negative
 // log-likelihood, but leaves its quality.

@@ -42,6 +42,7 @@ void Incumbent::reset(const mrf_query& query) {
 void Incumbent::score_states(uint32_t variable) {
   const std::span<double> scores(scores_.data(), model_.cardinalities[variable]);
   std::fill(scores.begin(), scores.end(), 0);
+  factors_read_ += incidence_.factors_of(variable).size();
   for (const uint32_t factor : incidence_.factors_of(variable)) {
     const auto [entry, stride] =
         core::line_through(model_, model_.scope(factor), variable, [&](uint32_t other) { return candidate_[other]; });
@@ -100,26 +101,38 @@ void Incumbent::offer() {
   changed_.clear();
 }
 
+bool Incumbent::changes_avoid_zeros() const {
+  return std::ranges::all_of(changed_, [&](uint32_t variable) {
+    return std::ranges::all_of(incidence_.factors_of(variable), [&](uint32_t factor) {
+      return model_.table_of(factor, log_tables_)[model_.entry(model_.scope(factor), candidate_.data())] != core::kLogZero;
+    });
+  });
+}
+
+// Near a hub one move reads most of the model, so the work is bounded as well as the moves.
 void Incumbent::perturb(uint64_t times, core::Random& random) {
-  if (log_measure_ == core::kLogZero || best_.empty()) return;
+  constexpr uint64_t kClimbsPerMove = 20;
+  if (log_measure_ == core::kLogZero || best_.empty() || times == 0) return;
   candidate_ = best_;
-  for (; times > 0; --times) {
+  const uint64_t usual_degree = 1 + model_.scope_starts[model_.factor_count] / model_.variable_count;
+  const uint64_t most_read = factors_read_ + times * usual_degree * kClimbsPerMove;
+  bool improved = false;
+  for (; times > 0 && factors_read_ < most_read; --times) {
     const uint32_t variable = random.below(model_.variable_count);
     const auto state = static_cast<int32_t>(random.below(model_.cardinalities[variable]));
     if (!is_free(variable) || state == candidate_[variable]) continue;
     score_states(variable);
     double gain = move(variable, state);
     gain += climb();
-    const double log_measure =
-        gain > kLeastGain * unit_ ? model_.log_measure(log_tables_, candidate_.data()) : core::kLogZero;
-    const bool better = log_measure > log_measure_;
-    if (better) log_measure_ = log_measure;
+    const bool better = gain > kLeastGain * unit_ && changes_avoid_zeros();
+    improved |= better;
     for (const uint32_t moved : changed_) {
       (better ? best_ : candidate_)[moved] = (better ? candidate_ : best_)[moved];
       flags_[moved] = 0;
     }
     changed_.clear();
   }
+  if (improved) log_measure_ = model_.log_measure(log_tables_, best_.data());
 }
 
 }  // namespace mrf::belief_propagation

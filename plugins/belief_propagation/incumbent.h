@@ -37,6 +37,7 @@ class Incumbent {
   double move(uint32_t variable, int32_t state);
   void enqueue(uint32_t variable);
   double climb();
+  bool changes_avoid_zeros() const;
 
   Graph model_;
   const core::Incidence& incidence_;
@@ -48,6 +49,7 @@ class Incumbent {
   std::vector<int32_t> candidate_;
   std::vector<double> scores_;   // Of one variable's states.
   std::vector<uint32_t> queue_;  // A ring of the variables that may have a better state.
+  uint64_t factors_read_ = 0;
   size_t queue_start_ = 0;
   size_t queue_length_ = 0;
   std::vector<uint8_t> flags_;

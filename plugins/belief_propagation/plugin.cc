@@ -2,6 +2,7 @@
 #include "mrf/plugin.hpp"
 
 #include "plugins/belief_propagation/run.h"
+#include "core/search_effort.h"
 
 namespace mrf::belief_propagation {
 namespace {
@@ -35,11 +36,11 @@ class BeliefPropagation {
   using State = belief_propagation::State;
 
   BeliefPropagation(const plugin::Problem& problem, plugin::Context context)
-      : problem_(supported(problem)),
+      : problem_(core::with_default_effort(supported(problem), context)),
         model_(problem.graph),
         leaves_(problem, problem.outputs, live_states(), {}),
         settings_(read_settings()),
-        plan_(problem, leaves_, settings_.bounds ? 60 : 30, option(kClusterSize), context) {
+        plan_(problem_, leaves_, settings_.bounds ? 60 : 30, option(kClusterSize), context) {
     if (wants(MRF_BEST)) incidence_.emplace(model_);
   }
 

@@ -24,23 +24,28 @@ bool Search::round(const Problem& problem, uint32_t discrepancies, double& effor
     return leaves_.graph().states_of(problem.graph.buckets[index].variable, gains_.data());
   };
   size_t index = count;
+  size_t unpolled = 0;  // Tables that were read since it last asked whether to stop. A hub has many.
   const auto descend = [&](double bound, uint32_t allowed) {
     if (index == 0) {
       std::copy(assignment_.begin(), assignment_.end(), problem.incumbent.candidate());
       leaves_.restore_states(problem.evidence, problem.incumbent.candidate());
       problem.incumbent.offer();
       effort -= static_cast<double>(count);
+      unpolled += problem.graph.inputs.size();
       return;
     }
     levels_[--index] = {bound, allowed, false};
     heuristic.gains(index, assignment_.data(), gains_at(index).data(), scratch_.data(),
-                    [](const Cluster&, std::span<double>) {});
+                    [&](const Cluster& cluster, std::span<double>) { unpolled += cluster.input_count; });
+    unpolled += problem.graph.inputs_of(problem.graph.buckets[index]).size();
   };
 
   bool whole = true;
-  uint32_t steps = 0;
   for (descend(problem.bound, discrepancies); index < count; --effort) {
-    if (++steps % 4096 == 0 && context.should_stop()) effort = 0;
+    if (++unpolled > 16384) {
+ unpolled = 0;
+ if (context.should_stop()) effort = 0;
+}
     if (effort <= 0) return false;
     Level& level = levels_[index];
     const std::span<double> gains = gains_at(index);

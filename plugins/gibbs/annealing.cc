@@ -152,11 +152,13 @@ void Annealer::cool_walkers(Context context, const double* tables, uint64_t step
   }
 }
 
-// Maximises block by block until that gains nothing, and returns the log measure.
-double Annealer::climb(Walker& walker, uint32_t worker) {
+// Maximises block by block until that gains nothing or it is stopped, and returns the log measure.
+double Annealer::climb(Context context, Walker& walker, uint32_t worker) {
   const TemperedTables exact{.logs = target_.log_tables};
+  const bool is_slow = step_seconds() > 1e-3;
   for (double reached = core::kLogZero;;) {
     for (const Schedule& schedule : schedules_) {
+      if (is_slow && context.should_stop()) break;
       BlockSweep{graph_, schedule, exact, target_.evidence, scratch_[worker]}.maximise(walker.assignment.data());
     }
     const double now = graph_.log_measure(target_.log_tables, walker.assignment.data());
@@ -169,6 +171,7 @@ double Annealer::climb(Walker& walker, uint32_t worker) {
 // of no steps, only climbs from the starts. Soft zeros let walkers pass anywhere but may leave them on one, so where
 // there are zeros each round is run with both kinds.
 bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
+  constexpr double kClimbSweeps = 3;
   const std::optional<uint64_t> given = program_.settings.sweeps;
   const double unit = core::typical_range(graph_, target_.log_tables) / 2;
   shifted_.assign(graph_, target_.log_tables, unit);
@@ -187,7 +190,7 @@ bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
       for (Walker& walker : walkers_) walker.assignment = walker.start;
       cool_walkers(context, kind, static_cast<uint64_t>(steps));
       share_work(context, kWalkers, step_seconds(),
-                 [&](size_t i, uint32_t worker) { walkers_[i].log_weight = climb(walkers_[i], worker); });
+                 [&](size_t i, uint32_t worker) { walkers_[i].log_weight = climb(context, walkers_[i], worker); });
       for (const Walker& walker : walkers_) {
         if (best == core::kLogZero || walker.log_weight > best + tolerance()) {
           best = walker.log_weight;
@@ -199,7 +202,7 @@ bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
     }
     const bool stopped = context.should_stop();
     if (!stopped && agreeing >= kWalkers / 2 && (given ? steps > 0 : steps >= 256 && best == before)) return true;
-    affordable -= steps;
+    affordable -= steps + kClimbSweeps * static_cast<double>(schedules_.size());
     if (stopped || (steps > 0 && (given || affordable < steps))) break;
     steps = given.value_or(std::max(1.0, std::min(std::max(4 * steps, 64.0), affordable)));
   }

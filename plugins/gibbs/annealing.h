@@ -36,7 +36,7 @@ class Annealer {
   void sweep_walkers(Context context, uint64_t step, double next_beta);
   bool weigh_walkers(Context context, uint64_t steps);
   void cool_walkers(Context context, const double* tables, uint64_t steps);
-  double climb(Walker& walker, uint32_t worker);
+  double climb(Context context, Walker& walker, uint32_t worker);
 
   const Program& program_;
   const Graph& graph_;

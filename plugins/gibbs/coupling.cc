@@ -38,7 +38,7 @@ void strengthen_spokes(const Graph& graph, const std::vector<uint8_t>& is_free, 
 }  // namespace
 
 // The effects of different variables are orthogonal, so the variance that is left is the table's less each of theirs.
-float coupling_strength(const Graph& graph, uint32_t factor, const double* log_tables) {
+float coupling_strength(const Graph& graph, uint32_t factor, const double* log_tables, double unit) {
   constexpr double kDeepest = 30;  // An entry further below the peak makes the coupling no stronger.
   if (graph.scope(factor).size() < 2) return 0;
   if (log_tables == nullptr) return kNearlyDeterministic;
@@ -46,7 +46,7 @@ float coupling_strength(const Graph& graph, uint32_t factor, const double* log_t
   const auto [least, greatest] = std::minmax_element(table.begin(), table.end());
   const double peak = *greatest;
   if (peak == core::kLogZero) return kNearlyDeterministic;
-  const auto depth = [&](size_t entry) { return std::min(peak - table[entry], kDeepest); };
+  const auto depth = [&](size_t entry) { return std::min((peak - table[entry]) / unit, kDeepest); };
   const auto size = static_cast<double>(table.size());
 
   double mean = 0;
@@ -70,7 +70,7 @@ float coupling_strength(const Graph& graph, uint32_t factor, const double* log_t
   return *least == core::kLogZero ? std::max(strength, kNearlyDeterministic) : strength;
 }
 
-std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence) {
+std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence, double unit) {
   std::vector<uint8_t> is_free(graph.variable_count);
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     is_free[variable] =
@@ -82,7 +82,7 @@ std::vector<float> coupling_strengths(const Graph& graph, const double* log_tabl
     const Scope scope = graph.scope(factor);
     if (std::ranges::count_if(scope, [&](uint32_t variable) { return is_free[variable] != 0; }) < 2) continue;
     float& strength = by_table[graph.factor_tables[factor]];
-    if (strength < 0) strength = coupling_strength(graph, factor, log_tables);
+    if (strength < 0) strength = coupling_strength(graph, factor, log_tables, unit);
     strengths[factor] = strength;
   }
   strengthen_spokes(graph, is_free, strengths);

@@ -14,12 +14,17 @@ Method nearest_method(const Sizes& sizes, Method wanted) {
   return sizes.lane_chains == 0 ? Method::kInBlocks : sizes.block_chains == 0 ? Method::kInLanes : wanted;
 }
 
-// Lanes are a hundred times faster, so a large model tries them even if its couplings are nearly deterministic.
+// Lanes are a hundred times faster, so a large model tries them even if its couplings are nearly deterministic. But the
+// product of a large hub's factors is past their range, and they are then no faster.
 Method first_method(const Program& program) {
   constexpr uint32_t kLargeModel = 20'000;
-  const bool deterministic = program.problem.log_tables != nullptr &&
-                             program.strongest_coupling >= kNearlyDeterministic &&
-                             program.graph.variable_count < kLargeModel;
+  constexpr size_t kLargeHub = 200;
+  bool suits_lanes = program.graph.variable_count >= kLargeModel;
+  for (uint32_t variable = 0; suits_lanes && variable < program.graph.variable_count; ++variable) {
+    suits_lanes = program.incidence.factors_of(variable).size() < kLargeHub;
+  }
+  const bool deterministic =
+      program.problem.log_tables != nullptr && program.strongest_coupling >= kNearlyDeterministic && !suits_lanes;
   return nearest_method(program.sizes, deterministic ? Method::kInBlocks : Method::kInLanes);
 }
 

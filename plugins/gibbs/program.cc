@@ -5,8 +5,19 @@
 #include "plugins/gibbs/chains.h"
 #include "plugins/gibbs/coupling.h"
 #include "plugins/gibbs/start_search.h"
+#include "core/graph/table_scale.h"
 
 namespace mrf::gibbs {
+
+namespace {
+
+// Annealing for the best assignment gets so cold that a typical table is strong, whatever its scale.
+double coupling_unit(const plugin::Problem& problem) {
+  const bool only_searches = problem.outputs == MRF_BEST && problem.log_tables != nullptr;
+  return only_searches ? core::typical_range(Graph(problem.graph), problem.log_tables) / 8 : 1;
+}
+
+}  // namespace
 
 Program::Program(const plugin::Problem& asked, const Settings& options, const Sizes& chosen)
     : problem(asked),
@@ -15,7 +26,7 @@ Program::Program(const plugin::Problem& asked, const Settings& options, const Si
       sizes(chosen),
       incidence(graph),
       lane_plan(sizes.lane_chains > 0 ? LanePlan(graph, incidence, lane_width(sizes.lane_chains)) : LanePlan()),
-      couplings(coupling_strengths(graph, problem.log_tables, problem.evidence)),
+      couplings(coupling_strengths(graph, problem.log_tables, problem.evidence, coupling_unit(problem))),
       strongest_coupling(couplings.empty() ? 0 : *std::max_element(couplings.begin(), couplings.end())) {}
 
 // The promised evidence, and the variables that the promised zeros leave one state. Blocks need no room for those.

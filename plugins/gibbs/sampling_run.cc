@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <chrono>
 
 #include "plugins/gibbs/averages.h"
 
@@ -74,22 +75,29 @@ uint64_t SamplingRun::advance(uint64_t sweeps, uint64_t thin, mrf_outputs kept, 
   return done;
 }
 
-// Between slices it asks whether to stop. Their length follows the threads, so nothing else may depend on it.
+// Between slices it asks whether to stop. Their length follows the threads and the clock, so nothing else may depend on
+// it.
 uint64_t SamplingRun::advance_in_slices(uint64_t sweeps, uint64_t thin, mrf_outputs kept, const char* stage) {
+  using Clock = std::chrono::steady_clock;
   const double slice_seconds = 8e-3 * context_.threads();
-  const double each = kept_sweep_seconds(kept, thin);
-  uint64_t slice = whole_sweeps(slice_seconds / each);
-  if (continuation_.method == Method::kInLanes && thin == 1 && each < 2 * slice_seconds) {
-    slice = core::divide_up(slice, kWaveSweeps) * kWaveSweeps;
-  }
+  const double guess = kept_sweep_seconds(kept, thin);
   uint64_t done = 0;
   while (done < sweeps && (done == 0 || !stopped_)) {
+    const double each = guess * slowdown_;
+    uint64_t slice = whole_sweeps(slice_seconds / each);
+    if (continuation_.method == Method::kInLanes && thin == 1 && each < 2 * slice_seconds) {
+      slice = core::divide_up(slice, kWaveSweeps) * kWaveSweeps;
+    }
+    if (!std::exchange(is_timed_, true) && guess > 1e-5) slice = 1;
     const uint64_t count = std::min(slice, sweeps - done);
     if (thin > 1 && each > slice_seconds) {
       advance_in_slices(thin - 1, 1, 0, stage);
       chains().advance(context_, 1, 1, kept);
     } else {
+      const Clock::time_point start = Clock::now();
       chains().advance(context_, count, thin, kept);
+      const double taken = std::chrono::duration<double>(Clock::now() - start).count();
+      slowdown_ = std::max(1.0, taken / (guess * static_cast<double>(count)) / 4);
     }
     done += count;
     if (sweeps > slice) context_.progress(stage, static_cast<double>(done) / static_cast<double>(sweeps));
@@ -147,6 +155,7 @@ void SamplingRun::burn_in(bool dispersed, bool training) {
       return;
     }
     advance(first, 1, 0, "burn-in");
+    if (stopped_) return;
     mixing = pilot(second, dispersed);
     for (uint64_t sweeps = 4 * second; !mixing && !stopped_ && !settings_.burn_in && sweeps <= longest; sweeps *= 4) {
       mixing = pilot(sweeps, dispersed);

@@ -159,7 +159,9 @@ Sizes choose_sizes(const plugin::Problem& problem, const Settings& settings) {
     if (!settings.plain || sizes.lane_chains == 0) sizes.block_chains = settings.chains.value_or(8);
     if (!settings.plain && !is_training_step(problem, problem.outputs)) sizes.temperatures = settings.max_temperatures;
   }
-  sizes.blockings = settings.plain ? 1 : 4;  // Even plain chains are checked with the help of blocks.
+  // Even plain chains are checked with the help of blocks. Planning them cannot be stopped, so it gets little time.
+  const double affordable = 0.15 * problem.time_limit / (400 * kNanosecond * (totals.links + 1));
+  sizes.blockings = settings.plain ? 1 : static_cast<uint32_t>(std::clamp(affordable, 1.0, 4.0));
   sizes.block_bytes = sizes.blockings * (totals.variables * 32 * settings.block_entries + 16 * totals.weight_entries);
   sizes.block_bytes = std::min(sizes.block_bytes, 4e9);
 

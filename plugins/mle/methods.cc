@@ -1,6 +1,7 @@
 #include "plugins/mle/methods.h"
 
 #include <fmt/core.h>
+#include <utility>
 
 #include "core/training/lbfgs.h"
 #include "core/training/stochastic_descent.h"
@@ -44,8 +45,38 @@ core::HeldOutFit held_out_pseudo_likelihood(Context context, const Job& job, mrf
   return [loss](std::span<const double> weights) { return -loss->evaluate(weights, {}); };
 }
 
+std::unique_ptr<core::Likelihood> plan_if_exact(Context context, const Job& job) {
+  try {
+    auto likelihood = core::plan_smooth_likelihood(context, job);
+    if (likelihood != nullptr && likelihood->kind() == MRF_KIND_EXACT) return likelihood;
+  } catch (const Error& error) {
+    if (error.status() != MRF_TOO_LARGE) throw;
+  }
+  return nullptr;
+}
+
+// Null if it does not fit. Z comes first, since that is quick to plan for, and no row with gaps costs more. The rows
+// differ widely in cost, so each may take as long as Z may, and only their sum is judged. Sampling would have to sum
+// them out many times as well, so it is enough that the time allows a few dozen evaluations.
+std::unique_ptr<core::Likelihood> plan_exact_likelihood(Context context, Job job) {
+  constexpr double kLeastEvaluations = 25;
+  if (incomplete_share(job) == 0) return plan_if_exact(context, job);
+  const double seconds = job.time_limit;
+  mrf_example no_rows = Example(job.examples[0]);
+  const auto row_count = static_cast<double>(std::exchange(no_rows.row_count, 0));
+  const mrf_example* const only_z[] = {&no_rows};
+  Job of_z = job;
+  of_z.examples = only_z;
+  if (plan_if_exact(context, of_z) == nullptr) return nullptr;
+  job.time_limit *= row_count;
+  auto likelihood = plan_if_exact(context, job);
+  return likelihood != nullptr && kLeastEvaluations * likelihood->seconds() <= seconds ? std::move(likelihood) : nullptr;
+}
+
 std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job& job, const char* method) {
-  auto likelihood = core::plan_smooth_likelihood(context, job);
+  const bool has_choice = job.backend_is_named == 0 && incomplete_share(job) > 0;
+  auto likelihood = has_choice ? plan_exact_likelihood(context, job) : nullptr;
+  if (likelihood == nullptr) likelihood = core::plan_smooth_likelihood(context, job);
   if (likelihood != nullptr) return likelihood;
   throw Error(MRF_UNSUPPORTED,
               fmt::format("{} needs log Z without noise, which {}; use the method pseudo or stochastic", method,
@@ -111,32 +142,21 @@ void fit_by_sampling(Context context, const Job& job, mrf_outcome& outcome) {
                           start_for_sampling(context, job), outcome);
 }
 
-// Whether Z can be had exactly. This is quick, where planning for each pattern of missing cells may not be.
-bool has_exact_z(Context context, Job job) {
-  mrf_example no_rows = Example(job.examples[0]);
-  no_rows.row_count = 0;
-  const mrf_example* const examples[] = {&no_rows};
-  job.examples = examples;
-  const auto likelihood = core::plan_smooth_likelihood(context, job);
-  return likelihood != nullptr && likelihood->kind() == MRF_KIND_EXACT;
-}
-
 // The likelihood itself, if a backend has it exactly or the user chose one that has it smoothly. Failing that, the
-// pseudo-likelihood, if it wastes no rows; and otherwise sampling.
+// pseudo-likelihood, if it wastes no rows; and otherwise sampling. A run that resumes keeps its method.
 void fit_by_what_works(Context context, const Job& job, mrf_outcome& outcome) {
-  const bool named = job.backend_is_named != 0;
-  std::unique_ptr<core::Likelihood> likelihood;
-  const bool complete = incomplete_share(job) == 0;
+  const std::string resumed = core::method_to_resume(job);
+  if (resumed == "stochastic") return fit_by_sampling(context, job, outcome);
+  if (job.backend_is_named != 0) {
+    const auto likelihood = core::plan_smooth_likelihood(context, job);
+    return likelihood != nullptr ? fit_by_lbfgs(context, job, *likelihood, outcome) : fit_by_sampling(context, job, outcome);
+  }
   try {
-    if (named || complete || has_exact_z(context, job)) likelihood = core::plan_smooth_likelihood(context, job);
+    if (const auto likelihood = plan_exact_likelihood(context, job)) return fit_by_lbfgs(context, job, *likelihood, outcome);
   } catch (const Error& error) {
-    if (named || error.status() != MRF_TOO_LARGE) throw;
+    if (error.status() != MRF_TOO_LARGE) throw;
   }
-  if (likelihood != nullptr && (named || likelihood->kind() == MRF_KIND_EXACT)) {
-    return fit_by_lbfgs(context, job, *likelihood, outcome);
-  }
-  likelihood.reset();
-  if (named) return fit_by_sampling(context, job, outcome);
+  const bool complete = incomplete_share(job) == 0;
   context.log(MRF_LOG_INFO, fmt::format("Exact inference does not fit the limits, so the method is {}.",
                                         complete ? "pseudo" : "stochastic"));
   (complete ? fit_by_pseudo_likelihood : fit_by_sampling)(context, job, outcome);
