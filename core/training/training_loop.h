@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 #include <string>
+#include <vector>
 
 #include "core/training/optimiser.h"
 #include "mrf/plugin/training.hpp"

@@ -104,7 +104,8 @@ void Incumbent::offer() {
 bool Incumbent::changes_avoid_zeros() const {
   return std::ranges::all_of(changed_, [&](uint32_t variable) {
     return std::ranges::all_of(incidence_.factors_of(variable), [&](uint32_t factor) {
-      return model_.table_of(factor, log_tables_)[model_.entry(model_.scope(factor), candidate_.data())] != core::kLogZero;
+      return model_.table_of(factor, log_tables_)[model_.entry(model_.scope(factor), candidate_.data())] !=
+             core::kLogZero;
     });
   });
 }

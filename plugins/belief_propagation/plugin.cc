@@ -1,8 +1,8 @@
 // Messages between clusters whose size follows from the budget. docs/belief-propagation.md tells how the parts fit.
 #include "mrf/plugin.hpp"
 
-#include "plugins/belief_propagation/run.h"
 #include "core/search_effort.h"
+#include "plugins/belief_propagation/run.h"
 
 namespace mrf::belief_propagation {
 namespace {

@@ -43,9 +43,9 @@ bool Search::round(const Problem& problem, uint32_t discrepancies, double& effor
   bool whole = true;
   for (descend(problem.bound, discrepancies); index < count; --effort) {
     if (++unpolled > 16384) {
- unpolled = 0;
- if (context.should_stop()) effort = 0;
-}
+      unpolled = 0;
+      if (context.should_stop()) effort = 0;
+    }
     if (effort <= 0) return false;
     Level& level = levels_[index];
     const std::span<double> gains = gains_at(index);

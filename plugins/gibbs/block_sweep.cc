@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <type_traits>
 
 #include "core/log_space.h"
@@ -18,6 +19,7 @@ struct Linear {
   static double times(double a, double b) { return a * b; }
   static double over(double a, double b) { return b > 1e-300 ? a / b : 0; }
   static double probability(double a) { return a; }
+  static double sum(const double* values, auto count) { return std::accumulate(values + 1, values + count, values[0]); }
 };
 
 struct Logarithmic {
@@ -27,11 +29,20 @@ struct Logarithmic {
   static double plus(double a, double b) { return core::log_add(a, b); }
   static double times(double a, double b) { return a + b; }
   static double over(double a, double b) { return b != kZero ? a - b : kZero; }
-  static double probability(double a) { return std::exp(a); }
+  static double probability(double a) { return a > -700 ? std::exp(a) : 0; }
+
+  static double sum(const double* logs, size_t count) {
+    const double peak = *std::max_element(logs, logs + count);
+    if (peak == kZero) return kZero;
+    double total = 0;
+    for (size_t i = 0; i < count; ++i) total += probability(logs[i] - peak);
+    return peak + std::log(total);
+  }
 };
 
 struct Maximal : Logarithmic {
   static double plus(double a, double b) { return std::max(a, b); }
+  static double sum(const double* logs, auto count) { return *std::max_element(logs, logs + count); }
 };
 
 // No weight is over 1, so underflow takes from a block's sum at most 1e-307 for each of its assignments: nothing,
@@ -167,9 +178,7 @@ class BlockTree {
       multiply(inputs_[i], [message = upward_ + inputs_[i].start](size_t row) { return message[row]; });
     }
     for (size_t row = 0; row < clique.rows; ++row) {
-      double sum = table[row * states];
-      for (size_t s = 1; s < states; ++s) sum = A::plus(sum, table[row * states + s]);
-      upward_[clique.first_row + row] = sum;
+      upward_[clique.first_row + row] = A::sum(table + row * states, states);
     }
   }
 

@@ -70,7 +70,8 @@ float coupling_strength(const Graph& graph, uint32_t factor, const double* log_t
   return *least == core::kLogZero ? std::max(strength, kNearlyDeterministic) : strength;
 }
 
-std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence, double unit) {
+std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence,
+                                      double unit) {
   std::vector<uint8_t> is_free(graph.variable_count);
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     is_free[variable] =

@@ -23,6 +23,7 @@ float coupling_strength(const Graph& graph, uint32_t factor, const double* log_t
 
 // For each factor; zero for one with fewer than two variables that the promised `evidence`, if any, leaves free. A
 // factor between a hub and a leaf counts as nearly deterministic, if all the hub's couplings together are.
-std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence, double unit = 1);
+std::vector<float> coupling_strengths(const Graph& graph, const double* log_tables, const int32_t* evidence,
+                                      double unit = 1);
 
 }  // namespace mrf::gibbs

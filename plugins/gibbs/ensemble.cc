@@ -18,7 +18,6 @@ Method nearest_method(const Sizes& sizes, Method wanted) {
 // product of a large hub's factors is past their range, and they are then no faster.
 Method first_method(const Program& program) {
   constexpr uint32_t kLargeModel = 20'000;
-  constexpr size_t kLargeHub = 200;
   bool suits_lanes = program.graph.variable_count >= kLargeModel;
   for (uint32_t variable = 0; suits_lanes && variable < program.graph.variable_count; ++variable) {
     suits_lanes = program.incidence.factors_of(variable).size() < kLargeHub;

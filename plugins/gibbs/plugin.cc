@@ -3,9 +3,9 @@
 
 #include <memory>
 
+#include "core/search_effort.h"
 #include "plugins/gibbs/sampler.h"
 #include "plugins/gibbs/saved_state.h"
-#include "core/search_effort.h"
 
 namespace mrf::gibbs {
 namespace {
@@ -19,7 +19,8 @@ class Gibbs {
 
   using State = std::unique_ptr<Sampler>;
 
-  Gibbs(const plugin::Problem& problem, Context context) : problem_(core::with_default_effort(problem, context)), settings_(problem.options) {
+  Gibbs(const plugin::Problem& problem, Context context)
+      : problem_(core::with_default_effort(problem, context)), settings_(problem.options) {
     problem.require_outputs_within(kFromChains | kAnnealed);
     if ((problem.outputs & MRF_BEST) != 0 && (problem.best_count != 1 || problem.maximised_count > 0)) {
       throw Error(MRF_UNSUPPORTED, "annealing finds one best assignment of all the variables, and no more");

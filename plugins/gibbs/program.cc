@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "core/graph/table_scale.h"
 #include "plugins/gibbs/chains.h"
 #include "plugins/gibbs/coupling.h"
 #include "plugins/gibbs/start_search.h"
-#include "core/graph/table_scale.h"
 
 namespace mrf::gibbs {
 

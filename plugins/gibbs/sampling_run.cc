@@ -1,8 +1,8 @@
 #include "plugins/gibbs/sampling_run.h"
 
 #include <algorithm>
-#include <cmath>
 #include <chrono>
+#include <cmath>
 
 #include "plugins/gibbs/averages.h"
 
@@ -122,7 +122,7 @@ void SamplingRun::measure(uint64_t sweeps, uint64_t thin, mrf_outputs kept, uint
 
 Convergence SamplingRun::check_convergence() {
   Convergence convergence{diagnose(program_.graph, target_, statistics_)};
-  convergence.missed = unseen_.find_missed(context_, target_, chains(), starts_, statistics_);
+  if (!stopped_) convergence.missed = unseen_.find_missed(context_, target_, chains(), starts_, statistics_);
   convergence.chains = chains().count();
   convergence.sweeps = statistics_.draws / chains().count();
   convergence.stopped = stopped_;
@@ -147,6 +147,7 @@ void SamplingRun::burn_in(bool dispersed, bool training) {
   }
   for (bool mixing = false; !mixing && !stopped_;) {
     double longest = std::min<double>(longest_pilot(), affordable_sweeps(MRF_MARGINALS, 1) / 8);
+    if (!settings_.sweeps && !settings_.burn_in && longest < 0.5) return;  // The time is for a few sweeps at most.
     if (settings_.sweeps) longest = std::clamp<double>(*settings_.sweeps / 2.0, kShortestPilot, longest_pilot());
     const uint64_t first = settings_.burn_in ? *settings_.burn_in / 2 : std::min(kShortestPilot, whole_sweeps(longest));
     const uint64_t second = settings_.burn_in ? *settings_.burn_in - first : first;

@@ -42,7 +42,7 @@ class SamplingRun {
   Starts& starts_;
   ChainStatistics& statistics_;
   UnseenStates& unseen_;
-  double seconds_;  // What is left of the budget, by the guessed cost of the work so far.
+  double seconds_;       // What is left of the budget, by the guessed cost of the work so far.
   double slowdown_ = 1;  // How far the guess has proved too low, beyond its usual error. It only cuts the slices.
   bool is_timed_ = false;
   bool stopped_ = false;

@@ -27,7 +27,7 @@ class Scheduler {
     children_.assign(block.size(), {});
     double bits = 0;
     for (const Member& member : block) bits += std::log2(graph_.cardinalities[member.variable]);
-    slowdown_ = schedule_.needs_logs.emplace_back(bits > kMostBlockBits) != 0 ? 4 : 1;
+    slowdown_ = schedule_.needs_logs.emplace_back(bits > kMostBlockBits) != 0 ? 5 : 1;
     for (size_t place = block.size(); place-- > 0;) add_clique(block, place);
     for (const Member& member : block) place_[member.variable] = kOutside;
     schedule_.block_starts.push_back(schedule_.cliques.size());

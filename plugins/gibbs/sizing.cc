@@ -49,6 +49,12 @@ double schedule_bytes(const GraphTotals& totals) {
   return 56 * totals.variables + 24 * totals.links + 12 * totals.terms;
 }
 
+// Of blocks. A sweep of all chains cannot be stopped, so a few must fit the time, even in the logs that a hub needs.
+uint32_t affordable_chains(const plugin::Problem& problem, const GraphTotals& totals) {
+  if (totals.most_neighbours < kLargeHub || problem.run_count > 1) return 8;
+  return static_cast<uint32_t>(std::clamp(problem.time_limit / (6 * 60 * kNanosecond * totals.row_weights), 2.0, 8.0));
+}
+
 double pack_count(uint32_t chains) { return core::divide_up(chains, lane_width(chains)); }
 
 // Fills in the estimate's bytes, and returns those of the program and all its states.
@@ -156,7 +162,8 @@ Sizes choose_sizes(const plugin::Problem& problem, const Settings& settings) {
   if ((problem.outputs & kFromChains) != 0) {
     if (totals.most_states <= kMostLaneStates)
       sizes.lane_chains = settings.chains.value_or(has_vector_lanes() ? 2 * kLanes : 8);
-    if (!settings.plain || sizes.lane_chains == 0) sizes.block_chains = settings.chains.value_or(8);
+    if (!settings.plain || sizes.lane_chains == 0)
+      sizes.block_chains = settings.chains.value_or(affordable_chains(problem, totals));
     if (!settings.plain && !is_training_step(problem, problem.outputs)) sizes.temperatures = settings.max_temperatures;
   }
   // Even plain chains are checked with the help of blocks. Planning them cannot be stopped, so it gets little time.

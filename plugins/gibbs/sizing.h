@@ -19,6 +19,9 @@ inline constexpr mrf_outputs kAnnealed = MRF_LOG_Z | MRF_BEST;
 // Annealing moves this many assignments at once.
 inline constexpr uint32_t kWalkers = 8;
 
+// A variable with so many neighbours has a conditional that is past the range of the lanes.
+inline constexpr uint32_t kLargeHub = 200;
+
 // The most sweeps in one step of training, unless `sweeps` says otherwise.
 inline constexpr uint64_t kStepSweeps = 16;
 

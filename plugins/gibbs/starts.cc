@@ -114,7 +114,7 @@ bool Starts::place(Context context, const int32_t* start, uint32_t count, double
       continue;
     }
     draw_preferred(chain % 2 == 1, random);
-    if (chain % 8 == 2 || chain % 8 == 3) {
+    if (count < 4 ? count > 1 : chain % 8 / 2 == 1) {
       grow_preferred(random);
     } else {
       attempt_ = preferred_states_;

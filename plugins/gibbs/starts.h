@@ -24,8 +24,8 @@ class Starts {
   void check(const int32_t* start) const;
 
   // Gives `start` to every chain or, if it is null, random starts. Those come in pairs with their states in opposite
-  // order, and every fourth pair is grown from its hubs, to find different modes if there are any. `seconds` bounds the
-  // search; it throws if that finds nothing. Returns whether each chain has a start of its own.
+  // order, and every fourth pair, or a lone one, is grown from its hubs, to find different modes if there are any.
+  // `seconds` bounds the search; it throws if that finds nothing. Returns whether each chain has a start of its own.
   bool place(Context context, const int32_t* start, uint32_t count, double seconds, core::Random& random,
              const Take& take);
 

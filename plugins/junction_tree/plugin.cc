@@ -6,6 +6,7 @@
 
 #include "core/elimination/domains.h"
 #include "core/log_space.h"
+#include "core/units.h"
 #include "mrf/plugin.hpp"
 #include "plugins/junction_tree/plan.h"
 #include "plugins/junction_tree/run.h"
@@ -45,9 +46,13 @@ class JunctionTree {
     if ((problem.outputs & MRF_BEST) != 0 && problem.best_count > 1) {
       throw Error(MRF_UNSUPPORTED, "it gives only the one best assignment");
     }
-    if (const double bytes = planning_bytes(problem); bytes > static_cast<double>(problem.memory_limit)) {
-      plans_.push_back({.seconds = 1e-9 * bytes, .program_bytes = bytes});
-      return;
+    // Only a plan can say how much memory would do, so a little is taken for one whatever the limit.
+    constexpr double kFreePlanningBytes = 16 << 20;
+    const double planning = planning_bytes(problem);
+    if (planning > std::max(static_cast<double>(problem.memory_limit), kFreePlanningBytes)) {
+      throw Error(MRF_TOO_LARGE, "it needs " + core::say_bytes_needed(planning) +
+                                     " of memory just to plan, and more to run; the limit is " +
+                                     core::say_bytes(static_cast<double>(problem.memory_limit)));
     }
     domains_.emplace(graph_, problem.evidence, problem.table_promise != MRF_TABLES_VARY ? problem.log_tables : nullptr);
     if (domains_->impossible()) return;

@@ -70,7 +70,8 @@ std::unique_ptr<core::Likelihood> plan_exact_likelihood(Context context, Job job
   if (plan_if_exact(context, of_z) == nullptr) return nullptr;
   job.time_limit *= row_count;
   auto likelihood = plan_if_exact(context, job);
-  return likelihood != nullptr && kLeastEvaluations * likelihood->seconds() <= seconds ? std::move(likelihood) : nullptr;
+  return likelihood != nullptr && kLeastEvaluations * likelihood->seconds() <= seconds ? std::move(likelihood)
+                                                                                       : nullptr;
 }
 
 std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job& job, const char* method) {
@@ -149,10 +150,12 @@ void fit_by_what_works(Context context, const Job& job, mrf_outcome& outcome) {
   if (resumed == "stochastic") return fit_by_sampling(context, job, outcome);
   if (job.backend_is_named != 0) {
     const auto likelihood = core::plan_smooth_likelihood(context, job);
-    return likelihood != nullptr ? fit_by_lbfgs(context, job, *likelihood, outcome) : fit_by_sampling(context, job, outcome);
+    return likelihood != nullptr ? fit_by_lbfgs(context, job, *likelihood, outcome)
+                                 : fit_by_sampling(context, job, outcome);
   }
   try {
-    if (const auto likelihood = plan_exact_likelihood(context, job)) return fit_by_lbfgs(context, job, *likelihood, outcome);
+    if (const auto likelihood = plan_exact_likelihood(context, job))
+      return fit_by_lbfgs(context, job, *likelihood, outcome);
   } catch (const Error& error) {
     if (error.status() != MRF_TOO_LARGE) throw;
   }

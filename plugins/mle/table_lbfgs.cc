@@ -76,7 +76,8 @@ uint64_t default_start_count(const plugin::Job& job, core::Likelihood& likelihoo
   constexpr double kMostStarts = 10;
   constexpr double kTypicalSteps = 80;
   if (job.start != nullptr || job.patience > 0 || !has_hidden_variable(job)) return 1;
-  return static_cast<uint64_t>(std::clamp(job.time_limit / 2 / (kTypicalSteps * likelihood.seconds()), 1.0, kMostStarts));
+  return static_cast<uint64_t>(
+      std::clamp(job.time_limit / 2 / (kTypicalSteps * likelihood.seconds()), 1.0, kMostStarts));
 }
 
 }  // namespace mrf::mle
