@@ -116,7 +116,11 @@ std::string find_fault_in_rows(const plugin::Problem& problem, const RowShape& r
                                size_t first, size_t count) {
   if ((answer.outputs & MRF_LOG_Z) != 0 && !all_finite(answer.log_z + first, count)) return "its log Z is not finite";
   AnswerShape shape(problem, 0, 0, 0);
-  for (size_t index = first; index < first + count; ++index) {  // One sum for each row is all that can be afforded.
+  const bool claims = answer.quality != MRF_UNCONVERGED;
+  shape.marginals = claims ? 0 : count * row.marginals;
+  shape.counts = claims ? 0 : count * row.counts;
+  for (size_t index = first; claims && index < first + count;
+       ++index) {  // One sum for each row is all that can be afforded.
     const mrf_answer one = row_of(answer, row, index);
     if (row.marginals > 0 && !sums_to({one.marginals, row.marginals}, problem.graph->variable_count)) {
       return "a marginal is not finite, or does not sum to 1";
@@ -165,7 +169,8 @@ std::string find_fault(const plugin::Problem& problem, const mrf_query& query, c
   }
   const AnswerShape shape(problem, answer.outputs, answer.best_count, query.sample_count);
   if (std::string fault = find_fault_in_arrays(problem, answer, shape); !fault.empty()) return fault;
-  const char* contradiction = find_contradiction(problem, query, answer);
+  // An unconverged answer claims nothing.
+  const char* contradiction = answer.quality != MRF_UNCONVERGED ? find_contradiction(problem, query, answer) : nullptr;
   return contradiction != nullptr ? contradiction : "";
 }
 

@@ -1,7 +1,7 @@
 // How a plugin broke a rule, as an exception. What a plugin itself reports is an mrf::Error.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,5 +1,5 @@
 // Scores a tagger's labellings against the inputs' own labels.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "host/files/descriptor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

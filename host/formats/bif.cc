@@ -9,7 +9,7 @@
 // slowest, and the last parent fastest.
 #include "host/formats/bif.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "host/formats/crf_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 // fastest, so the same table is ours over the reversed scope.
 #include "host/formats/fg.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // The C API, which picks a format by the extension.
 #include "mrf/formats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

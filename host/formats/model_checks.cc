@@ -1,6 +1,6 @@
 #include "host/formats/model_checks.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "host/formats/named_evidence.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <optional>

@@ -1,5 +1,5 @@
 // Evidence and result files.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // A model file has its kind, the cardinalities, all scopes and then all tables, each list after its length. The last
 // variable of a scope runs fastest, as ours does; in a Bayesian network that variable is the child.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/shortest_exp.h"
 #include "host/files/output.h"

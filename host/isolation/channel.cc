@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <tuple>
 
 #include "core/units.h"
 #include "host/runtime/messages.h"
@@ -33,7 +34,8 @@ void Channel::send(const google::protobuf::MessageLite& message) {
   const size_t start = outgoing_.size();
   outgoing_.resize(start + sizeof frame + length);
   std::memcpy(&outgoing_[start], &frame, sizeof frame);
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(outgoing_.data() + start + sizeof frame));
+  std::ignore =
+      message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(outgoing_.data() + start + sizeof frame));
   flush();
 }
 

@@ -82,7 +82,8 @@ proto::WorkerReply Worker::call(proto::WorkerRequest& request, plugin::Context c
   }
   for (const std::string& warning : reply.result().warnings()) context.warn(warning);
   for (const auto& figure : reply.result().diagnostics()) context.diagnose(figure.name().c_str(), figure.value());
-  if (reply.status() != MRF_OK) throw Error(reply.status(), reply.reason());
+  const mrf_status status = reply.status() >= MRF_OK && reply.status() < MRF_FAILED ? reply.status() : MRF_FAILED;
+  if (status != MRF_OK) throw Error(status, reply.reason());
   return reply;
 }
 

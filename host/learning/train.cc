@@ -1,6 +1,6 @@
 #include "host/learning/train.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/training/feature_map.h"
 #include "host/learning/job_check.h"

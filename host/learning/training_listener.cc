@@ -1,6 +1,6 @@
 #include "host/learning/training_listener.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

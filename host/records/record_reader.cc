@@ -1,6 +1,6 @@
 #include "host/records/record_reader.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "host/records/spelling.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>

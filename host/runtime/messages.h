@@ -1,7 +1,7 @@
 // Phrases for error messages.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <string>

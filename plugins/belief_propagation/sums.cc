@@ -1,5 +1,5 @@
 // Belief propagation proper.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "plugins/belief_propagation/propagation.h"
 #include "plugins/belief_propagation/run.h"

@@ -1,6 +1,6 @@
 #include "plugins/gibbs/annealing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

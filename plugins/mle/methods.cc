@@ -1,6 +1,6 @@
 #include "plugins/mle/methods.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 #include "core/training/lbfgs.h"
@@ -14,8 +14,6 @@
 
 namespace mrf::mle {
 namespace {
-
-using plugin::Job;
 
 // The share of the rows' weight in those that have something missing.
 double incomplete_share(const Job& job) {
@@ -33,9 +31,8 @@ std::vector<double> starting_weights(Context context, const Job& job) {
 
 // Complete rows have one maximum, so one start is as good as many.
 uint64_t start_count(const Job& job, core::Likelihood& likelihood) {
-  const mrf_value& given = job.options[kRestarts];
   if (job.resume != nullptr || incomplete_share(job) == 0) return 1;
-  return given.text != nullptr ? static_cast<uint64_t>(given.number) : default_start_count(job, likelihood);
+  return job.restarts ? *job.restarts : default_start_count(job, likelihood);
 }
 
 core::HeldOutFit held_out_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outcome) {
@@ -133,7 +130,7 @@ std::vector<double> start_for_sampling(Context context, const Job& job) {
 }
 
 void fit_by_sampling(Context context, const Job& job, mrf_outcome& outcome) {
-  if (job.options[kRestarts].text != nullptr && job.options[kRestarts].number > 1 && incomplete_share(job) > 0) {
+  if (job.restarts > 1 && incomplete_share(job) > 0) {
     context.warn("The method stochastic has no objective to compare starts by, so it makes only one.");
   }
   SampledLikelihood loss(context, job);

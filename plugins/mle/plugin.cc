@@ -13,6 +13,7 @@ class Mle {
   static constexpr const char* kName = "mle";
   static constexpr const char* kVersion = MRF_VERSION;
   static constexpr const char* kSummary = "Fits a network to a table of data by maximum likelihood";
+  enum Option : size_t { kMethod, kRestarts };
   static constexpr std::array kOptions = {
       plugin::choice_option("method", "auto", "auto|lbfgs|ipf|pseudo|stochastic",
                             "How to fit; auto takes lbfgs where exact inference fits the limits"),
@@ -29,7 +30,9 @@ class Mle {
   static void train(plugin::Job job, plugin::Context context, mrf_outcome& outcome) {
     table_of(job);
     if (job.tolerance == 0) job.tolerance = kDefaultTolerance;
-    fit(static_cast<Method>(static_cast<int>(job.options[kMethod].number)), context, job, outcome);
+    Job table = {job};
+    if (job.options[kRestarts].text != nullptr) table.restarts = static_cast<uint64_t>(job.options[kRestarts].number);
+    fit(static_cast<Method>(static_cast<int>(job.options[kMethod].number)), context, table, outcome);
   }
 
  private:

@@ -1,6 +1,6 @@
 #include "plugins/mle/table_lbfgs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -23,6 +23,10 @@ const std::vector<CrfSample>& crf_samples() {
     const std::string orders = example_text("orders.train.txt");
     return std::vector<CrfSample>{
         {"columns", orders.substr(0, orders.find("\n\n", 150)), {.template_path = example("orders.template")}},
+        {"conllu",
+         "# text = Do it\n1-2\tDoit\t_\t_\t_\t_\t_\t_\t_\t_\n1\tDo\tdo\tVERB\t_\t_\t0\troot\t_\t_\n2\ti "
+         "t\tit\tPRON\t_\t_\t1\tobj\t_\t_\n",
+         {.template_path = example("orders.template")}},
         {"crfsuite", "@weight:2\nA\tw=a\\:b\tn:1.5\nB\tw=c\n\n?\tn:-2\nA\tw=c\n", {.format = "crfsuite"}},
         {"targets.csv", example_text("picnics.csv"), {.targets = {"drink", "pudding"}}},
         {"graphs.jsonl", example_text("rooms.jsonl"), {}}};
@@ -54,7 +58,8 @@ Path file_of(const CrfSample& sample) { return scratch().write(sample.name, samp
 
 Seeds trained_seeds() {
   Seeds seeds;
-  for (const CrfSample& sample : crf_samples()) seeds.push_back(trained_on(file_of(sample), sample.options).to_bytes());
+  for (const CrfSample& sample : crf_samples())
+    seeds.push_back(without_checksum(trained_on(file_of(sample), sample.options).to_bytes()));
   return seeds;
 }
 

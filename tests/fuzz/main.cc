@@ -1,6 +1,6 @@
 // mrf_fuzz --target=NAME [FLAG...] [FILE...] is libFuzzer on one reader; with no target, it lists them. Unless files
 // or folders are given, it starts from the target's seeds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 
@@ -13,7 +13,7 @@ std::optional<Target> chosen;
 
 void choose_target(const std::vector<char*>& arguments) {
   std::string names;
-  for (const auto& targets : {model_targets(), table_targets(), crf_targets()}) {
+  for (const auto& targets : {model_targets(), table_targets(), crf_targets(), worker_targets()}) {
     for (const Target& target : targets) {
       names += target.name + ' ';
       if (std::ranges::count(arguments, "--target=" + target.name) > 0) chosen = target;
@@ -55,7 +55,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t length) {
     chosen->read_and_use(scratch().write(chosen->name, {bytes, length}));
   } catch (const Error& error) {
     // MRF_FAILED is what a stray exception, or a plugin's answer with NaN, turns into.
-    require(error.status() != MRF_FAILED, std::string("the input is blamed: ") + error.what());
+    require(chosen->may_fail || error.status() != MRF_FAILED, std::string("the input is blamed: ") + error.what());
   }
   return 0;
 }

@@ -1,5 +1,5 @@
 // Models, evidence, results and the text of options.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>
@@ -57,7 +57,7 @@ Target model_target(const std::string& name) {
     Seeds all;
     for (const char* source : {"rain.json", "students.json", "ring.json"}) {
       write_model(read_model(example(source)), scratch() / name);
-      all.push_back(scratch().read(name));
+      all.push_back(name.ends_with(".mrf") ? without_checksum(scratch().read(name)) : scratch().read(name));
     }
     return all;
   };

@@ -21,11 +21,16 @@ struct Target {
   std::string name;  // Also that of the file, so that its extension gives the format.
   std::function<Seeds()> seeds;
   std::function<void(const Path&)> read_and_use;
+  bool may_fail = false;  // With MRF_FAILED, as a plugin's fault does.
 };
 
 std::vector<Target> model_targets();
 std::vector<Target> table_targets();
 std::vector<Target> crf_targets();
+std::vector<Target> worker_targets();
+
+// A binary file without it is still read, and its changes then reach the parser.
+inline std::string without_checksum(const std::string& bytes) { return bytes.substr(6); }
 
 inline const test::ScratchFolder& scratch() {
   static const test::ScratchFolder folder;

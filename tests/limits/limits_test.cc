@@ -1,6 +1,6 @@
 // The limits of docs/limits.md: past each, the status is MRF_TOO_LARGE, the message says why, and no great memory has
 // been taken on the way.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 

@@ -1,6 +1,6 @@
 #include "tests/properties/trial.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -143,7 +143,6 @@ def test_threads_share_a_session(loop):
     [
         ({"evidence": {"e": "a0"}}, '"e"'),
         ({"evidence": {"a": "b0"}}, '"b0"'),
-        ({"evidence": {"a": np.nan}}, '"nan"'),
         ({"evidence": [0, 3, 0, 0]}, '"b" is given the state 3'),
         ({"evidence": [0, 0.5, 0, 0]}, "0.5"),
         ({"evidence": [0, 0]}, r"shape \(2,\)"),

@@ -1,6 +1,6 @@
 #include "host/cli/chain/transition_file.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>

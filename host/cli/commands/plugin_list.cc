@@ -1,5 +1,5 @@
 // `plugin list` and `plugin describe`.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

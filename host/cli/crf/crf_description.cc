@@ -1,6 +1,6 @@
 #include "host/cli/crf/crf_description.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // Nodes are named by number, and the user's names appear only in labels. Those are HTML-like, for the sake of the bars.
 #include "host/cli/drawing/dot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

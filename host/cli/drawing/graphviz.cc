@@ -1,6 +1,6 @@
 #include "host/cli/drawing/graphviz.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cstring>

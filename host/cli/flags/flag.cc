@@ -1,6 +1,6 @@
 #include "host/cli/flags/flag.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <charconv>

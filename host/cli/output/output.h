@@ -1,7 +1,7 @@
 // Where results and messages go.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

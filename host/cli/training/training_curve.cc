@@ -1,6 +1,6 @@
 #include "host/cli/training/training_curve.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "host/conformance/check/trial_process.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>

@@ -1,6 +1,6 @@
 #include "host/conformance/check/trials.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

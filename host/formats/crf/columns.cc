@@ -1,5 +1,5 @@
 // CoNLL columns: a token to a line, with its label in one of the cells, and a blank line after a sentence.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/formats/crf/readers.h"
 #include "host/formats/crf/template.h"

@@ -1,7 +1,7 @@
 // CRFsuite's text: an item to a line, with its label and then its attributes between tabs, and a blank line after a
 // sequence. An attribute is NAME or NAME:VALUE, and \: and \\ stand for : and \. @weight:X, where a label would be,
 // weighs its sequence. Spaces are a part of a name.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

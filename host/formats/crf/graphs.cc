@@ -1,7 +1,7 @@
 // Graphs as JSON Lines, one to a line:
 //
 //   {"nodes": [{"features": {"f": 1}, "label": "a"}, ...], "edges": [{"nodes": [0, 1], "features": {"g": 1}}, ...]}
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>

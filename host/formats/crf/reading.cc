@@ -1,6 +1,6 @@
 #include "host/formats/crf/reading.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 // A table with target columns. A column whose cells are all numbers is one attribute, with those values; any other
 // gives an attribute COLUMN=CELL. A missing cell gives nothing, and in a target it is an unknown label.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

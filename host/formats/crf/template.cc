@@ -1,6 +1,6 @@
 #include "host/formats/crf/template.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

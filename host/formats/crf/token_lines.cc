@@ -1,6 +1,6 @@
 #include "host/formats/crf/token_lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -82,6 +82,7 @@ void TokenLines::settle_shape(const std::vector<std::string_view>& tokens, bool 
               (between_tabs == between_blanks || count_agreeing(false) > count_agreeing(true));
   is_conllu_ = std::ranges::all_of(tokens, is_conllu_line);
   has_tabs_ |= is_conllu_;
+  has_only_tabs_ = has_tabs_ && between_tabs > 1 && count_agreeing(false) == std::ssize(tokens);
   width_ = has_tabs_ ? between_tabs : between_blanks;
 }
 
@@ -89,7 +90,8 @@ void TokenLines::settle_shape(const std::vector<std::string_view>& tokens, bool 
 bool TokenLines::is_comment(std::string_view line, const Cells& cells) const {
   if (!line.starts_with('#') || (in_sentence_ && !line.starts_with("# "))) return false;
   if (line.starts_with("# ") && cells.size() > 3 && cells[2] == "=") return true;
-  return (has_tabs_ && width_ > 1 ? cells_of(line, false) : cells).size() != width_;
+  const bool fits_by_tabs = has_tabs_ && width_ > 1 && cells_of(line, false).size() == width_;
+  return !fits_by_tabs && (has_only_tabs_ || cells.size() != width_);
 }
 
 bool TokenLines::next(Cells& cells) {

@@ -47,6 +47,7 @@ class TokenLines {
   size_t width_ = 0;
   uint64_t first_token_line_ = 1;
   bool has_tabs_ = false;
+  bool has_only_tabs_ = false;  // In the first lines.
   bool is_conllu_ = false;
   uint64_t first_line_without_tabs_ = 0;
 };

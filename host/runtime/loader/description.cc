@@ -35,6 +35,16 @@ void describe_option(const mrf_option& option, proto::Plugin::Option& message) {
   if (option.choices != nullptr) message.set_choices(described_text(option.choices, "a list of choices"));
 }
 
+bool is_whole(const proto::Plugin& message) {
+  const auto is_whole_option = [](const proto::Plugin::Option& option) {
+    return is_identifier(option.name().c_str()) && files::is_utf8(option.help()) &&
+           files::is_utf8(option.default_value()) && files::is_utf8(option.choices());
+  };
+  return is_identifier(message.name().c_str()) && files::is_utf8(message.version()) &&
+         files::is_utf8(message.summary()) && std::ranges::all_of(message.options(), is_whole_option) &&
+         std::ranges::all_of(message.interfaces(), files::is_utf8);
+}
+
 }  // namespace
 
 proto::Plugin describe(const mrf_plugin& entry) {
@@ -60,6 +70,7 @@ Description::Description(const proto::Plugin& message, std::string file)
     : mrf_plugin_description(sized<mrf_plugin_description>()),
       message_(std::make_shared<const proto::Plugin>(message)),
       path_(std::move(file)) {
+  if (!is_whole(message)) fail(MRF_FAILED, "its worker process sent a description that is damaged");
   for (const proto::Plugin::Option& option : message_->options()) {
     options_.push_back({.size = sizeof(mrf_option),
                         .type = option.type(),

@@ -1,6 +1,6 @@
 #include "host/runtime/session/backend.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>

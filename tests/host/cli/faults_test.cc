@@ -1,5 +1,5 @@
 // Kills, full disks, closed pipes and memory caps. Nothing is lost, and the end is a status with its cause.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,5 +1,5 @@
 // `mrf plugin check` on a plugin that breaks one rule at a time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
@@ -60,6 +60,7 @@ const std::vector<Fault> kModelFaults = {
     {"overconfident", "answers", "log_z is"},
     {"bound", "answers", "log_z_upper_bound"},
     {"no warning", "answers", "no warning"},
+    {"no search", "search", "an average one"},
     {"no evidence", "evidence", "should be"},
     {"zeros", "zeros", "should be"},
     {"untied", "shared tables", "counts["},
@@ -124,6 +125,10 @@ TEST(Check, PassesThePluginWithoutAFaultThoughItsNameIsTaken) { EXPECT_TRUE(fail
 
 TEST(Check, PassesAnApproximationThatStatesItsError) { EXPECT_TRUE(failures("none: rough", "--rule answers").empty()); }
 
+TEST(Check, PassesAHeuristicThatNeverClaimsToHaveConverged) {
+  EXPECT_TRUE(failures("none: heuristic", "--rule answers --rule search").empty());
+}
+
 TEST(Check, FailsABackendThatAnswersNothing) {
   EXPECT_THAT(failures("refuses all", "--rule answers").at(0)["reason"], HasSubstr("refused every model"));
 }
@@ -159,7 +164,7 @@ TEST(Check, GivesTheLoadersReason) {
   const Shell shell;
   EXPECT_THAT(shell.run("mrf plugin check students.json").out, HasSubstr("invalid ELF header"));
   EXPECT_THAT(shell.refusal("mrf plugin check absent.so"), HasSubstr("absent.so"));
-  EXPECT_THAT(shell.refusal(check_command("none", "--rule answer")), HasSubstr("answers, evidence"));
+  EXPECT_THAT(shell.refusal(check_command("none", "--rule answer")), HasSubstr("answers, search"));
 }
 
 }  // namespace

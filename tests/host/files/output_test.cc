@@ -1,6 +1,6 @@
 #include "host/files/output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>

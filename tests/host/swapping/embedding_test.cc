@@ -55,7 +55,7 @@ TEST_P(Embedding, ProgressArrivesAndCancellationStops) {
 TEST_P(Embedding, TheTimeLimitStops) {
   BackendOptions options = with_fault("wait");
   options.time_limit = 0.05;
-  EXPECT_THAT(failure([&] { host.open(model, options).infer(); }), HasSubstr("time limit of 50 ms"));
+  EXPECT_THAT(failure([&] { host.open(model, options).infer(); }), HasSubstr("time limit of 0.05 s"));
 }
 
 TEST_P(Embedding, AutoWarnsOfABackendThatFails) {
@@ -69,7 +69,9 @@ TEST_P(Embedding, AutoWarnsOfABackendThatFails) {
 TEST_P(Embedding, ABadAnswerIsThePluginsErrorAndNoResult) {
   const std::pair<const char*, const char*> faults[] = {
       {"nan_log_z", "faulty: the plugin is at fault: its log Z is not finite"},
-      {"nan_marginal", "faulty: the plugin is at fault: a marginal is not finite"},
+      {"nan_marginal", "faulty: the plugin is at fault: a marginal is not finite, or was never written"},
+      {"unwritten", "faulty: the plugin is at fault: a marginal is not finite, or was never written"},
+      {"unscaled", "faulty: the plugin is at fault: a marginal does not sum to 1"},
       {"no_marginals", "faulty: the plugin is at fault: it left out an output that was asked for"},
       {"no_quality", "faulty: the plugin is at fault: its answer has no quality"},
       {"moved_array", "faulty: the plugin is at fault: it changed where the answer's arrays point"},

@@ -178,9 +178,16 @@ TEST(JunctionTreeBudget, ReportsWhatAHopelessModelWouldNeed) {
 }
 
 TEST(JunctionTreeBudget, DoesNotPlanBeyondTheMemoryLimit) {
-  Driver driver("junction_tree", grid_case(1, 1, 20'000, 2, 1), {.memory_limit = 1 << 20});
-  EXPECT_GT(bytes_of(driver), 1 << 20);
-  EXPECT_EQ(status_of([&] { driver.run(); }), MRF_TOO_LARGE);
+  const auto plan = [] { Driver("junction_tree", grid_case(1, 1, 40'000, 2, 1), {.memory_limit = 1 << 20}); };
+  EXPECT_EQ(status_of(plan), MRF_TOO_LARGE);
+}
+
+TEST(JunctionTreeBudget, TheMemoryThatItAsksForWillDo) {
+  const Case model = grid_case(1, 12, 40, 2, 1);
+  const auto asked = static_cast<uint64_t>(bytes_of(Driver("junction_tree", model, {.memory_limit = 10'000})));
+  Driver driver("junction_tree", model, {.memory_limit = asked + 1});
+  EXPECT_LE(bytes_of(driver), asked + 1);
+  EXPECT_EQ(driver.run().answer.quality, MRF_EXACT);
 }
 
 TEST(JunctionTreeBudget, StopsWhenToldAndStaysUsable) {

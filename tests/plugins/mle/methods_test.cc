@@ -17,7 +17,7 @@ using test::TrainingCase;
 
 Trained fit_by(Method method, const plugin::Job& job) {
   const test::RecordingContext context;
-  return test::trained(job, [&](mrf_outcome& outcome) { fit(method, context.view(), job, outcome); });
+  return test::trained(job, [&](mrf_outcome& outcome) { fit(method, context.view(), {job}, outcome); });
 }
 
 TEST(Methods, MomentsMatchAtTheOptimum) {

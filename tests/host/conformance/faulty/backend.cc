@@ -25,10 +25,14 @@ const mrf_inference& enumeration() {
   return *kCalls;
 }
 
-bool approximates() { return fault("overconfident") || fault("bound") || fault("no warning") || fault("none: rough"); }
+bool approximates() {
+  return fault("overconfident") || fault("bound") || fault("no warning") || fault("none: rough") ||
+         fault("no search") || fault("none: heuristic");
+}
 
 mrf_status plan(const mrf_inference* /*self*/, const mrf_context* context, const mrf_problem* problem,
                 mrf_estimate* cost, mrf_program** program) {
+  if (fault("none: heuristic") && problem->outputs != MRF_BEST) return MRF_UNSUPPORTED;
   if (fault("refuses all")) return MRF_UNSUPPORTED;
   if (fault("exact size") && problem->size != sizeof(mrf_problem)) return MRF_INVALID;
   auto* made = new mrf_program{*problem};
@@ -68,8 +72,9 @@ mrf_query misread(const mrf_program& program, mrf_query query, std::vector<doubl
   return query;
 }
 
-void approximate(mrf_answer& answer) {
-  answer.quality = fault("no warning") ? MRF_UNCONVERGED : MRF_CONVERGED;
+void approximate(const mrf_context* context, mrf_answer& answer) {
+  if (fault("none: heuristic")) context->log(context, MRF_LOG_WARNING, "A better assignment may exist.");
+  answer.quality = fault("no warning") || fault("none: heuristic") ? MRF_UNCONVERGED : MRF_CONVERGED;
   if ((answer.outputs & MRF_LOG_Z) == 0) return;
   answer.outputs |= MRF_LOG_Z_ERROR | MRF_LOG_Z_UPPER_BOUND;
   answer.log_z_upper_bound = answer.log_z + (fault("bound") ? -0.001 : 1);
@@ -95,6 +100,10 @@ void spoil(const mrf::Graph& graph, const mrf_query& query, mrf_answer& answer) 
   if (fault("untied") && answer.counts != nullptr) {
     for (size_t entry = 0; entry < graph.entry_total(); ++entry)
       answer.counts[entry] = std::min(answer.counts[entry], 1.0);
+  }
+  if (fault("no search") && answer.best != nullptr) {
+    std::fill_n(answer.best, graph.variable_count, 0);
+    answer.best_log_measures[0] = graph.log_measure(query.log_tables, answer.best);
   }
   if (fault("second best") && answer.best_count > 1) {
     std::swap_ranges(answer.best, answer.best + graph.variable_count, answer.best + graph.variable_count);
@@ -124,7 +133,7 @@ mrf_status answer_query(const mrf_program* program, const mrf_context* context, 
     if (fault("added")) answer->marginals[0] += first;
     spoil_marginals(*program, context, overlapped, answer->marginals);
   }
-  if (approximates()) approximate(*answer);
+  if (approximates()) approximate(context, *answer);
   spoil(graph, *query, *answer);
   return MRF_OK;
 }
