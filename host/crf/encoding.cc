@@ -135,6 +135,14 @@ void Encoding::learn(Dictionary& dictionary) {
   }
 }
 
+std::vector<std::string_view> Encoding::unknown_names() const {
+  std::vector<std::string_view> names;
+  for (size_t i = 0; i < ends_.front(); ++i) {
+    if (numbers_[i] == kAbsent) names.push_back(keys_[i].name);
+  }
+  return names;
+}
+
 void Encoding::append_to(AttributeLists& lists) const {
   size_t i = 0;
   for (const size_t end : ends_) {

@@ -44,6 +44,9 @@ class Encoding {
   // Adds the attributes that were not found to the dictionary.
   void learn(Dictionary& dictionary);
 
+  // Those of the first table that were not found.
+  std::vector<std::string_view> unknown_names() const;
+
   // Leaves out those that were not found.
   void append_to(AttributeLists& lists) const;
 

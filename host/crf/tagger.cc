@@ -68,6 +68,11 @@ double Tagger::log_likelihood(const mrf_crf_input& input, const mrf_crf_request&
 
 void Tagger::fill_tables(const mrf_crf_input& input) {
   encoding_.read(schema(), field_->dictionary, input);
+  if (schema().is_table() && digest_.runs.warnings.empty()) {
+    for (const std::string_view name : encoding_.unknown_names()) {
+      if (const auto doubt = misspellings_.doubt_about(name, field_->dictionary)) digest_.runs.warn(*doubt);
+    }
+  }
   lists_.clear();
   encoding_.append_to(lists_);
   programs_ = backend_->current();

@@ -9,6 +9,7 @@
 #include "core/execution/digest.h"
 #include "core/training/packed_map.h"
 #include "host/crf/field.h"
+#include "host/crf/misspellings.h"
 #include "host/runtime/session/live_backend.h"
 #include "mrf/crf_tagger.h"
 
@@ -43,6 +44,7 @@ class Tagger {
   core::StructureIndex<Form> structures_;
   core::Slots slots_;
   core::BySlot packed_weights_;
+  Misspellings misspellings_;
   core::Digest digest_;
   mrf_quality worst_ = MRF_EXACT;
   std::vector<std::string> warnings_;

@@ -128,6 +128,7 @@ class Chooser {
   }
 
   Field finish() {
+    require_room(field_.entries.size(), true);
     field_.dictionary.add_all(keys_);
     field_.weights.resize(field_.entries.size());
     return std::move(field_);
@@ -140,16 +141,17 @@ class Chooser {
     keys_.push_back(key);
   }
 
-  void require_room(size_t weights) const {
+  // Counting the weights takes far less than training them, so it goes on for long enough to say what would do.
+  void require_room(size_t weights, bool is_all = false) const {
+    constexpr size_t kFreelyCounted = size_t{1} << 24;
     const auto limit = static_cast<double>(memory_limit_);
     if (weights > MRF_CRF_MAX_WEIGHTS) {
       fail(MRF_TOO_LARGE, "there would be more than {} weights; raise the minimum count", +MRF_CRF_MAX_WEIGHTS);
     }
-    if (kTrainingBytesPerWeight * static_cast<double>(weights) > limit) {
-      fail(MRF_TOO_LARGE,
-           "training {} weights or more needs over {} of memory; raise the memory limit or the minimum count", weights,
-           core::say_bytes(limit));
-    }
+    const double bytes = kTrainingBytesPerWeight * static_cast<double>(weights);
+    if (bytes <= limit || (!is_all && weights < kFreelyCounted)) return;
+    fail(MRF_TOO_LARGE, "training {}{} weights needs {}{} of memory and the limit is {}; raise it or the minimum count",
+         is_all ? "" : "over ", weights, is_all ? "" : "over ", core::say_bytes_needed(bytes), core::say_bytes(limit));
   }
 
   Field field_;

@@ -26,11 +26,13 @@ class BifReader {
     do {
       if (scanner_.accept("network")) {
         skip_network();
+      } else if (scanner_.skip_free_text("{}(\"/", 3)) {  // A sentence may begin with a keyword.
+        continue;
       } else if (scanner_.accept("variable")) {
         read_variable();
       } else if (scanner_.accept("probability")) {
         read_probability();
-      } else if (!scanner_.skip_free_text()) {
+      } else if (!scanner_.skip_free_text("{}", 1)) {
         throw scanner_.unexpected("network, variable or probability");
       }
     } while (!scanner_.at_end());
@@ -69,8 +71,7 @@ class BifReader {
     Names words;
     Names phrases;
     for (bool joins = false; !scanner_.accept(closer); joins = !scanner_.accept(",")) {
-      const auto interval = scanner_.interval();
-      const std::string& word = words.emplace_back(interval ? *interval : scanner_.word("the name of a state"));
+      const std::string& word = words.emplace_back(scanner_.word_with_intervals("the name of a state"));
       if (joins) {
         phrases.back() += ' ' + word;
       } else {

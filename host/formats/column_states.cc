@@ -35,9 +35,12 @@ bool looks_missing(std::string_view cell, const std::vector<std::string>& names)
   static const std::set<std::string> kMarks = {"na",  "n/a", "#n/a",    "<na>",    "nan",   "nat",   "null",
                                                "\\n", ".",   "#div/0!", "#value!", "#num!", "#ref!", "#name?"};
   const auto is_it_or_number = [&](const std::string& name) { return name == cell || files::parse_number(name); };
-  const bool is_dash = cell.find_first_not_of("-.*") == cell.npos;
-  return kMarks.contains(records::plain_spelling(cell)) ||
-         (is_dash && names.size() > 1 && std::ranges::all_of(names, is_it_or_number));
+  // These only among numbers. Stata has .a to .z.
+  const std::string plain = records::plain_spelling(files::without_blanks(cell));
+  const bool is_stand_in = plain.find_first_not_of("-.*") == plain.npos || plain == "none" || plain == "missing" ||
+                           (plain.size() == 2 && plain[0] == '.' && plain[1] >= 'a');
+  return kMarks.contains(plain) || plain == "?" || plain == "#null!" ||
+         (is_stand_in && names.size() > 1 && std::ranges::all_of(names, is_it_or_number));
 }
 
 std::optional<std::string> doubt_about_column(std::string_view column, const std::vector<std::string>& names,

@@ -29,7 +29,7 @@ TableStates RowReader::read_header(const DataTableOptions& options, const Column
   try {
     return {records_.header(), std::move(rules), warnings_};
   } catch (const Error& error) {
-    throw records_.error(error.what(), error.status());
+    throw records_.error(error.what() + records_.first_doubt(), error.status());
   }
 }
 
@@ -60,7 +60,7 @@ std::optional<records::Record> RowReader::next(std::span<int32_t> row) {
     try {
       row[column.variable] = table_.state_of(column, (*record)[column.position]);
     } catch (const Error& error) {
-      throw records_.error(column.position, error.what(), error.status());
+      throw records_.error(column.position, error.what() + records_.first_doubt(), error.status());
     }
   }
   return record;

@@ -182,21 +182,29 @@ void Scanner::skip_past(char mark) {
   throw files::line_error(name(), begun, fmt::format("expected \"{}\", but the file ends", mark));
 }
 
-std::optional<std::string_view> Scanner::interval() {
-  if (at_end() || (*next_ != '(' && *next_ != '[')) return std::nullopt;
-  const std::string_view ahead(next_, std::min<size_t>(end_ - next_, kMaxWordBytes));
-  const size_t last = ahead.find_first_of(")]{};\r\n");
-  if (last == ahead.npos || (ahead[last] != ')' && ahead[last] != ']')) throw error("an interval is not closed");
-  if (!files::is_text(ahead.substr(0, last))) throw error(files::kNotText);
-  next_ += last + 1;
-  return ahead.substr(0, last + 1);
+std::string Scanner::word_with_intervals(std::string_view what) {
+  const auto opens = [&] { return *next_ == '(' || *next_ == '['; };
+  std::string name(!at_end() && opens() ? "" : word(what));
+  while (fill() && opens() && name.size() <= kMaxWordBytes) {
+    const std::string_view ahead(next_, std::min<size_t>(end_ - next_, kMaxWordBytes));
+    const size_t last = ahead.find_first_of(")]{};\r\n");
+    if (last == ahead.npos || (ahead[last] != ')' && ahead[last] != ']')) throw error("an interval is not closed");
+    if (!files::is_text(ahead.substr(0, last))) throw error(files::kNotText);
+    name += ahead.substr(0, last + 1);
+    next_ += last + 1;
+    if (fill() && !ends_word(next_)) name += word(what);
+  }
+  return name;
 }
 
-bool Scanner::skip_free_text() {
+bool Scanner::skip_free_text(std::string_view marks, size_t least_words) {
   if (at_end()) return false;
   const std::string_view ahead(next_, std::min<size_t>(end_ - next_, kMaxWordBytes));
   const std::string_view line = ahead.substr(0, ahead.find_first_of("\r\n"));
-  if (line.find_first_of("{}") != line.npos || !files::is_text(line)) return false;
+  if (line.find_first_of(marks) != line.npos || !files::is_text(line)) return false;
+  size_t words = 1;
+  for (size_t at = 1; at < line.size(); ++at) words += kind(line[at - 1]) == kBlank && kind(line[at]) != kBlank ? 1 : 0;
+  if (words < least_words) return false;
   next_ += line.size();
   return true;
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -47,11 +46,11 @@ class Scanner {
   // Passes over raw text, up to and including a mark outside quotes.
   void skip_past(char mark);
 
-  // An interval such as (0, 5] as it is written, if one comes next.
-  std::optional<std::string_view> interval();
+  // A word that may have intervals in it, as (0, 5] and age(0,5] do.
+  std::string word_with_intervals(std::string_view what);
 
-  // Passes over the rest of the line, unless that has a brace and so belongs to a block.
-  bool skip_free_text();
+  // Passes over the rest of the line, unless it has one of the `marks` or fewer than `least_words`.
+  bool skip_free_text(std::string_view marks, size_t least_words);
 
   uint64_t line() const { return line_; }
   const std::string& name() const { return chunks_.name(); }

@@ -154,7 +154,8 @@ void TableStates::look_for_mistakes(uint64_t row_count, Names& warnings) const {
   }
   if (!header_looks_like_data()) return;
   warnings.push_back(fmt::format(
-      "The first row{} is taken for the columns' names, but looks like data. Is the header missing?", of_file()));
+      "The first row{} is taken for the columns' names, but looks like data. Is the header missing, or there twice?",
+      of_file()));
 }
 
 // Variables without names are numbered, and so are their states; that is no sign of a missing header.

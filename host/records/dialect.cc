@@ -86,21 +86,38 @@ Dialect dialect_with(char separator, std::vector<RecordShape> shapes) {
 
 bool is_number(const std::string& cell) { return files::parse_number(cell).has_value(); }
 
-// Two words to a row may be one name, unless they are numbers or in quotes. R leaves out the name of its first column.
+// A few words to a row may be one name, unless some are numbers or in quotes, or they are lined up. R leaves out the
+// name of its first column.
 Dialect dialect_of_one_column(const std::deque<BufferedLine>& lines, std::span<const uint64_t> skipped) {
+  constexpr size_t kLongestName = 5;
   const std::vector<RecordShape> shapes = shapes_of(lines, skipped, ' ');
   const auto [votes, width] = votes_and_width(shapes);
   Dialect spaced = dialect_with(' ', shapes);
   const TextRows& rows = spaced.first_rows;
   if (votes < 2 || rows.size() < 2) return {};
   const RecordShape& header = *std::ranges::lower_bound(shapes, spaced.title_lines, {}, &RecordShape::first_line);
-  const bool is_quoted = lines[header.first_line].text.starts_with('"');
-  const bool header_fits = header.width == width || (is_quoted && header.width + 1 == width);
-  const bool has_numbers = std::all_of(rows.begin() + 1, rows.end(), [](const auto& row) {
-    return std::ranges::all_of(row, [](const std::string& cell) { return is_number(cell) || is_missing(cell); });
-  });
-  if (header_fits && 4 * (votes + 1) > 3 * rows.size() && (width > 2 || has_numbers || is_quoted)) return spaced;
+  const std::string_view names = files::without_blanks(lines[header.first_line].text);
+  const bool is_quoted = names.starts_with('"') && header.width > 1;
+  size_t numeric = 0;
+  for (size_t column = 0; column < width; ++column) {
+    numeric += std::all_of(rows.begin() + 1, rows.end(), [&](const auto& row) {
+      return column >= row.size() || is_number(row[column]) || is_missing(row[column]);
+    });
+  }
+  const bool fits =
+      4 * (votes + 1) > 3 * rows.size() && (header.width == width || (is_quoted && header.width + 1 == width));
+  const bool is_plain =
+      is_quoted || width > kLongestName || numeric > (width > 2 ? 0 : 1) || names.find("  ") != names.npos;
+  if (fits && is_plain) return spaced;
   return {.may_have_spaces = shapes[0].width > 1 && 3 * votes > rows.size()};
+}
+
+// As with commas inside the cells: the header has none, and is taken for a title.
+bool splits_better_at_spaces(const std::deque<BufferedLine>& lines, std::span<const uint64_t> skipped) {
+  const std::vector<RecordShape> shapes = shapes_of(lines, skipped, ' ');
+  return std::ranges::all_of(shapes, [&](const RecordShape& shape) {
+    return shape.filled == 0 || (shape.width == shapes[0].width && shape.width > 1 && !shape.cells[0].ends_with(','));
+  });
 }
 
 // Its first cell is text that no other cell has, where those are numbers or a few values again and again.
@@ -108,14 +125,15 @@ bool first_cell_stands_out(const TextRows& rows, size_t column) {
   const std::string& first = rows[0][column];
   std::multiset<std::string_view> others;
   bool all_numbers = true;
-  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
+  for (auto row = std::ranges::find_if(rows, [&](const auto& other) { return other != rows[0]; }); row != rows.end();
+       ++row) {
     if (column >= row->size() || is_missing((*row)[column])) continue;
     others.insert((*row)[column]);
     all_numbers &= is_number((*row)[column]);
   }
   if (is_missing(first) || is_number(first) || others.contains(first)) return false;
   const auto rare = std::ranges::count_if(others, [&](std::string_view cell) { return others.count(cell) == 1; });
-  return (all_numbers && others.size() > 1) || (others.size() >= 8 && 4 * rare < std::ssize(others));
+  return (all_numbers && others.size() > 1) || (others.size() >= 6 && 4 * rare < std::ssize(others));
 }
 
 }  // namespace
@@ -133,7 +151,10 @@ Dialect detect_dialect(const std::deque<BufferedLine>& lines, std::span<const ui
     best = merit;
     separator = candidate;
   }
-  return separator != '\0' ? detect_dialect(lines, skipped, separator) : dialect_of_one_column(lines, skipped);
+  if (separator == '\0') return dialect_of_one_column(lines, skipped);
+  Dialect dialect = detect_dialect(lines, skipped, separator);
+  dialect.may_have_spaces = dialect.title_lines > 0 && separator == ',' && splits_better_at_spaces(lines, skipped);
+  return dialect;
 }
 
 bool begins_with_header(const TextRows& rows) {
@@ -141,7 +162,7 @@ bool begins_with_header(const TextRows& rows) {
   size_t standing_out = 0;
   for (size_t column = 0; column < rows[0].size(); ++column)
     standing_out += first_cell_stands_out(rows, column) ? 1 : 0;
-  return standing_out > 1 && 2 * standing_out > rows[0].size();
+  return standing_out > 1 && 2 * standing_out > rows[0].size() - std::ranges::count(rows[0], "");
 }
 
 }  // namespace mrf::records

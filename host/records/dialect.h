@@ -20,7 +20,7 @@ using TextRows = std::vector<std::vector<std::string>>;
 struct Dialect {
   char separator = ',';
   size_t title_lines = 0;
-  bool may_have_spaces = false;  // It has one column, which may be several with spaces between them.
+  bool may_have_spaces = false;  // Between its columns, though that is not the separator.
   TextRows first_rows = {};      // The first cells of those that the lines hold, from the header on.
 };
 

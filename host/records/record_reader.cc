@@ -24,6 +24,12 @@ bool may_group_thousands(std::string_view number, char mark) {
 
 RecordReader::RecordReader(const std::filesystem::path& path, bool has_header, TableDialect choices)
     : lines_(path), choices_(std::move(choices)) {
+  // pandas writes -99 as -99.0 in a column with gaps.
+  for (size_t given = choices_.missing.size(); given-- > 0;) {
+    const std::string text = choices_.missing[given];
+    if (files::parse_number(text))
+      choices_.missing.push_back(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text + ".0");
+  }
   Dialect dialect = look_ahead();
   if (!read_record()) throw Error(MRF_INVALID, name() + ": the file is empty");
   header_line_ = record_line_;
@@ -56,7 +62,8 @@ Dialect RecordReader::look_ahead() {
 // Qualtrics adds a row with the questions, and one with their ids.
 void RecordReader::look_below_header(Dialect dialect) {
   if (dialect.may_have_spaces) {
-    doubts_.push_back(name() + " is taken to have one column. If spaces separate its columns, give --separator space.");
+    doubts_.push_back("If spaces separate the columns of " + name() +
+                      ", give --separator space; they are not taken to.");
   }
   TextRows& rows = dialect.first_rows;
   const bool is_qualtrics = rows.size() > 2 && rows[2][0].starts_with(R"({"ImportId":)");
@@ -64,8 +71,8 @@ void RecordReader::look_below_header(Dialect dialect) {
   rows.erase(rows.begin(), rows.begin() + std::min<ptrdiff_t>(is_qualtrics ? 3 : 1, std::ssize(rows)));
   if (!begins_with_header(rows)) return;
   doubts_.push_back(
-      fmt::format("{}: line {} is taken for the header, but the row below it looks like a header too. Leave out a "
-                  "title, or further rows of a header, with --skip-lines.",
+      fmt::format("{}: line {} is taken for the header, and the row below it is unlike the rest. If the first is a "
+                  "title, or the second a part of the header, leave it out with --skip-lines.",
                   name(), header_line_));
 }
 
@@ -101,7 +108,9 @@ bool RecordReader::read_record() {
     if (!result || result == Result::kInsideQuotes) throw error("a quotation mark is never closed");
     if (is_skipped(record_line_)) continue;
     if (result == Result::kStrayQuote) {
-      throw error("a quotation mark is out of place; put the whole cell in quotes, and double those inside it");
+      throw error(
+          fmt::format("a quotation mark is out of place; put the whole cell in quotes, and double those inside it{}",
+                      header_line_ == 0 ? ", or leave a title out with --skip-lines" : ""));
     }
     if (result == Result::kTooWide) {
       throw error(fmt::format("the row has more cells than the limit of {}", kMaxColumns), MRF_TOO_LARGE);
@@ -137,7 +146,8 @@ size_t RecordReader::column(std::string_view column_name) const {
   std::transform(header_.begin(), header_.begin() + std::ssize(shown), shown.begin(), files::excerpt);
   throw files::line_error(name(), header_line_,
                           fmt::format("there is no column \"{}\"; the header has {}{}", column_name,
-                                      fmt::join(shown, ", "), shown.size() < header_.size() ? ", ..." : ""));
+                                      fmt::join(shown, ", "), shown.size() < header_.size() ? ", ..." : "") +
+                              first_doubt());
 }
 
 // Those who save with semicolons mark decimals with a comma, and may group thousands with a point. With tabs or bars, a

@@ -39,6 +39,8 @@ class RecordReader {
 
   // Sentences on what the first lines leave in doubt.
   const std::vector<std::string>& doubts() const { return doubts_; }
+  // For the end of an error that it may explain.
+  std::string first_doubt() const { return doubts_.empty() ? "" : ". " + doubts_.front(); }
 
   // The position of a column. If there is none, the message lists those that there are.
   size_t column(std::string_view column_name) const;

@@ -104,17 +104,25 @@ bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answe
   for (uint32_t v = 0; v < graph_.variable_count; ++v)
     flat_log_z += target_.observes(v) ? 0 : std::log(graph_.cardinalities[v]);
   answer.outputs |= MRF_LOG_Z | MRF_LOG_Z_ERROR;
-  answer.log_z = graph_.log_measure(target_.log_tables, walkers_[0].start.data());  // One term of Z.
+  double greatest_term = core::kLogZero;
+  for (const Walker& walker : walkers_) {
+    greatest_term = std::max(greatest_term, graph_.log_measure(target_.log_tables, walker.start.data()));
+  }
+  answer.log_z = greatest_term;
   answer.log_z_error = flat_log_z - answer.log_z;
 
   double affordable = seconds / (step_seconds() * kParticles / kWalkers);
   WeightedMean mean({});
+  double greatest_end = core::kLogZero;
   bool done = false;
   for (double steps = settings.sweeps.value_or(std::clamp(affordable / 4, 2.0, 128.0));;) {
     std::array<double, kParticles> logs{};
     size_t weighed = 0;
     while (weighed < kParticles && weigh_walkers(context, static_cast<uint64_t>(steps))) {
-      for (const Walker& walker : walkers_) logs[weighed++] = walker.log_weight;
+      for (const Walker& walker : walkers_) {
+        logs[weighed++] = walker.log_weight;
+        greatest_end = std::max(greatest_end, graph_.log_measure(target_.log_tables, walker.assignment.data()));
+      }
       context.progress("annealing for log Z", static_cast<double>(weighed) / kParticles);
     }
     if (const WeightedMean latest({logs.data(), weighed}); latest.log != core::kLogZero) {
@@ -130,7 +138,14 @@ bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answe
     steps *= std::clamp(1.3 * std::pow(mean.log_error / settings.log_z_error, 2), 2.0, 8.0);
     if (steps * 2.5 > affordable) steps = affordable;
   }
+  // An assignment that holds much of Z is where many of the walkers should have ended.
+  if (done && greatest_term > answer.log_z - 2 && greatest_term > greatest_end + 1e-9 * (1 + std::abs(greatest_term))) {
+    answer.log_z = core::log_add(answer.log_z, greatest_term);
+    context.warn("Annealing missed a mode of this model, so log Z is likely to be too low; try another backend.");
+    return false;
+  }
   if (done) return true;
+  answer.log_z = std::max(answer.log_z, greatest_term);
   context.warn(
       mean.effective_share > 0.3
           ? fmt::format("The time ran out with a standard error of {:.2g} in log Z; give a longer time limit or "

@@ -70,18 +70,28 @@ void Starts::repair_or_throw(Context context, double seconds, core::Random& rand
               "limit");
 }
 
-void Starts::draw_preferred(bool opposite, core::Random& random) {
+// Fills `attempt_`. Of every four pairs, the middle two begin with all variables in one state, and the second and the
+// last are grown; but growing takes as long as a slow sweep, so only the first few are.
+void Starts::propose(uint32_t chain, core::Random& random) {
+  const uint32_t pair = chain / 2;
+  const bool is_level = pair % 4 == 1 || pair % 4 == 2;
   for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
-    const auto states = static_cast<int32_t>(graph_.cardinalities[variable]);
+    const uint32_t states = graph_.cardinalities[variable];
     int32_t& state = preferred_states_[variable];
-    state = opposite ? states - 1 - state : static_cast<int32_t>((random() >> 32) * states >> 32);
+    if (chain % 2 == 1) {
+      state = static_cast<int32_t>(states) - 1 - state;
+    } else {
+      state = static_cast<int32_t>(is_level ? pair / 4 % states : (random() >> 32) * states >> 32);
+    }
     if (target_.observes(variable)) state = target_.evidence[variable];
   }
+  if (pair % 2 == 1 && pair < 8) return grow_preferred(random);
+  attempt_ = preferred_states_;
 }
 
-// Fills `attempt_`. Random starts all fall into the mode with the widest basin, however little it weighs. Here a
-// variable keeps its random state only if it comes before all its neighbours; any other is drawn given those that came
-// before it.
+// Random starts all fall into the mode with the widest basin, however little it weighs. Here a
+// variable keeps its preferred state only if it comes before all its neighbours; any other is drawn given those that
+// came before it.
 void Starts::grow_preferred(core::Random& random) {
   std::vector<int32_t>& grown = attempt_;
   std::copy_n(target_.evidence, grown.size(), grown.begin());
@@ -113,12 +123,7 @@ bool Starts::place(Context context, const int32_t* start, uint32_t count, double
       take(chain, start);
       continue;
     }
-    draw_preferred(chain % 2 == 1, random);
-    if (count < 4 ? count > 1 : chain % 8 / 2 == 1) {
-      grow_preferred(random);
-    } else {
-      attempt_ = preferred_states_;
-    }
+    propose(count == 2 || count == 3 ? chain + 2 : chain, random);
     if (!has_zeros_) {
       take(chain, attempt_.data());
       continue;

@@ -23,9 +23,9 @@ class Starts {
   // Throws MRF_INVALID for a start that no chain could be at.
   void check(const int32_t* start) const;
 
-  // Gives `start` to every chain or, if it is null, random starts. Those come in pairs with their states in opposite
-  // order, and every fourth pair, or a lone one, is grown from its hubs, to find different modes if there are any.
-  // `seconds` bounds the search; it throws if that finds nothing. Returns whether each chain has a start of its own.
+  // Gives `start` to every chain or, if it is null, starts of several kinds, to find different modes if there are any.
+  // Those come in pairs with their states in opposite order. `seconds` bounds the search; it throws if that finds
+  // nothing. Returns whether each chain has a start of its own.
   bool place(Context context, const int32_t* start, uint32_t count, double seconds, core::Random& random,
              const Take& take);
 
@@ -39,7 +39,7 @@ class Starts {
   }
 
  private:
-  void draw_preferred(bool opposite, core::Random& random);
+  void propose(uint32_t chain, core::Random& random);
   void grow_preferred(core::Random& random);
   void repair_or_throw(Context context, double seconds, core::Random& random);
 

@@ -24,9 +24,18 @@ double incomplete_share(const Job& job) {
   return weight / core::total_row_weight(job.training_examples());
 }
 
+bool has_hidden_variable(const Job& job) {
+  const Example data(job.examples[0]);
+  for (uint32_t variable = 0; variable < data.graph->variable_count; ++variable) {
+    size_t row = 0;
+    while (row < data.row_count && data.row(row)[variable] < 0) ++row;
+    if (row == data.row_count) return true;
+  }
+  return false;
+}
+
 std::vector<double> starting_weights(Context context, const Job& job) {
-  const bool is_free = job.start == nullptr && job.resume == nullptr && has_hidden_variable(job);
-  return is_free ? random_start(context, job, 0) : core::given_start(job);
+  return job.resume == nullptr && starts_at_a_saddle(job) ? random_start(context, job, 0) : core::given_start(job);
 }
 
 // Complete rows have one maximum, so one start is as good as many.

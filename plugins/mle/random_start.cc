@@ -18,6 +18,54 @@ constexpr size_t kDrawnRows = 1000;
 constexpr double kSharpness = 3;  // The spread of a row's scores, against noise with a spread of about 1.
 constexpr int kFittingSteps = 30;
 
+// For each variable, whether it has neighbours and no row observes it together with one.
+std::vector<bool> latent_variables(const Example& data) {
+  const Graph graph(data.graph);
+  std::vector<bool> has_neighbours(graph.variable_count);
+  std::vector<bool> is_seen(graph.variable_count);
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+    const Scope scope = graph.scope(factor);
+    if (scope.size() < 2) continue;
+    const auto all_seen = [&] {
+      return std::ranges::all_of(scope, [&](uint32_t variable) { return is_seen[variable]; });
+    };
+    for (const uint32_t variable : scope) has_neighbours[variable] = true;
+    for (size_t row = 0; row < data.row_count && !all_seen(); ++row) {
+      const auto is_observed = [&](uint32_t variable) { return data.row(row)[variable] >= 0; };
+      if (std::ranges::count_if(scope, is_observed) < 2) continue;
+      for (const uint32_t variable : scope) is_seen[variable] = is_seen[variable] || is_observed(variable);
+    }
+  }
+  // The leaves of a hidden variable are never seen beside it either, but most rows have them.
+  std::vector<bool> latent(graph.variable_count);
+  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+    if (!has_neighbours[variable] || is_seen[variable]) continue;
+    size_t observed = 0;
+    for (size_t row = 0; row < data.row_count; ++row) observed += data.row(row)[variable] >= 0 ? 1 : 0;
+    latent[variable] = 10 * observed < data.row_count;
+  }
+  return latent;
+}
+
+// Whether the variable's first two states have the same effect on its neighbours: in each table they differ by a
+// constant.
+bool has_twin_states(const Graph& graph, const core::Incidence& incidence, const double* log_tables,
+                     uint32_t variable) {
+  bool are_twins = graph.cardinalities[variable] > 1;
+  for (const uint32_t factor : incidence.factors_of(variable)) {
+    const auto table = graph.table_of(factor, log_tables);
+    core::for_each_stride(graph, graph.scope(factor), [&](uint32_t other, size_t stride) {
+      for (size_t entry = 0; other == variable && are_twins && entry < table.size(); ++entry) {
+        if (entry / stride % graph.cardinalities[variable] != 0) continue;
+        are_twins = table[entry] == table[entry + stride]
+                        ? table[0] == table[stride]
+                        : std::abs(table[entry] - table[entry + stride] - (table[0] - table[stride])) < 1e-6;
+      }
+    });
+  }
+  return are_twins;
+}
+
 // Rows that are drawn from the data by their weights, and then completed.
 class CompletedRows {
  public:
@@ -30,6 +78,10 @@ class CompletedRows {
       const auto row =
           std::lower_bound(bounds.begin(), bounds.end(), bounds.back() * random.uniform()) - bounds.begin();
       std::ranges::copy(data.row(row), std::back_inserter(cells_));
+    }
+    const std::vector<bool> latent = latent_variables(data);
+    for (size_t cell = 0; cell < cells_.size(); ++cell) {
+      if (latent[cell % latent.size()]) cells_[cell] = MRF_UNOBSERVED;
     }
     for (double& score : scores_by_entry_) score = random.uniform() - 0.5;
   }
@@ -111,12 +163,17 @@ class CompletedRows {
 
 }  // namespace
 
-bool has_hidden_variable(const plugin::Job& job) {
+bool starts_at_a_saddle(const plugin::Job& job) {
   const Example data(job.examples[0]);
-  for (uint32_t variable = 0; variable < data.graph->variable_count; ++variable) {
-    size_t row = 0;
-    while (row < data.row_count && data.row(row)[variable] < 0) ++row;
-    if (row == data.row_count) return true;
+  const std::vector<bool> latent = latent_variables(data);
+  if (std::ranges::count(latent, true) == 0) return false;
+  if (job.start == nullptr) return true;
+  const Graph graph(data.graph);
+  const core::Incidence incidence(graph);
+  std::vector<double> log_tables(graph.entry_total());
+  core::fill_tables(core::Features(job.features), data, {job.start, job.features->weight_count}, log_tables);
+  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
+    if (latent[variable] && has_twin_states(graph, incidence, log_tables.data(), variable)) return true;
   }
   return false;
 }

@@ -12,8 +12,8 @@
 
 namespace mrf::mle {
 
-// One that no row observes.
-bool has_hidden_variable(const plugin::Job& job);
+// Whether some variable is hidden, or as good as hidden, and the job has no start that tells its states apart.
+bool starts_at_a_saddle(const plugin::Job& job);
 
 // The job's seed and `number` fix the weights.
 std::vector<double> random_start(plugin::Context context, const plugin::Job& job, uint64_t number);

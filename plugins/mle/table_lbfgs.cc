@@ -75,7 +75,7 @@ void TableLbfgs::transfer(core::Archive& archive) {
 uint64_t default_start_count(const plugin::Job& job, core::Likelihood& likelihood) {
   constexpr double kMostStarts = 10;
   constexpr double kTypicalSteps = 80;
-  if (job.start != nullptr || job.patience > 0 || !has_hidden_variable(job)) return 1;
+  if (job.patience > 0 || !starts_at_a_saddle(job)) return 1;
   return static_cast<uint64_t>(
       std::clamp(job.time_limit / 2 / (kTypicalSteps * likelihood.seconds()), 1.0, kMostStarts));
 }

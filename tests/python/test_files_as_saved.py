@@ -36,18 +36,19 @@ def answer(*words):
 
 RAIN = """network rain {{ }}
 Variables follow, as of "today; see (notes)
-variable Rain {{ type discrete [ 2 ] {{ (0, 5], [5,Inf) }}; }}
+Probability tables come last
+variable Rain {{ type discrete [ 2 ] {{ (0, 5], age[5,Inf) }}; }}
 variable Wet {{ type discrete [ 2 ] {{ no, yes }}; }}
 probability ( Rain ) {{ table 0.7, 0.3; }} the rest is a guess
-probability ( Wet | Rain ) {{ ((0, 5]) {}; ([5,Inf)) {}; }}
+probability ( Wet | Rain ) {{ ((0, 5]) {}; (age[5,Inf)) {}; }}
 """
 
 
 def test_bif_with_intervals_and_free_text():
     model = mrfkit.load(written("rain.bif", RAIN.format("0.8, 0.2", "0.1, 0.9")))
-    assert model.states["Rain"] == ("(0, 5]", "[5,Inf)")
+    assert model.states["Rain"] == ("(0, 5]", "age[5,Inf)")
     assert model.infer().marginal("Wet") == pytest.approx([0.59, 0.41])
-    with pytest.raises(ValueError, match=r"line 5.*probabilty"):
+    with pytest.raises(ValueError, match=r"line 6.*probabilty"):
         mrfkit.load(written("rain.bif", RAIN.format("1, 0", "0, 1").replace("probability", "probabilty", 1)))
 
 
@@ -94,6 +95,8 @@ def test_a_table_that_leaves_no_doubt(text):
     ("text", "flag", "value"),
     [
         (table(gap="."), "--missing", "."),
+        (table(gap=".a"), "--missing", ".a"),
+        (table(below="Age,,Rank\n" * 2), "--skip-lines", "2,3"),
         (table(gap="--"), "--missing", "--"),
         (table(above="Survey of 2024, wave two, all regions\n"), "--skip-lines", "1"),
         (table(below="Age,Reply,Rank\nyears,text,number\n"), "--skip-lines", "2,3"),
@@ -110,6 +113,12 @@ def test_two_words_to_a_row_are_one_name_unless_told():
     assert mrfkit.load("m.json").variables == ("home town",)
     assert fitted(text, "--separator", "space")[1] == []
     assert mrfkit.load("m.json").variables == ("home", "town")
+
+
+def test_a_phrase_is_one_name_and_a_code_is_missing_in_either_spelling():
+    assert "--separator space" in fitted("Level of agreement\n" + "Agree a lot\nAgree a little\n" * 3)[1][0]
+    assert "--separator space" in fitted("a b\n" + "(0,5] x\n(5,9] y\n" * 3)[1][0]
+    assert fitted(table(gap="-99.0"), "--missing=-99") == fitted(table())
 
 
 def test_a_value_as_another_program_writes_it():
@@ -174,6 +183,9 @@ def test_a_crf_table_in_another_spelling():
     assert (scores["accuracy"], scores["warnings"]) == (1, [])
     with pytest.warns(mrfkit.MrfWarning, match='line 2, column "sunny".*"yes"'):
         mrfkit.load_crf("m.crf").tag(written("new.csv", "sunny\nyes\n"))
+    for value in ("True", True):
+        with pytest.warns(mrfkit.MrfWarning, match='It does know "sunny='):
+            mrfkit.load_crf("m.crf").tag([{"sunny": value}])
 
 
 @pytest.mark.parametrize(
@@ -221,6 +233,7 @@ def test_conllu():
     text = "# sent_id = 1\n" + first + "\n" + conllu(1, "#", "S") + conllu(2, "we", "N")
     assert weights_of(text, "U0:suffix[-2,0]=%x[0,1]\nB\n") == weights_of(CLEAN)
     assert {key[1][0] for key in weights_of(text.replace("dep", "root", 2), label_column=7)} == {"root", "dep"}
+    assert weights_of(text.replace("_\n", "ToDo\n", 1)) == weights_of(text)
     with pytest.raises(ValueError, match="column 3 holds the label"):
         weights_of(text, "U0:%x[0,3]\n")
 
@@ -228,7 +241,7 @@ def test_conllu():
 def test_tagged_text_in_doubt():
     with pytest.warns(mrfkit.MrfWarning, match="line 1.*comment"):
         weights_of("# first\nwe N\nsee V\n")
-    with pytest.warns(mrfkit.MrfWarning, match="line 2.*other lines have tabs"):
+    with pytest.warns(mrfkit.MrfWarning, match="line 2.*tabs were expected"):
         weights_of("we\tN\nCape Town\n")
     with pytest.raises(ValueError, match="a macro starts with %"):
         weights_of(CLEAN, "U0:x[0,0]\n")

@@ -49,6 +49,38 @@ def test_gibbs_without_blocks_notices_a_mode_with_a_narrow_basin(seed):
     assert result.quality == "unconverged"
 
 
+def condensing(size=12, states=5, coupling=2.0):
+    """About half of the measure is on the one assignment that is all zeros."""
+    model, pair = mrfkit.Model(), np.zeros((states, states))
+    pair[0, 0] = coupling
+    for variable in range(size):
+        model.add_variable(variable, states)
+        model.add_factor([variable], log_values=[np.log(states - 1) - coupling * (size - 1) / 2] + [0] * (states - 1))
+        for other in range(variable):
+            model.add_factor([variable, other], log_values=pair)
+    return model
+
+
+def gated(parents=8, leaves=40):
+    model, table = mrfkit.Model(), np.full([2] * (parents + 1), 0.5)
+    table[(1,) * parents] = [0.01, 0.99]
+    for parent in range(parents):
+        model.add_variable(parent, 2)
+        model.add_factor([parent], [1, 5])
+    for leaf in range(parents, parents + leaves):
+        model.add_variable(leaf, 2)
+        model.add_factor([*range(parents), leaf], table)
+    return model
+
+
+@pytest.mark.parametrize("model", [condensing(), gated()], ids=["condensing", "gated"])
+def test_gibbs_is_right_or_says_so_where_no_block_helps(model):
+    exact = model.infer()
+    marginals, sums = (model.infer(backend="gibbs", task=task, sweeps=300) for task in ("mar", "pr"))
+    assert marginals.quality == "unconverged" or marginals.marginal("0") == pytest.approx(exact.marginal("0"), abs=0.1)
+    assert sums.quality == "unconverged" or sums.log_z == pytest.approx(exact.log_z, abs=0.3)
+
+
 @pytest.mark.parametrize("backend", ["gibbs", "belief_propagation"])
 def test_a_search_is_the_same_at_any_scale(backend):
     options = {"sweeps": 30} if backend == "gibbs" else {"cluster_size": 1}
@@ -93,6 +125,14 @@ def test_hidden_classes_are_found_from_every_seed(three_classes, method):
     for seed in range(3):
         report = mrfkit.fit(rows, star(60, classes=3), method=method, seed=seed, tolerance=1e-5).report
         assert report.mean_log_likelihood > truth
+
+
+def test_no_start_that_is_symmetric_is_kept(three_classes):
+    rows, truth = three_classes
+    model, lone_labels = star(60, classes=3), np.full((3, 61), -1)
+    lone_labels[:, 0] = [0, 1, 2]
+    assert mrfkit.fit(rows, model, warm_start=model).report.mean_log_likelihood > truth
+    assert mrfkit.fit(np.vstack([rows, lone_labels]), model).report.mean_log_likelihood > truth
 
 
 def test_more_starts_are_never_worse(three_classes):

@@ -64,9 +64,9 @@ class Infer : public Command {
   }
 
   std::vector<uint32_t> maximised(const Model& model) const {
-    std::error_code unreadable;
+    uint32_t variable = 0;
     const bool is_file = query_.size() == 1 && files::format_extension(query_[0]) == ".query" &&
-                         std::filesystem::exists(query_[0], unreadable);
+                         mrf_model_find_variable(model.get(), query_[0].c_str(), &variable) != MRF_OK;
     return is_file ? read_query(model, query_[0]) : model.variables(query_);
   }
 

@@ -88,8 +88,8 @@ class ColumnsReader : public CrfReader {
   // A comment with as many words as a token has cells is read as one. It shows by a label that no other token has.
   void watch_for_comment(bool starts_sentence) {
     if (reading_.settled) return;
-    if (starts_sentence && cells_[0] == "#" && !lines_.has_tabs()) {
-      if (suspect_line_ != 0) return;
+    if (cells_[0].starts_with('#') && !lines_.has_tabs()) {
+      if (suspect_line_ != 0 || !starts_sentence) return;
       suspect_line_ = lines_.line_number();
       suspect_label_ = cells_[label_column_];
     } else if (suspect_line_ != 0 && cells_[label_column_] == suspect_label_) {
@@ -102,8 +102,8 @@ class ColumnsReader : public CrfReader {
       if (line != 0) warnings_.emplace_back(files::line_error(name_, line, sentence).what());
     };
     warnings_.clear();
-    warn(suspect_line_, R"(it is taken for the token "#". If it is a comment, write it as "# note = ...".)");
-    warn(lines_.first_line_without_tabs(), "its spaces are taken to separate cells, though other lines have tabs.");
+    warn(suspect_line_, R"(it is taken for a token. If it is a comment, write it as "# note = ...".)");
+    warn(lines_.first_line_without_tabs(), "its spaces are taken to separate cells, where tabs were expected.");
   }
 
   CrfTemplate template_;

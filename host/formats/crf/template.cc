@@ -33,14 +33,14 @@ bool take_integer(std::string_view& text, Integer& value) {
   return error == std::errc();
 }
 
-// x[-1,0] by itself. As in suffix[-2,0], or with "=" after it, it is a part of a name.
+// x[-1,0] by itself. As in suffix[-2,0], or before an "=", it is a part of a name.
 bool has_macro_without_percent(std::string_view text) {
   for (size_t at = text.find("x["); at != text.npos; at = text.find("x[", at + 1)) {
     const std::string_view rest = text.substr(at);
     const size_t end = std::min(rest.find(']'), rest.size() - 1);
     const bool ends_word =
         at > 1 && (std::isalpha(static_cast<unsigned char>(text[at - 1])) != 0 || text[at - 1] == '_');
-    if (!ends_word && rest.find(',') < end && !rest.substr(end).starts_with("]=")) return true;
+    if (!ends_word && rest.find(',') < end && rest.find('=') == rest.npos) return true;
   }
   return false;
 }

@@ -80,7 +80,10 @@ void TokenLines::settle_shape(const std::vector<std::string_view>& tokens, bool 
   const size_t between_blanks = cells_of(tokens[0], true).size();
   has_tabs_ = (between_tabs > 1 || expects_tabs) &&
               (between_tabs == between_blanks || count_agreeing(false) > count_agreeing(true));
-  is_conllu_ = std::ranges::all_of(tokens, is_conllu_line);
+  const bool has_metadata = std::ranges::any_of(looked_ahead_, [](const auto& line) { return line.starts_with("# "); });
+  const auto conforming = std::ranges::count_if(tokens, is_conllu_line);
+  is_conllu_ = conforming == std::ssize(tokens) || (has_metadata && 2 * conforming > std::ssize(tokens));
+  expects_tabs_ = has_tabs_ || expects_tabs;
   has_tabs_ |= is_conllu_;
   has_only_tabs_ = has_tabs_ && between_tabs > 1 && count_agreeing(false) == std::ssize(tokens);
   width_ = has_tabs_ ? between_tabs : between_blanks;
@@ -110,7 +113,8 @@ bool TokenLines::next(Cells& cells) {
     if (is_comment(*line, cells)) continue;
     if (has_tabs_ && cells.size() != width_) {
       split_line(*line, false, cells);
-    } else if (has_tabs_ && width_ > 1 && first_line_without_tabs_ == 0 && line->find('\t') == line->npos) {
+    } else if (expects_tabs_ && first_line_without_tabs_ == 0 && line->find(' ') != line->npos &&
+               cells_of(*line, false).size() != width_) {
       first_line_without_tabs_ = line_number_;
     }
     if (cells.size() != width_) {

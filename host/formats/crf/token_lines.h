@@ -32,7 +32,7 @@ class TokenLines {
     return files::line_error(lines_.name(), line_number_, cause, status);
   }
 
-  // The first line whose cells have spaces between them, where the others have tabs; or 0.
+  // The first line whose cells have spaces between them, where tabs were expected; or 0.
   uint64_t first_line_without_tabs() const { return first_line_without_tabs_; }
 
  private:
@@ -47,6 +47,7 @@ class TokenLines {
   size_t width_ = 0;
   uint64_t first_token_line_ = 1;
   bool has_tabs_ = false;
+  bool expects_tabs_ = false;   // From these lines, or from the caller.
   bool has_only_tabs_ = false;  // In the first lines.
   bool is_conllu_ = false;
   uint64_t first_line_without_tabs_ = 0;

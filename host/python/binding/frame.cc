@@ -57,6 +57,9 @@ class FrameStates {
     }
     if (records::begins_with_header(rows))
       warnings_.emplace_back("The first row is taken for data, but looks like a header.");
+    if (!table_.columns().empty() && table_.columns()[0].name == "Unnamed: 0") {
+      warnings_.emplace_back(R"(The column "Unnamed: 0" is taken for a variable. If it is a saved index, drop it.)");
+    }
     return table_.make_variables(row_count, {}, warnings_);
   }
   const Names& warnings() const { return warnings_; }
