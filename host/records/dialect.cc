@@ -162,7 +162,8 @@ bool begins_with_header(const TextRows& rows) {
   size_t standing_out = 0;
   for (size_t column = 0; column < rows[0].size(); ++column)
     standing_out += first_cell_stands_out(rows, column) ? 1 : 0;
-  return standing_out > 1 && 2 * standing_out > rows[0].size() - std::ranges::count(rows[0], "");
+  const size_t filled = rows[0].size() - std::ranges::count(rows[0], "");
+  return 2 * standing_out > filled && rows[0].size() > 1;
 }
 
 }  // namespace mrf::records
