@@ -59,10 +59,15 @@ bool agrees_with(const Graph& graph, const int32_t* evidence, const int32_t* ass
                     [](int32_t seen, int32_t state) { return seen < 0 || state < 0 || seen == state; });
 }
 
-const char* find_fault_in_marginals(const Graph& graph, const int32_t* evidence, const double* marginals) {
-  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
-    const auto marginal = graph.states_of(variable, marginals);
-    if (!sums_to(marginal, 1) || std::ranges::min(marginal) < -kSlack) return "a marginal does not sum to 1";
+const char* find_fault_in_marginals(const mrf_graph& graph, const int32_t* evidence, const double* marginal) {
+  for (uint32_t variable = 0; variable < graph.variable_count; marginal += graph.cardinalities[variable++]) {
+    double sum = 0;
+    double magnitude = 0;
+    for (uint32_t state = 0; state < graph.cardinalities[variable]; ++state) {
+      sum += marginal[state];
+      magnitude += std::abs(marginal[state]);
+    }
+    if (sum < 1 - kSlack || magnitude > 1 + kSlack) return "a marginal does not sum to 1";
     const int32_t seen = evidence != nullptr ? evidence[variable] : MRF_UNOBSERVED;
     if (seen >= 0 && marginal[seen] < 1 - kSlack) return "a marginal ignores the evidence";
   }
@@ -71,8 +76,11 @@ const char* find_fault_in_marginals(const Graph& graph, const int32_t* evidence,
 
 // The arrays are finite and in range. Each factor is at one of its entries, so the counts sum to their number.
 const char* find_contradiction(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer) {
-  const Graph graph(problem.graph);
   const auto has = [&](mrf_outputs outputs) { return (answer.outputs & outputs) != 0; };
+  const char* fault =
+      has(MRF_MARGINALS) ? find_fault_in_marginals(*problem.graph, query.evidence, answer.marginals) : nullptr;
+  if (fault != nullptr || !has(MRF_COUNTS | MRF_JOINTS | MRF_SAMPLES | MRF_BEST)) return fault;
+  const Graph graph(problem.graph);
   if (has(MRF_COUNTS) && !sums_to({answer.counts, graph.entry_total()}, graph.factor_count)) {
     return "its counts do not sum to the number of factors";
   }
@@ -91,7 +99,7 @@ const char* find_contradiction(const plugin::Problem& problem, const mrf_query& 
       return "its best assignment has another log measure than it says";
     }
   }
-  return has(MRF_MARGINALS) ? find_fault_in_marginals(graph, query.evidence, answer.marginals) : nullptr;
+  return nullptr;
 }
 
 auto arrays_of(const mrf_answer& answer) {

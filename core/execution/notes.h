@@ -65,7 +65,7 @@ class NotingContext {
   const mrf_context* get() const { return &context_; }
 
   // Throws a status other than MRF_OK, with the reason that the plugin gave. A name, unless it is empty, goes first.
-  void check(mrf_status status, std::string_view plugin_name) const {
+  void check(mrf_status status, const char* plugin_name) const {
     if (status != MRF_OK) throw_failure(status, plugin_name);
   }
 

@@ -7,13 +7,14 @@ namespace mrf::core {
 
 // The length of each array in the answer to one query; 0 for those that are not among `outputs`.
 struct AnswerShape {
-  AnswerShape(const plugin::Problem& problem, mrf_outputs outputs, size_t best_count, size_t sample_count) {
-    const Graph graph(problem.graph);
+  [[gnu::always_inline]] AnswerShape(const plugin::Problem& problem, mrf_outputs outputs, size_t best_count,
+                                     size_t sample_count) {
+    const mrf_graph& graph = *problem.graph;
     const auto with = [&](mrf_outputs output, size_t length) { return (outputs & output) != 0 ? length : 0; };
-    marginals = with(MRF_MARGINALS, graph.state_total());
-    marginal_errors = with(MRF_MARGINAL_ERRORS, graph.state_total());
-    counts = with(MRF_COUNTS, graph.entry_total());
-    joints = with(MRF_JOINTS, problem.joint_total());
+    marginals = with(MRF_MARGINALS, graph.state_starts[graph.variable_count]);
+    marginal_errors = with(MRF_MARGINAL_ERRORS, graph.state_starts[graph.variable_count]);
+    counts = with(MRF_COUNTS, graph.table_starts[graph.table_count]);
+    joints = (outputs & MRF_JOINTS) != 0 ? problem.joint_total() : 0;
     best_log_measures = with(MRF_BEST, best_count);
     best = best_log_measures * graph.variable_count;
     samples = with(MRF_SAMPLES, sample_count * graph.variable_count);

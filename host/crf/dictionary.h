@@ -60,7 +60,7 @@ class Dictionary {
 };
 
 // Eight bytes at a time, each folded in through a full-width product.
-inline Key::Key(uint32_t table_group, std::string_view text) : name(text), group(table_group) {
+[[gnu::always_inline]] inline Key::Key(uint32_t table_group, std::string_view text) : name(text), group(table_group) {
   const auto word = [&]<class Word>(Word value, size_t at) -> uint64_t {
     std::memcpy(&value, text.data() + at, sizeof(Word));
     return value;

@@ -2,6 +2,7 @@ mrf_sources(sources crf)
 
 # The program and the tests link the parts; applications get only the C API, from the shared library.
 add_library(mrf_formats_parts STATIC ${sources})
+target_compile_options(mrf_formats_parts PRIVATE $<$<CONFIG:Release>:-O2>) # It runs for each word of a file.
 target_include_directories(mrf_formats_parts PUBLIC include)
 target_link_libraries(mrf_formats_parts
   PUBLIC mrf::mrf mrf::core mrf_files mrf_records fmt::fmt FastFloat::fast_float

@@ -9,7 +9,10 @@ namespace {
 
 // What is asked, before anything is promised.
 core::Signature question_of(const mrf_request& request, const core::Structure& structure) {
-  core::Signature signature = {.structure = &structure, .outputs = request.outputs, .best_count = request.best_count};
+  core::Signature signature;
+  signature.structure = &structure;
+  signature.outputs = request.outputs;
+  signature.best_count = request.best_count;
   if (request.joint_count > 0) {
     signature.joint_starts.assign(request.joint_starts, request.joint_starts + request.joint_count + 1);
     signature.joint_scopes.assign(request.joint_scopes, request.joint_scopes + signature.joint_starts.back());
