@@ -14,7 +14,6 @@
 namespace mrf::mle {
 namespace {
 
-constexpr size_t kDrawnRows = 1000;
 constexpr double kSharpness = 3;  // The spread of a row's scores, against noise with a spread of about 1.
 constexpr int kFittingSteps = 30;
 
@@ -66,7 +65,7 @@ bool has_twin_states(const Graph& graph, const core::Incidence& incidence, const
   return are_twins;
 }
 
-// Rows that are drawn from the data by their weights, and then completed.
+// Rows that are drawn from the data by their weights, and then completed. A large model gets fewer.
 class CompletedRows {
  public:
   CompletedRows(const Example& data, core::Random& random)
@@ -74,7 +73,7 @@ class CompletedRows {
     std::vector<double> bounds(data.row_count);
     for (size_t row = 0; row < bounds.size(); ++row)
       bounds[row] = (row > 0 ? bounds[row - 1] : 0) + data.row_weight(row);
-    for (size_t drawn = 0; drawn < kDrawnRows; ++drawn) {
+    for (size_t drawn = 0; drawn < count_; ++drawn) {
       const auto row =
           std::lower_bound(bounds.begin(), bounds.end(), bounds.back() * random.uniform()) - bounds.begin();
       std::ranges::copy(data.row(row), std::back_inserter(cells_));
@@ -101,14 +100,14 @@ class CompletedRows {
   // Random tables score each state by the neighbours that have theirs. Tables that are shared score alike everywhere.
   void deal_out(uint32_t variable) {
     const size_t states = graph_.cardinalities[variable];
-    std::vector<double> scores(kDrawnRows * states);
+    std::vector<double> scores(count_ * states);
     std::vector<double> bases(scores.size());
-    for (size_t row = 0; row < kDrawnRows; ++row) {
+    for (size_t row = 0; row < count_; ++row) {
       add_lines(row, variable, scores_by_entry_.data(), &scores[row * states]);
       if (data_.base != nullptr) add_lines(row, variable, data_.base, &bases[row * states]);
     }
     for (size_t state = 0; state < states; ++state) standardise(scores, state, states);
-    for (size_t row = 0; row < kDrawnRows; ++row) {
+    for (size_t row = 0; row < count_; ++row) {
       const std::span own(&scores[row * states], states);
       for (size_t state = 0; state < states; ++state) {
         const double gumbel = -std::log(-std::log(std::max(random_.uniform(), 1e-300)));
@@ -121,7 +120,7 @@ class CompletedRows {
   // End to end, without any that a zero forbids.
   std::vector<int32_t> possible_rows() {
     std::vector<int32_t> rows;
-    for (size_t row = 0; row < kDrawnRows; ++row) {
+    for (size_t row = 0; row < count_; ++row) {
       if (data_.base != nullptr && graph_.log_measure(data_.base, cells_of(row)) == core::kLogZero) continue;
       std::copy_n(cells_of(row), graph_.variable_count, std::back_inserter(rows));
     }
@@ -144,11 +143,12 @@ class CompletedRows {
   }
 
   // Over the rows, so that each state gets about as many.
-  static void standardise(std::vector<double>& scores, size_t state, size_t states) {
+  void standardise(std::vector<double>& scores, size_t state, size_t states) const {
     double mean = 0;
     double variance = 0;
-    for (size_t at = state; at < scores.size(); at += states) mean += scores[at] / kDrawnRows;
-    for (size_t at = state; at < scores.size(); at += states) variance += std::pow(scores[at] - mean, 2) / kDrawnRows;
+    for (size_t at = state; at < scores.size(); at += states) mean += scores[at] / static_cast<double>(count_);
+    for (size_t at = state; at < scores.size(); at += states)
+      variance += std::pow(scores[at] - mean, 2) / static_cast<double>(count_);
     for (size_t at = state; at < scores.size(); at += states)
       scores[at] = (scores[at] - mean) / std::sqrt(variance + 1e-12);
   }
@@ -157,6 +157,7 @@ class CompletedRows {
   Graph graph_;
   core::Incidence incidence_;
   core::Random& random_;
+  size_t count_ = std::clamp<size_t>(1'000'000 / (graph_.factor_count + graph_.state_total()), 8, 1000);
   std::vector<double> scores_by_entry_;
   std::vector<int32_t> cells_;
 };

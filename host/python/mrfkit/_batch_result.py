@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from mrfkit import _core
 from mrfkit._arrays import Floats, States
+from mrfkit._cached import cached_property
 from mrfkit._result import Quality
 from mrfkit._snapshot import HasSnapshot
 

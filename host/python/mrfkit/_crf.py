@@ -3,7 +3,6 @@
 import dataclasses
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mrfkit import _core
 from mrfkit._arrays import whole
+from mrfkit._cached import cached_property
 from mrfkit._core import names_of
 from mrfkit._crf_inputs import GRAPH, SEQUENCE, TABLE, CrfFile, Graph, Input, Labels, T, apply_to_inputs
 from mrfkit._crf_results import Evaluation, Tagging, Tally, WeightKey
@@ -60,7 +60,7 @@ class Crf:
         progress: Progress | None = None,
         **options: Any,
     ) -> list[Tagging]:
-        """Labels each input. A file is read as the one that the model was trained on was; a CrfFile may add its dialect.
+        """Labels each input. A file is read like the model's training file; a CrfFile may add its dialect.
 
         `fixed` gives labels to keep, and all probabilities are then given those. `options` are the keywords of
         `Session`. Attributes that training never saw are ignored.

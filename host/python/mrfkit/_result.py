@@ -1,10 +1,10 @@
 """The answer to a query."""
 
-from functools import cached_property
 from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats
+from mrfkit._cached import cached_property
 from mrfkit._snapshot import HasSnapshot, ModelSnapshot
 
 T = TypeVar("T")

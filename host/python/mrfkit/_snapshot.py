@@ -4,14 +4,15 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+import numpy.ma  # NumPy would import it on first use, under a lock that a fork can leave held.
 from numpy.typing import ArrayLike, NDArray
 
 from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_last_axes, check_log_values, floats
+from mrfkit._cached import cached_property
 from mrfkit._errors import warn_of
 from mrfkit._frames import encode_frame
 
