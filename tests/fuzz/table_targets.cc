@@ -61,7 +61,7 @@ void round_trip_cells(const Path& path) {
 void use_matrix(const Path& path) {
   const cli::NamedChain chain = cli::read_transitions(path);
   for (const double entry : chain.matrix.entries) require(entry >= 0 && entry <= 1, "an entry is a probability");
-  for (const core::ClosedClass& closed : core::closed_classes(chain.matrix)) {
+  for (const cli::ClosedClass& closed : cli::closed_classes(chain.matrix)) {
     for (const double share : closed.stationary) require(share >= 0 && share < 1.001, "a share is a probability");
   }
 }
