@@ -67,9 +67,9 @@ void use_description(const Path& file) {
   speak("load", file);
   Host fresh({.threads = 1});
   fresh.load_plugin(MRF_MOUTHPIECE);
-  for (const PluginInfo& info : fresh.plugins()) {
-    const auto& plugin = *info.description;
-    require(*plugin.name != '\0' && files::is_text(plugin.name) && files::is_text(plugin.summary), "a plugin has a name");
+  for (const PluginInfo& plugin : fresh.plugins()) {
+    require(!plugin.name().empty() && files::is_text(plugin.name()) && files::is_text(plugin.summary()),
+            "a plugin has a name");
   }
 }
 
