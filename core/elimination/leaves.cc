@@ -131,20 +131,24 @@ bool Leaves::apply_evidence(const int32_t* evidence, double* tables) const {
   return true;
 }
 
-Outcome Leaves::load(const double* log_tables, const int32_t* evidence, bool logs, double* tables,
-                     long double& log_scale) const {
+void Leaves::gather(const double* by_entry, const int32_t* evidence, double* tables) const {
   for (size_t table = 0; table < sources_.size(); ++table) {
     const Source& source = sources_[table];
     const std::span<double> values(tables + view_.table_starts[table], tables + view_.table_starts[table + 1]);
     if (source.leaf >= model_.factor_count) {
       std::fill(values.begin(), values.end(), 0);
     } else if (source.entries == kWhole) {
-      std::copy_n(log_tables + source.start, values.size(), values.begin());
+      std::copy_n(by_entry + source.start, values.size(), values.begin());
     } else {
-      const double* slice = log_tables + source.start + pinned_offset(source.leaf, evidence);
+      const double* slice = by_entry + source.start + pinned_offset(source.leaf, evidence);
       for (size_t i = 0; i < values.size(); ++i) values[i] = slice[entries_[source.entries + i]];
     }
   }
+}
+
+Outcome Leaves::load(const double* log_tables, const int32_t* evidence, bool logs, double* tables,
+                     long double& log_scale) const {
+  gather(log_tables, evidence, tables);
   if (evidence != nullptr && !apply_evidence(evidence, tables)) return Outcome::kImpossible;
 
   constexpr double kLeastLog = -700;  // Its exp is still a normal double.

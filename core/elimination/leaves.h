@@ -28,6 +28,7 @@ struct BeliefSums {
         counts((outputs & MRF_COUNTS) != 0 ? answer.counts : nullptr),
         joints((outputs & MRF_JOINTS) != 0 ? answer.joints : nullptr),
         weight(share) {}
+  BeliefSums(double* by_entry, double share) : marginals(nullptr), counts(by_entry), joints(nullptr), weight(share) {}
 
   double* marginals;
   double* counts;
@@ -54,6 +55,9 @@ class Leaves {
   mrf_outputs serves(uint32_t leaf) const { return serves_[leaf]; }
 
   size_t bytes() const;
+
+  // Copies the live entries of an array by the model's entries to one by those of graph(). Tables of ones get 0.
+  void gather(const double* by_entry, const int32_t* evidence, double* tables) const;
 
   // Fills `tables`, by entry of graph(), with values or with logs, each table divided by its greatest entry. The logs
   // of those divisors are added to `log_scale`.

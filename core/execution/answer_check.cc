@@ -102,20 +102,14 @@ const char* find_contradiction(const plugin::Problem& problem, const mrf_query& 
   return nullptr;
 }
 
-auto arrays_of(const mrf_answer& answer) {
-  return std::tie(answer.marginals, answer.marginal_errors, answer.counts, answer.joints, answer.best,
-                  answer.best_log_measures, answer.samples);
-}
-
-auto arrays_of(const mrf_batch_answer& answer) {
+auto row_arrays_of(const mrf_batch_answer& answer) {
   return std::tie(answer.statuses, answer.log_z, answer.marginals, answer.counts, answer.best,
                   answer.best_log_measures);
 }
 
 const char* find_fault_in_claims(mrf_outputs asked, mrf_outputs filled, mrf_quality quality) {
-  constexpr mrf_outputs kArrays = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_BEST | MRF_SAMPLES;
   if ((filled & asked) != asked) return "it left out an output that was asked for";
-  if ((filled & kArrays & ~asked) != 0) return "it claims an array that it had no room for";
+  if ((filled & kArrayOutputs & ~asked) != 0) return "it claims an array that it had no room for";
   return quality < MRF_EXACT || quality > MRF_UNCONVERGED ? "its answer has no quality" : nullptr;
 }
 
@@ -184,7 +178,7 @@ std::string find_fault(const plugin::Problem& problem, const mrf_query& query, c
 
 std::string find_fault(const plugin::Problem& problem, const mrf_batch& batch, const mrf_batch_answer& room,
                        const mrf_batch_answer& answer) {
-  if (arrays_of(answer) != arrays_of(room)) return "it changed where the answer's arrays point";
+  if (row_arrays_of(answer) != row_arrays_of(room)) return "it changed where the answer's arrays point";
   const RowShape shape(Graph(problem.graph), batch);
   if (!all_finite(answer.counts, shape.summed_counts)) return "a count is not finite";
   for (size_t first = 0, end = 0; first < batch.row_count; first = end) {

@@ -1,9 +1,14 @@
 // The arrays of an answer, listed once. Whatever makes room for them, checks them or sends them goes by this list.
 #pragma once
 
+#include <tuple>
+
 #include "mrf/plugin/inference.hpp"
 
 namespace mrf::core {
+
+inline constexpr mrf_outputs kArrayOutputs =
+    MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_BEST | MRF_SAMPLES | MRF_HESSIAN_PRODUCT;
 
 // The length of each array in the answer to one query; 0 for those that are not among `outputs`.
 struct AnswerShape {
@@ -18,9 +23,10 @@ struct AnswerShape {
     best_log_measures = with(MRF_BEST, best_count);
     best = best_log_measures * graph.variable_count;
     samples = with(MRF_SAMPLES, sample_count * graph.variable_count);
+    hessian_product = with(MRF_HESSIAN_PRODUCT, graph.table_starts[graph.table_count]);
   }
 
-  size_t marginals, marginal_errors, counts, joints, best_log_measures, best, samples;
+  size_t marginals, marginal_errors, counts, joints, best_log_measures, best, samples, hessian_product;
 };
 
 // Calls visit(output, its array in `answer`, the array's length, what a message calls one of its values).
@@ -33,6 +39,13 @@ void for_each_array(Answer& answer, const AnswerShape& shape, const Visit& visit
   visit(MRF_BEST, answer.best_log_measures, shape.best_log_measures, "the log measure of a best assignment");
   visit(MRF_BEST, answer.best, shape.best, "a best assignment");
   visit(MRF_SAMPLES, answer.samples, shape.samples, "a sample");
+  visit(MRF_HESSIAN_PRODUCT, answer.hessian_product, shape.hessian_product, "an entry of the Hessian product");
+}
+
+// Where they point.
+inline auto arrays_of(const mrf_answer& answer) {
+  return std::tuple(answer.marginals, answer.marginal_errors, answer.counts, answer.joints, answer.best,
+                    answer.best_log_measures, answer.samples, answer.hessian_product);
 }
 
 // The length of each array for one row of a batch. Counts that are summed belong to no row.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/execution/answer_check.h"
+#include "core/execution/differences.h"
 #include "core/execution/outputs.h"
 #include "core/log_space.h"
 
@@ -20,7 +21,19 @@ Program::Program(Provider provider, const mrf_problem& problem, Context context)
   problem_.options = provider_.options;
   const NotingContext noting(context, notes, {.quiet = is_the_hosts()});
   mrf_program* planned = nullptr;
-  noting.check(calls_.estimate(provider_.interface, noting.get(), &problem_, &estimate_, &planned), name());
+  const auto plan = [&](const mrf_problem& asked) {
+    estimate_ = sized<mrf_estimate>();
+    return calls_.estimate(provider_.interface, noting.get(), &asked, &estimate_, &planned);
+  };
+  // A plugin of release 1.0.0 has a shorter interface, and may not think to refuse an output that it has never met.
+  const bool asks_product = (problem_.outputs & MRF_HESSIAN_PRODUCT) != 0;
+  const bool is_too_old = asks_product && provider_.interface->size <= offsetof(mrf_inference, run_batch);
+  mrf_status status = is_too_old ? MRF_UNSUPPORTED : plan(problem_);
+  if (status == MRF_UNSUPPORTED && asks_product) {
+    status = plan(differences_.emplace(problem_of_differences(problem_)));
+    estimate_ = estimate_of_differences(estimate_, *problem_.graph);
+  }
+  noting.check(status, name());
   program_ = {planned, calls_.free_program};
   if (estimate_.kind < MRF_KIND_EXACT || !(estimate_.seconds >= 0) || !(bytes() >= 0) || !(estimate_.error >= 0)) {
     throw Error(MRF_FAILED, name() + std::string(": its estimate has no kind, or a figure that is negative or NaN"));
@@ -45,7 +58,10 @@ void Program::refuse_if(const std::string& fault) const {
 }
 
 void Program::run(Context context, mrf_state* state, const mrf_query& query, mrf_answer& answer, Notes& said) const {
-  run(NotingContext(context, said, {.quiet = is_the_hosts()}), state, query, answer);
+  const NotingContext noting(context, said, {.quiet = is_the_hosts()});
+  if (!differences_ || (query.outputs & MRF_HESSIAN_PRODUCT) == 0) return run(noting, state, query, answer);
+  answer_by_differences(Graph(problem_.graph), estimate_.kind, Context(noting.get()), query, answer,
+                        [&](const mrf_query& part, mrf_answer& room) { run(noting, state, part, room); });
 }
 
 void Program::run(const NotingContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const {

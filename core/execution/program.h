@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "core/execution/notes.h"
 #include "mrf/plugin/inference.hpp"
@@ -65,6 +66,7 @@ class Program {
   Provider provider_;
   mrf_inference calls_;
   plugin::Problem problem_;
+  std::optional<mrf_problem> differences_;  // What the plugin was asked instead, if it gives no Hessian products.
   mrf_estimate estimate_;
   std::unique_ptr<mrf_program, void (*)(mrf_program*)> program_;
 };

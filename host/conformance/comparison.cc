@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include "core/execution/outputs.h"
 #include "core/log_space.h"
 #include "host/conformance/oracle.h"
 
@@ -147,6 +148,11 @@ void require_close(const Case& model, const Question& question, const Reply& rep
   }
   if (asked(MRF_JOINTS))
     require_near("joints", reply.joints, right.joints, [&](size_t) { return tolerances.probability; });
+  if (asked(MRF_HESSIAN_PRODUCT)) {
+    const double factors = model.graph().factor_count;
+    require_near("hessian_product", reply.hessian_product, right.hessian_product,
+                 [&](size_t) { return tolerances.probability * factors; });
+  }
   if (asked(MRF_BEST)) require_best(model, question, reply, right, tolerances);
   if (asked(MRF_SAMPLES)) require_possible_samples(model, reply);
 }
@@ -189,9 +195,9 @@ Tolerances stated_tolerances(const Case& model, const Reply& reply, const mrf_es
 
 void require_well_formed(const Case& model, const Question& question, const Reply& reply) {
   const mrf_answer& answer = reply.answer;
-  constexpr mrf_outputs kArrays = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_BEST | MRF_SAMPLES;
   require((answer.outputs & question.outputs) == question.outputs, "`outputs` leaves out what was asked for");
-  require(!has(reply, kArrays & ~question.outputs) && (!has(reply, MRF_MARGINAL_ERRORS) || has(reply, MRF_MARGINALS)),
+  require(!has(reply, core::kArrayOutputs & ~question.outputs) &&
+              (!has(reply, MRF_MARGINAL_ERRORS) || has(reply, MRF_MARGINALS)),
           "`outputs` claims an array that there was no room for");
   require(answer.quality >= MRF_EXACT && answer.quality <= MRF_UNCONVERGED, "`quality` is {}", answer.quality);
   require(!has(reply, MRF_LOG_Z) || std::isfinite(answer.log_z), "log_z is {}", answer.log_z);
@@ -199,6 +205,7 @@ void require_well_formed(const Case& model, const Question& question, const Repl
   require_not_negative("marginals", reply.marginals);
   if (has(reply, MRF_MARGINAL_ERRORS)) require_not_negative("marginal_errors", reply.marginal_errors);
   require_not_negative("counts", reply.counts);
+  require_written<double>("hessian_product", reply.hessian_product);
   require_not_negative("joints", reply.joints);
   const Graph graph = model.graph();
   require_assignments("samples", graph, reply.samples, {});
@@ -230,7 +237,7 @@ bool same_numbers(const Reply& first, const Reply& second) {
   const auto numbers = [](const Reply& reply) {
     return std::tie(reply.answer.outputs, reply.answer.quality, reply.answer.log_z, reply.marginals,
                     reply.marginal_errors, reply.counts, reply.joints, reply.best, reply.best_log_measures,
-                    reply.samples);
+                    reply.samples, reply.hessian_product);
   };
   return numbers(first) == numbers(second);
 }

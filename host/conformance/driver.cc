@@ -1,7 +1,8 @@
 #include "host/conformance/driver.h"
 
 #include <algorithm>
-#include <tuple>
+
+#include "core/execution/outputs.h"
 
 namespace mrf::conformance {
 namespace {
@@ -9,11 +10,6 @@ namespace {
 template <class T>
 const T* or_null(const std::vector<T>& values) {
   return values.empty() ? nullptr : values.data();
-}
-
-auto arrays_of(const mrf_answer& answer) {
-  return std::tuple(answer.marginals, answer.marginal_errors, answer.counts, answer.joints, answer.best,
-                    answer.best_log_measures, answer.samples);
 }
 
 }  // namespace
@@ -83,6 +79,7 @@ Reply Driver::run(const Case& model, const Question& question, mrf_state* state,
   GuardedArray<int32_t> best("best", size_t{question_.best_count} * graph_.variable_count, asked(MRF_BEST));
   GuardedArray<double> measures("best_log_measures", question_.best_count, asked(MRF_BEST));
   GuardedArray<int32_t> samples("samples", question.sample_count * graph_.variable_count, asked(MRF_SAMPLES));
+  GuardedArray<double> product("hessian_product", graph_.entry_total(), asked(MRF_HESSIAN_PRODUCT));
 
   GuardedStruct<mrf_answer> answer("answer", question_.longer_structs);
   answer->marginals = marginals.data();
@@ -92,7 +89,8 @@ Reply Driver::run(const Case& model, const Question& question, mrf_state* state,
   answer->best = best.data();
   answer->best_log_measures = measures.data();
   answer->samples = samples.data();
-  const auto room = arrays_of(*answer.get());
+  answer->hessian_product = product.data();
+  const auto room = core::arrays_of(*answer.get());
 
   const bool observed =
       std::any_of(model.evidence.begin(), model.evidence.end(), [](int32_t seen) { return seen >= 0; });
@@ -104,11 +102,13 @@ Reply Driver::run(const Case& model, const Question& question, mrf_state* state,
   query->seed = question.seed;
   query->sample_count = question.sample_count;
   query->continues = question.continues ? 1 : 0;
+  const std::vector<double> direction = question.direction(asked(MRF_HESSIAN_PRODUCT) ? graph_.entry_total() : 0);
+  query->direction = or_null(direction);
 
   caller.check(calls_.run(program_.get(), caller.get(), state, query.get(), answer.get()));
-  require(arrays_of(*answer.get()) == room, "it changed where the answer's arrays point");
-  return {answer.contents(), marginals.contents(), errors.contents(),   counts.contents(),
-          joints.contents(), best.contents(),      measures.contents(), samples.contents()};
+  require(core::arrays_of(*answer.get()) == room, "it changed where the answer's arrays point");
+  return {answer.contents(), marginals.contents(), errors.contents(),  counts.contents(), joints.contents(),
+          best.contents(),   measures.contents(),  samples.contents(), product.contents()};
 }
 
 std::vector<uint8_t> Driver::save_state() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/log_space.h"
 
@@ -21,6 +22,21 @@ void add_best(const Case& model, const Question& question, Reply& reply) {
     reply.best_log_measures.push_back(log_measure);
     reply.best.insert(reply.best.end(), assignment.begin(), assignment.end());
   }
+}
+
+// E[count (g - E[g])], where g sums the direction over the entries that an assignment is at.
+void add_hessian_product(const Case& model, const Question& question, Reply& reply) {
+  const Graph graph = model.graph();
+  const std::vector<double> direction = question.direction(graph.entry_total());
+  const double mean = std::inner_product(direction.begin(), direction.end(), reply.counts.begin(), 0.0);
+  reply.hessian_product.resize(direction.size());
+  for_each_assignment(model, [&](const Assignment& assignment, double log_measure) {
+    const double deviation = graph.log_measure(direction.data(), assignment.data()) - mean;
+    for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+      graph.table_of(factor, reply.hessian_product.data())[graph.entry(graph.scope(factor), assignment.data())] +=
+          std::exp(log_measure - reply.answer.log_z) * deviation;
+    }
+  });
 }
 
 }  // namespace
@@ -62,6 +78,7 @@ Reply brute_force(const Case& model, const Question& question) {
     }
   });
   if ((question.outputs & MRF_BEST) != 0) add_best(model, question, reply);
+  if ((question.outputs & MRF_HESSIAN_PRODUCT) != 0) add_hessian_product(model, question, reply);
   return reply;
 }
 

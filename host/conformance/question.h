@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/random.h"
 #include "mrf/plugin/inference.h"
 
 namespace mrf::conformance {
@@ -29,6 +30,14 @@ struct Question {
   std::vector<int32_t> promised_evidence = {};
   uint64_t batch_size = 0;
   bool longer_structs = false;  // As a newer host's are.
+
+  // For a Hessian product. It follows from the seed, so that it fits a case that has been shrunk.
+  std::vector<double> direction(size_t entry_total) const {
+    core::Random random(seed);
+    std::vector<double> values(entry_total);
+    for (double& value : values) value = 2 * random.uniform() - 1;
+    return values;
+  }
 };
 
 struct Reply {
@@ -40,6 +49,7 @@ struct Reply {
   std::vector<int32_t> best = {};
   std::vector<double> best_log_measures = {};
   std::vector<int32_t> samples = {};
+  std::vector<double> hessian_product = {};
 };
 
 // What each array holds before a run, so that an output left unwritten shows.

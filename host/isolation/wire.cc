@@ -120,6 +120,7 @@ void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_an
   }
   put_array(query.evidence, graph.variable_count, message.mutable_evidence());
   put_array(query.start, graph.variable_count, message.mutable_start());
+  put_array(query.direction, graph.entry_total(), message.mutable_direction());
   message.set_seed(query.seed);
   message.set_sample_count(query.sample_count);
   message.set_continues(query.continues != 0);
@@ -135,6 +136,7 @@ mrf_query decode(const proto::Query& message, const mrf_problem& problem) {
       .seed = message.seed(),
       .sample_count = message.sample_count(),
       .continues = message.continues() ? 1 : 0,
+      .direction = array_or_null(message.direction()),
   };
 }
 
@@ -168,6 +170,7 @@ void encode(const plugin::Problem& problem, const mrf_query& query, const mrf_an
   put_array(answer.best, shape.best, message.mutable_best());
   put_array(answer.best_log_measures, shape.best_log_measures, message.mutable_best_log_measures());
   put_array(answer.samples, shape.samples, message.mutable_samples());
+  put_array(answer.hessian_product, shape.hessian_product, message.mutable_hessian_product());
 }
 
 void decode(const proto::Result& message, const plugin::Problem& problem, const mrf_query& query, mrf_answer& answer) {
@@ -188,6 +191,7 @@ void decode(const proto::Result& message, const plugin::Problem& problem, const 
   take_array(message.best(), shape.best, answer.best);
   take_array(message.best_log_measures(), shape.best_log_measures, answer.best_log_measures);
   take_array(message.samples(), shape.samples, answer.samples);
+  take_array(message.hessian_product(), shape.hessian_product, answer.hessian_product);
 }
 
 void encode(const plugin::Problem& problem, const mrf_batch& batch, proto::WorkerRequest& message) {
@@ -270,7 +274,8 @@ void encode(const Notes& notes, proto::Result& message) {
 double array_bytes(const plugin::Problem& problem, const mrf_query& query) {
   const core::AnswerShape shape(problem, query.outputs, problem.best_count, query.sample_count);
   const size_t tables = problem.table_promise != MRF_TABLES_CONSTANT ? Graph(problem.graph).entry_total() : 0;
-  const size_t numbers = tables + 2 * shape.marginals + shape.counts + shape.joints + shape.best_log_measures;
+  const size_t numbers =
+      tables + 2 * shape.marginals + shape.counts + shape.joints + shape.best_log_measures + 2 * shape.hessian_product;
   const size_t states = shape.best + shape.samples + size_t{2} * problem.graph->variable_count;
   return static_cast<double>(numbers * sizeof(double) + states * sizeof(int32_t));
 }

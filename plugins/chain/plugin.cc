@@ -7,13 +7,14 @@
 
 #include "core/log_space.h"
 #include "plugins/chain/best.h"
+#include "plugins/chain/covariance.h"
 #include "plugins/chain/lanes.h"
 #include "plugins/chain/posterior.h"
 
 namespace mrf::chain {
 namespace {
 
-constexpr mrf_outputs kSums = MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_SAMPLES;
+constexpr mrf_outputs kSums = MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_SAMPLES | MRF_HESSIAN_PRODUCT;
 
 class Chain {
  public:
@@ -27,6 +28,7 @@ class Chain {
     std::vector<int32_t> evidence;       // For joints.
     std::optional<core::Random> random;  // Once it has sampled.
     Aligned lane_scratch;
+    std::optional<Covariance> covariance;
   };
 
   Chain(const plugin::Problem& problem, plugin::Context /*context*/)
@@ -43,9 +45,11 @@ class Chain {
       if (!scope.empty()) passes += static_cast<double>(graph_.table_size(scope.first(scope.size() - 1)));
     }
     if (wants(MRF_BEST)) passes += 0.25 + 0.25 * problem_.best_count;
+    if (wants(MRF_HESSIAN_PRODUCT)) passes += 8;
     cost.seconds = passes * seconds_per_pass();
     cost.program_bytes = 48.0 * graph_.variable_count + 16.0 * graph_.factor_count;
     cost.state_bytes = Trellis::bytes(paths_) + BestAssignments::bytes(best_count()) + 4.0 * graph_.variable_count;
+    if (wants(MRF_HESSIAN_PRODUCT)) cost.state_bytes += Covariance::bytes(paths_);
     if (lanes_ == nullptr) return cost;
     cost.seconds = lanes_->seconds_per_row();
     cost.program_bytes += lanes_->program_bytes();
@@ -54,9 +58,12 @@ class Chain {
   }
 
   State new_state(plugin::Context /*context*/) const {
-    return {Trellis(paths_), BestAssignments(best_count()),
-            std::vector<int32_t>(wants(MRF_JOINTS) ? graph_.variable_count : 0), std::nullopt,
-            Aligned(lanes_ != nullptr ? lanes_->scratch_size() : 0)};
+    return {Trellis(paths_),
+            BestAssignments(best_count()),
+            std::vector<int32_t>(wants(MRF_JOINTS) ? graph_.variable_count : 0),
+            std::nullopt,
+            Aligned(lanes_ != nullptr ? lanes_->scratch_size() : 0),
+            wants(MRF_HESSIAN_PRODUCT) ? std::make_optional<Covariance>(paths_) : std::nullopt};
   }
 
   void run(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const {
@@ -128,6 +135,10 @@ class Chain {
     if ((query.outputs & MRF_SAMPLES) != 0) {
       if (query.continues == 0 || !state.random) state.random.emplace(query.seed);
       posterior.draw(*state.random, query.sample_count, answer.samples);
+    }
+    if ((query.outputs & MRF_HESSIAN_PRODUCT) != 0) {
+      std::fill_n(answer.hessian_product, graph_.entry_total(), 0.0);
+      state.covariance->add_product(posterior, state.trellis, query.direction, answer.hessian_product);
     }
     if ((query.outputs & (MRF_MARGINALS | MRF_COUNTS)) == 0) return;
     double* counts = (query.outputs & MRF_COUNTS) != 0 ? answer.counts : nullptr;

@@ -29,15 +29,18 @@ Posterior::Posterior(Trellis& trellis, const int32_t* evidence) : trellis_(trell
   log_z_ += scaled_ ? *log_z : LogPass::forward(trellis);
 }
 
+double Posterior::weigh(const Step& step, int32_t next) const {
+  return scaled_ ? ScaledPass::weigh(trellis_, step, next) : LogPass::weigh(trellis_, step, next);
+}
+
 void Posterior::draw(core::Random& random, uint64_t count, int32_t* samples) const {
   const Paths& paths = trellis_.paths;
-  const auto weigh = scaled_ ? ScaledPass::weigh : LogPass::weigh;
   for (uint64_t index = 0; index < count; ++index) {
     if (index % 256 == 255) trellis_.context.throw_if_stopped();
     int32_t* sample = samples + index * paths.steps.size();
     walk_back(trellis_, paths.steps.size(), [&](uint32_t t, const Step* next) {
       const Step& step = paths.steps[t];
-      const double sum = weigh(trellis_, step, next != nullptr ? sample[next->variable] : MRF_UNOBSERVED);
+      const double sum = weigh(step, next != nullptr ? sample[next->variable] : MRF_UNOBSERVED);
       sample[step.variable] = pick({trellis_.weights.data(), step.states}, sum * random.uniform());
     });
   }

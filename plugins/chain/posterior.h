@@ -14,6 +14,10 @@ class Posterior {
   // If it is log zero, nothing else may be asked.
   double log_z() const { return log_z_; }
 
+  // Fills trellis.weights in proportion to the chances of the step's states, given the state after it or
+  // MRF_UNOBSERVED, and returns their sum. The link between the two must be loaded.
+  double weigh(const Step& step, int32_t next) const;
+
   void draw(core::Random& random, uint64_t count, int32_t* samples) const;
 
   // Fills trellis.marginals, and adds to the counts unless they are null. It may be called once.

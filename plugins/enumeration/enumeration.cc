@@ -10,7 +10,7 @@
 namespace mrf::enumeration {
 namespace {
 
-constexpr mrf_outputs kTableOutputs = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS;
+constexpr mrf_outputs kTableOutputs = MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_HESSIAN_PRODUCT;
 constexpr double kMostAssignments = 0x1p62;
 constexpr size_t kLargestBlockGoal = 512;       // A few such blocks stay in the first-level cache.
 constexpr double kAssignmentsPerPart = 0x1p15;  // Fewer would not repay handing them to a thread.
@@ -60,11 +60,12 @@ mrf_estimate Enumeration::estimate() const {
     for (const Group* group : tree.complete[level]) per_node += 6 + 0.25 * group->width;
     nanoseconds += per_node * assignments_ / block / tree.leaves_below[level];
   }
-  cost.seconds = 1e-9 * nanoseconds;
+  const bool has_covariance = (problem_.outputs & MRF_HESSIAN_PRODUCT) != 0;
+  cost.seconds = 1e-9 * nanoseconds * (has_covariance ? 5 : 1);
   cost.program_bytes = 4.0 * tree.offset_total + 400.0 * tree.terms.size();
   const double part = 8.0 * tree.row_total + 16 * block * (tree.outer_count + 2) + 16.0 * problem_.best_count +
                       4.0 * tree.graph.variable_count + 1024;
-  cost.state_bytes = (part_count_ + 3) * part;
+  cost.state_bytes = (part_count_ + 3) * part * (has_covariance ? 2 : 1);
   return cost;
 }
 
@@ -82,6 +83,10 @@ Enumeration::State Enumeration::new_state(plugin::Context /*context*/) const {
   while (state.parts.size() < part_count_) {
     state.parts.push_back({Walk(tree), MeasureSum(tree, with_rows), ranking(), std::vector<double>(tree.block)});
   }
+  if ((problem_.outputs & MRF_HESSIAN_PRODUCT) != 0) {
+    state.direction.resize(tree.row_total);
+    for (Part& part : state.parts) part.covariance.emplace(tree);
+  }
   return state;
 }
 
@@ -95,6 +100,7 @@ void Enumeration::run(plugin::Context context, State& state, const mrf_query& qu
     answer.outputs |= MRF_LOG_Z;
   }
   if (asks(kTableOutputs)) write_tables(state, answer.log_z, query, answer);
+  if (asks(MRF_HESSIAN_PRODUCT)) write_hessian_product(context, state, query, answer);
   if (asks(MRF_BEST)) write_best(context, state, answer);
   if (asks(MRF_SAMPLES)) write_samples(context, state, query, answer);
 }
@@ -136,19 +142,22 @@ double Enumeration::sum(plugin::Context context, State& state, bool with_rows) c
   return log_z;
 }
 
+void Enumeration::write_shares(const State& state, mrf_outputs output, std::span<double> values) const {
+  std::ranges::fill(values, 0.0);
+  for (const Term& term : tree_->terms) {
+    if (term.output != output) continue;
+    for_each_entry(term, state.tables.evidence.data(),
+                   [&](size_t position, size_t entry) { values[entry] += state.shares[position]; });
+  }
+}
+
 void Enumeration::write_tables(State& state, double log_z, const mrf_query& query, mrf_answer& answer) const {
   const Graph& graph = tree_->graph;
   std::fill(state.shares.begin(), state.shares.end(), 0.0);
   for (const Part& part : state.parts) part.sum.add_shares(log_z, state.shares);
 
   const auto write = [&](mrf_outputs output, double* values, size_t count) {
-    if ((query.outputs & output) == 0) return;
-    std::fill_n(values, count, 0.0);
-    for (const Term& term : tree_->terms) {
-      if (term.output != output) continue;
-      for_each_entry(term, state.tables.evidence.data(),
-                     [&](size_t position, size_t entry) { values[entry] += state.shares[position]; });
-    }
+    if ((query.outputs & output) != 0) write_shares(state, output, {values, count});
   };
   write(MRF_COUNTS, answer.counts, graph.entry_total());
   write(MRF_MARGINALS, answer.marginals, graph.state_total());
@@ -160,6 +169,20 @@ void Enumeration::write_tables(State& state, double log_z, const mrf_query& quer
     const double total = std::reduce(marginal.begin(), marginal.end());
     for (double& probability : marginal) probability /= total;
   }
+}
+
+// It follows write_tables, whose shares give the mean.
+void Enumeration::write_hessian_product(plugin::Context context, State& state, const mrf_query& query,
+                                        mrf_answer& answer) const {
+  state.tables.gather(*tree_, query.direction, state.direction);
+  const double mean = std::inner_product(state.direction.begin(), state.direction.end(), state.shares.begin(), 0.0);
+  for_each_part<false>(context, state, "summing covariances", 1, [&](Part& part, const auto& walk) {
+    part.covariance->reset(state.direction.data(), mean, answer.log_z);
+    walk(*part.covariance);
+  });
+  std::ranges::fill(state.shares, 0.0);
+  for (const Part& part : state.parts) part.covariance->add_to(state.shares);
+  write_shares(state, MRF_COUNTS, {answer.hessian_product, tree_->graph.entry_total()});
 }
 
 void Enumeration::write_best(plugin::Context context, State& state, mrf_answer& answer) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "plugins/enumeration/covariance_sum.h"
 #include "plugins/enumeration/measure_sum.h"
 #include "plugins/enumeration/ranking.h"
 
@@ -18,6 +19,7 @@ class Enumeration {
     MeasureSum sum;
     Ranking ranking;
     std::vector<double> values;
+    std::optional<CovarianceSum> covariance = std::nullopt;
     uint64_t first_sample = 0;
     uint64_t sample_count = 0;
   };
@@ -27,6 +29,7 @@ class Enumeration {
     std::vector<Part> parts;
     Ranking ranking;
     std::vector<double> shares;
+    std::vector<double> direction = {};  // By the groups' entries.
     std::optional<core::Random> random = std::nullopt;
   };
 
@@ -43,6 +46,8 @@ class Enumeration {
 
   double sum(plugin::Context context, State& state, bool with_rows) const;
   void write_tables(State& state, double log_z, const mrf_query& query, mrf_answer& answer) const;
+  void write_hessian_product(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const;
+  void write_shares(const State& state, mrf_outputs output, std::span<double> values) const;
   void write_best(plugin::Context context, State& state, mrf_answer& answer) const;
   void write_samples(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const;
 

@@ -31,10 +31,13 @@ void Tables::fill(const AssignmentTree& tree, const mrf_query& query) {
     }
   }
 
-  std::fill(logs.rows.begin(), logs.rows.end(), 0.0);
-  for (const Term& factor : std::span(tree.terms).first(graph.factor_count)) {
-    for_each_entry(factor, evidence.data(),
-                   [&](size_t position, size_t entry) { logs.rows[position] += query.log_tables[entry]; });
+  gather(tree, query.log_tables, logs.rows);
+}
+
+void Tables::gather(const AssignmentTree& tree, const double* by_entry, std::span<double> rows) const {
+  std::ranges::fill(rows, 0.0);
+  for (const Term& factor : std::span(tree.terms).first(tree.graph.factor_count)) {
+    for_each_entry(factor, evidence.data(), [&](size_t position, size_t entry) { rows[position] += by_entry[entry]; });
   }
 }
 

@@ -21,6 +21,9 @@ struct Tables {
 
   void fill(const AssignmentTree& tree, const mrf_query& query);
 
+  // Sums an array by entry into the groups' rows, under the evidence that `fill` was given.
+  void gather(const AssignmentTree& tree, const double* by_entry, std::span<double> rows) const;
+
   // Fills `scaled` from `logs`, so that an assignment takes a product rather than an exp. It declines if a product
   // could underflow, or if there are about as many entries to convert as assignments.
   bool scale(const AssignmentTree& tree);

@@ -16,6 +16,7 @@ core::Outcome Pass<kLogs>::forward(const double* log_tables, const int32_t* evid
   const core::Outcome loaded = plan_.leaves->load(log_tables, evidence, kLogs, arena_, log_scale_);
   if (loaded != core::Outcome::kDone) return loaded;
   if (!kLogs) core::UnderflowWatch::begin();
+  if (tangents_ != nullptr) tangents_->load(evidence);
 
   for (const Step& step : std::span(schedule_.steps).first(schedule_.forward_steps)) {
     if (step.kind == Step::kRoot) {
@@ -35,13 +36,14 @@ inline bool Pass<kLogs>::contract(const Step& step) {
   const double* left = arena_ + step.left;
   const double* right = arena_ + step.right;
   double* result = arena_ + step.result;
+  if (tangents_ != nullptr) tangents_->contract(step, workspace_);
   const double peak = step.kind == Step::kSum
                           ? contraction.run<core::algebra_for(kLogs, false)>(left, right, result, workspace_)
                           : contraction.run<core::algebra_for(kLogs, true)>(left, right, result, workspace_);
   // Within these bounds no product or sum overflows, and logs keep their precision.
   if (kLogs ? std::abs(peak) > 64 : peak < 0x1p-64 || peak > 0x1p128) {
     if (peak == (kLogs ? core::kLogZero : 0)) return false;
-    rescale({result, contraction.result_size()}, peak);
+    rescale(step.result, contraction.result_size(), peak);
   }
   seconds_done_ += contraction.seconds();
   if (seconds_done_ > next_poll_) poll();
@@ -50,12 +52,15 @@ inline bool Pass<kLogs>::contract(const Step& step) {
 
 // A power of two changes no digit.
 template <bool kLogs>
-void Pass<kLogs>::rescale(std::span<double> table, double peak) {
+void Pass<kLogs>::rescale(size_t start, size_t size, double peak) {
   const int exponent = kLogs ? 0 : std::max(std::ilogb(peak) - 32, -1000);
   const double factor = kLogs ? -peak : std::ldexp(1.0, -exponent);
-  workspace_.for_each_range(table.size(), [table, factor](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) table[i] = kLogs ? table[i] + factor : table[i] * factor;
-  });
+  for (double* arena : {arena_, tangents_ != nullptr ? tangents_->tangent : nullptr}) {
+    if (arena == nullptr) break;
+    workspace_.for_each_range(size, [table = arena + start, factor](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) table[i] = kLogs ? table[i] + factor : table[i] * factor;
+    });
+  }
   log_scale_ += kLogs ? peak : exponent * std::numbers::ln2_v<long double>;
 }
 
@@ -72,6 +77,7 @@ core::Outcome Pass<kLogs>::add_beliefs(mrf_outputs outputs, const core::BeliefSu
   for (const Step& step : reverse_steps()) {
     if ((step.serves & outputs) == 0) continue;
     if (step.kind == Step::kBelief) {
+      if (tangents_ != nullptr) tangents_->add_belief(step, evidence_);
       add_belief(step, sums);
     } else if (!contract(step)) {
       return core::Outcome::kUnderflow;  // Z is not zero, so nothing else makes a derivative so.

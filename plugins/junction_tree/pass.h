@@ -8,7 +8,7 @@
 #include <span>
 
 #include "core/elimination/contraction.h"
-#include "plugins/junction_tree/plan.h"
+#include "plugins/junction_tree/tangents.h"
 
 namespace mrf::junction_tree {
 
@@ -29,6 +29,9 @@ class Pass {
   Pass(const Plan& plan, double* arena, core::Workspace& workspace)
       : plan_(plan), schedule_(*plan.schedule), arena_(arena), workspace_(workspace) {}
 
+  // The sums and beliefs that follow carry these along, until it is called with null.
+  void follow(const Tangents<kLogs>* tangents) { tangents_ = tangents; }
+
   // Gives the log of the slice's sum, or of its maximum. The three below may follow it once.
   core::Outcome forward(const double* log_tables, const int32_t* evidence, double& log_measure);
 
@@ -41,7 +44,7 @@ class Pass {
   ChildTables children(const Step& step) const { return {arena_ + step.left, arena_ + step.right, kLogs}; }
 
   bool contract(const Step& step);
-  void rescale(std::span<double> table, double peak);
+  void rescale(size_t start, size_t size, double peak);
   void add_belief(const Step& step, const core::BeliefSums& sums);
   void draw_through(std::span<const Step> steps, bool last, const Draws& draws);
   void poll();
@@ -51,6 +54,7 @@ class Pass {
   const Schedule& schedule_;
   double* arena_;
   core::Workspace& workspace_;
+  const Tangents<kLogs>* tangents_ = nullptr;
   const int32_t* evidence_ = nullptr;
   long double log_scale_ = 0;
   double seconds_done_ = 0;  // By the estimates.

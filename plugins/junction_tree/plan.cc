@@ -66,6 +66,9 @@ class Planner {
   }
 
  private:
+  bool has_tangents() const { return request_.outputs == MRF_HESSIAN_PRODUCT; }
+  mrf_outputs scheduled_outputs() const { return has_tangents() ? mrf_outputs{MRF_COUNTS} : request_.outputs; }
+
   // Even at the best speed of the kernels, it is well past the time limit.
   double hopeless_cost() const { return std::clamp(1e11 * problem_.time_limit, 1e11, 1e15); }
 
@@ -86,7 +89,7 @@ class Planner {
     for (const uint32_t variable : plan.conditioned) {
       plan.slices *= static_cast<double>(request_.domains.states(variable).size());
     }
-    plan.leaves = std::make_unique<core::Leaves>(problem_, request_.outputs, request_.domains, plan.conditioned);
+    plan.leaves = std::make_unique<core::Leaves>(problem_, scheduled_outputs(), request_.domains, plan.conditioned);
     request_.context.throw_if_stopped();
     return plan;
   }
@@ -111,13 +114,16 @@ class Planner {
   }
 
   void schedule(const Tree& tree, bool recompute, Plan& plan) const {
-    const Schedule& made = plan.schedule.emplace(tree, *plan.leaves, request_.outputs, recompute, request_.context);
+    const Schedule& made = plan.schedule.emplace(tree, *plan.leaves, scheduled_outputs(), recompute, request_.context);
     const Graph& leaves = plan.leaves->graph();
     const double loading = 1e-9 * (50 + 10.0 * leaves.table_count + 3 * static_cast<double>(leaves.entry_total()));
     plan.arena_size = static_cast<double>(made.arena_size);
     plan.program_bytes = static_cast<double>(plan.leaves->bytes() + made.bytes()) + 4096;
     plan.seconds =
         plan.slices * (loading + made.seconds) + kSecondsPerFreshEntry * plan.arena_size / problem_.run_count;
+    if (!has_tangents()) return;
+    plan.arena_size = 2 * plan.arena_size + 3 * static_cast<double>(plan.leaves->model().entry_total());
+    plan.seconds *= 4;
   }
 
   // A short batch leaves most lanes idle, so they must be well ahead on a long one.

@@ -35,7 +35,7 @@ struct PlanRequest {
   const plugin::Problem& problem;
   const core::Domains& domains;
   plugin::Context context;
-  mrf_outputs outputs;  // MRF_BEST, or MRF_SAMPLES, or any of the others.
+  mrf_outputs outputs;  // One of MRF_BEST, MRF_SAMPLES and MRF_HESSIAN_PRODUCT, or any of the others.
   double effort;        // A multiple of the usual.
   double plan_count;    // The plans among which the problem's budget is shared.
 };

@@ -16,14 +16,15 @@ namespace {
 
 using core::kBeliefs;
 
-// Sums, samples and the best assignment each have a plan of their own. Drawing samples gives log Z too.
+// Sums, samples, Hessian products and the best assignment each have a plan of their own. All but the last give log Z.
 std::vector<mrf_outputs> group_outputs(mrf_outputs outputs) {
   std::vector<mrf_outputs> groups;
-  if ((outputs & kBeliefs) != 0 || (outputs & (MRF_LOG_Z | MRF_SAMPLES)) == MRF_LOG_Z) {
+  if ((outputs & kBeliefs) != 0 || (outputs & (MRF_LOG_Z | MRF_SAMPLES | MRF_HESSIAN_PRODUCT)) == MRF_LOG_Z) {
     groups.push_back((outputs & kBeliefs) | MRF_LOG_Z);
   }
-  if ((outputs & MRF_SAMPLES) != 0) groups.push_back(MRF_SAMPLES);
-  if ((outputs & MRF_BEST) != 0) groups.push_back(MRF_BEST);
+  for (const mrf_outputs output : {MRF_SAMPLES, MRF_HESSIAN_PRODUCT, MRF_BEST}) {
+    if ((outputs & output) != 0) groups.push_back(output);
+  }
   return groups;
 }
 
@@ -42,7 +43,7 @@ class JunctionTree {
 
   JunctionTree(const plugin::Problem& problem, plugin::Context context)
       : problem_(problem), graph_(problem.graph), threads_(context.threads()) {
-    problem.require_outputs_within(MRF_LOG_Z | kBeliefs | MRF_BEST | MRF_SAMPLES);
+    problem.require_outputs_within(MRF_LOG_Z | kBeliefs | MRF_BEST | MRF_SAMPLES | MRF_HESSIAN_PRODUCT);
     if ((problem.outputs & MRF_BEST) != 0 && problem.best_count > 1) {
       throw Error(MRF_UNSUPPORTED, "it gives only the one best assignment");
     }

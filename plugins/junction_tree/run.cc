@@ -30,13 +30,50 @@ std::optional<const int32_t*> slice_evidence(const Plan& plan, uint64_t slice, c
   return evidence.data();
 }
 
+// Mixes a slice into the Hessian product, by the law of total covariance. Returns false on underflow.
+template <bool kLogs>
+bool add_covariance(const Plan& plan, const Run& run, Pass<kLogs>& pass, double* arena, const int32_t* evidence,
+                    double share, double rest) {
+  const size_t entries = plan.leaves->model().entry_total();
+  double* const counts = arena + 2 * plan.schedule->arena_size;  // Of the slices so far.
+  double* const own_counts = counts + entries;
+  double* const own_product = own_counts + entries;
+  double* const product = run.answer.hessian_product;
+  std::fill_n(own_product, entries, 0.0);
+  for (const double sign : {1.0, -1.0}) {
+    const Tangents<kLogs> tangents = {plan, arena,      arena + plan.schedule->arena_size, run.query.direction,
+                                      sign, own_product};
+    std::fill_n(own_counts, entries, 0.0);
+    double log_measure = 0;
+    pass.follow(&tangents);
+    const bool is_done = pass.forward(run.query.log_tables, evidence, log_measure) == core::Outcome::kDone &&
+                         pass.add_beliefs(MRF_COUNTS, {own_counts, 1}) == core::Outcome::kDone;
+    pass.follow(nullptr);
+    if (!is_done) return false;
+    if (!kLogs) break;
+  }
+  if (rest == 0) {
+    std::copy_n(own_counts, entries, counts);
+    std::copy_n(own_product, entries, product);
+    return true;
+  }
+  double apart = 0;
+  for (size_t i = 0; i < entries; ++i) apart += (own_counts[i] - counts[i]) * run.query.direction[i];
+  for (size_t i = 0; i < entries; ++i) {
+    product[i] = rest * product[i] + share * own_product[i] + rest * share * apart * (own_counts[i] - counts[i]);
+    counts[i] = rest * counts[i] + share * own_counts[i];
+  }
+  return true;
+}
+
 // After each slice the answer is right for the slices so far. A new slice has some share of their measure: it is mixed
 // into the probabilities with that weight, and replaces each sample with that chance. Returns nothing on underflow.
 template <bool kLogs>
 std::optional<double> run_slices(const Plan& plan, const Run& run) {
   const mrf_outputs outputs = plan.outputs & run.query.outputs;
   core::Workspace workspace = {run.context, run.state.arena.data(), run.state.scratch};
-  Pass<kLogs> pass(plan, workspace.scratch + workspace.size.total(run.context.threads()), workspace);
+  double* const arena = workspace.scratch + workspace.size.total(run.context.threads());
+  Pass<kLogs> pass(plan, arena, workspace);
 
   double log_total = core::kLogZero;
   for (uint64_t slice = 0; slice < static_cast<uint64_t>(plan.slices); ++slice) {
@@ -59,6 +96,8 @@ std::optional<double> run_slices(const Plan& plan, const Run& run) {
     if ((outputs & MRF_SAMPLES) != 0) {
       const Stream& stream = run.state.stream;
       pass.draw_samples({run.answer.samples, run.query.sample_count, stream.seed, stream.drawn, slice, share});
+    } else if (outputs == MRF_HESSIAN_PRODUCT) {
+      if (!add_covariance(plan, run, pass, arena, *evidence, share, rest)) return std::nullopt;
     } else if ((outputs & core::kBeliefs) != 0) {
       const core::BeliefSums sums(outputs, run.answer, share);
       plan.leaves->scale(sums, rest);

@@ -128,6 +128,7 @@ std::vector<Question> questions_for(const Trial& trial) {
       {.outputs = MRF_BEST, .best_count = 3},
       {.outputs = MRF_BEST, .maximised = ends},
       {.outputs = MRF_SAMPLES, .sample_count = 2000},
+      {.outputs = MRF_COUNTS | MRF_HESSIAN_PRODUCT},
   };
   for (Question& question : questions) {
     question.seed = trial.seed;
@@ -168,6 +169,7 @@ std::string describe(const Question& question) {
   add(MRF_LOG_Z, "log Z");
   add(MRF_MARGINALS, "marginals");
   add(MRF_COUNTS, "counts");
+  add(MRF_HESSIAN_PRODUCT, "a Hessian product");
   for (const auto& scope : question.joints) add(MRF_JOINTS, fmt::format("the joint of {}", fmt::join(scope, ",")));
   add(MRF_BEST, fmt::format("the best {} of the assignments{}{}", question.best_count,
                             question.maximised.empty() ? "" : " to ", fmt::join(question.maximised, ",")));

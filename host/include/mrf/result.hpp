@@ -69,6 +69,9 @@ class Result : public AnyResult {
 
   // By entry, like the model's log-tables.
   std::span<const double> counts() const { return {with(MRF_COUNTS, "counts").counts, model().graph().entry_total()}; }
+  std::span<const double> hessian_product() const {
+    return {with(MRF_HESSIAN_PRODUCT, "Hessian product").hessian_product, model().graph().entry_total()};
+  }
 
   // The last variable runs fastest.
   std::span<const double> joint(size_t index = 0) const {

@@ -45,6 +45,8 @@ typedef struct mrf_request {
 
   const mrf_likelihood* likelihoods; /* Each on another variable. */
   uint32_t likelihood_count;
+
+  const double* direction; /* With MRF_HESSIAN_PRODUCT: by entry, the vector that the Hessian of log Z multiplies. */
 } mrf_request;
 
 /* The same query on many rows. Each row counts as one query for the time limit. */

@@ -13,7 +13,8 @@
 
 namespace mrf {
 
-// An empty array means none, or the model's own tables. Listing joints or a sample count asks for that output too.
+// An empty array means none, or the model's own tables. Listing joints, a sample count or a direction asks for
+// that output too.
 struct Request {
   mrf_outputs outputs = 0;
   Assignment evidence = {};
@@ -27,6 +28,7 @@ struct Request {
   bool continues = false;
   Monitor monitor = {};
   std::vector<Likelihood> likelihoods = {};
+  std::span<const double> direction = {};
 };
 
 // Any number of threads may use one at once.
@@ -131,8 +133,9 @@ class Session {
         joint_scopes_.insert(joint_scopes_.end(), scope.begin(), scope.end());
         joint_starts_.push_back(joint_scopes_.size());
       }
-      request_.outputs =
-          request.outputs | (request.joints.empty() ? 0 : MRF_JOINTS) | (request.sample_count > 0 ? MRF_SAMPLES : 0);
+      request_.outputs = request.outputs | (request.joints.empty() ? 0 : MRF_JOINTS) |
+                         (request.sample_count > 0 ? MRF_SAMPLES : 0) |
+                         (request.direction.empty() ? 0 : MRF_HESSIAN_PRODUCT);
       request_.evidence = c_values(request.evidence, graph.variable_count, "evidence");
       request_.log_tables = c_values(request.log_tables, graph.entry_total(), "log_tables");
       request_.joint_count = request.joints.size();
@@ -148,6 +151,7 @@ class Session {
       request_.monitor = &monitor_;
       request_.likelihoods = likelihoods_.data();
       request_.likelihood_count = likelihoods_.size();
+      request_.direction = c_values(request.direction, graph.entry_total(), "direction");
     }
     CRequest(const CRequest&) = delete;
 

@@ -20,14 +20,15 @@ class BatchedLogPartition {
                       bool strict)
       : function_(std::move(function)), log_tables_(log_tables), evidence_(evidence), strict_(strict) {}
 
-  // The items of `log_z` and of `weights` are single numbers. Those of `counts` have the length zero if the gradient is
-  // not wanted. Along an axis where both `counts` and the tables have one item, the counts are summed.
+  // An item of `log_z` is one number, or that and what rounding took from it. Those of `weights` are single numbers.
+  // Those of `counts` have the length zero if the gradient is not wanted. Along an axis where both `counts` and the
+  // tables have one item, the counts are summed.
   void evaluate(Items<Real> log_z, Items<Real> counts, std::optional<Items<const Real>> weights = {}) {
     const Batch batch = checked_batch(log_z.shape.first(log_z.shape.size() - 1));
     if (counts.length() > 0) batch.check(counts, function_.entry_total());
     if (weights) batch.check(*weights, 1);
     std::fill_n(counts.data, counts.count * counts.length(), Real{0});
-    const Outputs outputs = {batch, log_z.data, counts, weights, counts.length() > 0 && counts.count < batch.size()};
+    const Outputs outputs = {batch, log_z, counts, weights, counts.length() > 0 && counts.count < batch.size()};
     if (outputs.sums || log_tables_.count < batch.size()) {
       for (const auto& items : outputs.sums ? batch.group_by(counts) : batch.group_by(log_tables_)) {
         evaluate_items(items, false, outputs);
@@ -56,13 +57,40 @@ class BatchedLogPartition {
       const auto all = [&](const auto& test) { return std::ranges::all_of(items, test); };
       const bool are_finite = all([&](size_t item) { return std::isfinite(*batch.item(weights, item)); });
       if (are_finite && !all([&](size_t item) { return *batch.item(weights, item) == first; })) {
-        evaluate_items(items, false, {batch, nullptr, counts, weights, true});
+        evaluate_items(items, false, {batch, std::nullopt, counts, weights, true});
         continue;
       }
       const Real* given = batch.item(sums, items.front());
       std::transform(given, given + counts.length(), batch.item(counts, items.front()),
                      [&](Real sum) { return are_finite ? first * sum : NAN; });
     }
+  }
+
+  // The sum of weight * Hessian * direction, along the axes where `products` has one item. `weights` has the shape of
+  // the batch. A direction means nothing where a table is zero, and is often NaN there.
+  void hessian_product(Items<const Real> weights, Items<const Real> directions, Items<Real> products) {
+    const Batch batch = checked_batch(weights.shape.first(weights.shape.size() - 1));
+    const size_t length = function_.entry_total();
+    batch.check(directions, length);
+    batch.check(products, length);
+    std::vector<double> sums(products.count * length);
+    std::vector<double> direction(length + 1);
+    for (size_t item = 0; item < batch.size() && length > 0; ++item) {
+      const double* log_tables = batch.gather(log_tables_, {&item, 1}, widened_);
+      std::transform(log_tables, log_tables + length, batch.item(directions, item), direction.begin(),
+                     [](double value, Real along) { return value == -HUGE_VAL ? Real{0} : along; });
+      double* sum = &sums[batch.index_in(products, item) * length];
+      try {
+        const double* product = function_.hessian_product(log_tables, batch.item(evidence_, item), direction.data());
+        for (size_t entry = 0; product != nullptr && entry < length; ++entry)
+          sum[entry] += *weights[item] * product[entry];
+      } catch (const Error& error) {
+        const auto is_valid = [](double along) { return std::abs(along) <= MRF_MAX_DIRECTION; };
+        if (strict_ || (!function_.has_strayed(error, log_tables) && std::ranges::all_of(direction, is_valid))) throw;
+        std::fill_n(sum, length, NAN);
+      }
+    }
+    std::ranges::copy(sums, products.data);
   }
 
   // An item of `seeds` is two words, and one of `samples` is some assignments.
@@ -88,10 +116,17 @@ class BatchedLogPartition {
  private:
   struct Outputs {
     const Batch& batch;
-    Real* log_z;  // May be null.
+    std::optional<Items<Real>> log_z;
     Items<Real> counts;
     std::optional<Items<const Real>> weights;
     bool sums;
+
+    void set_log_z(size_t item, double value) const {
+      if (!log_z) return;
+      Real* parts = (*log_z)[item];
+      parts[0] = static_cast<Real>(value);
+      if (log_z->length() > 1) parts[1] = static_cast<Real>(std::isfinite(parts[0]) ? value - parts[0] : 0);
+    }
   };
 
   Batch checked_batch(std::span<const int64_t> shape) const {
@@ -112,7 +147,7 @@ class BatchedLogPartition {
                                outputs.sums ? weights : nullptr};
     try {
       function_.evaluate(rows, length > 0, [&](size_t row, double log_z, const double* counts) {
-        if (outputs.log_z != nullptr) outputs.log_z[items[row]] = static_cast<Real>(log_z);
+        outputs.set_log_z(items[row], log_z);
         if (counts == nullptr) return;
         std::transform(counts, counts + length, outputs.counts[items[row]],
                        [&](double count) { return static_cast<Real>(weights[row] * count); });
@@ -123,8 +158,8 @@ class BatchedLogPartition {
       for (const size_t& item : items) {
         if (sets.size() > 1) {
           evaluate_items({&item, 1}, false, outputs);
-        } else if (outputs.log_z != nullptr) {
-          outputs.log_z[item] = NAN;
+        } else {
+          outputs.set_log_z(item, NAN);
         }
       }
     }

@@ -44,6 +44,15 @@ void reweigh_batch(const SharedSession& session, bool allow_approximate, const N
   });
 }
 
+void multiply_batch(const SharedSession& session, bool allow_approximate, const Numbers& log_tables,
+                    const Array<const int32_t>& evidence, const Numbers& weights, const Numbers& directions,
+                    const Array<double>& products) {
+  with_log_partition(session, allow_approximate, [&](auto function, const auto& /*cancelled*/) {
+    BatchedLogPartition(std::move(function), items_of(log_tables), items_of(evidence), false)
+        .hessian_product(items_of(weights), items_of(directions), items_of(products));
+  });
+}
+
 void draw_batch(const SharedSession& session, bool allow_approximate, const Array<const double>& log_tables,
                 const Array<const int32_t>& evidence, const Array<const uint32_t>& seeds,
                 const Array<int32_t>& samples) {
@@ -61,12 +70,13 @@ void bind_log_partition(nb::module_& module, nb::class_<SharedSession>& sessions
       .def("evaluate", evaluate_batch, "approximate"_a, "tables"_a, "states"_a, "weights"_a.none(), "log_z"_a,
            "counts"_a)
       .def("reweigh", reweigh_batch)
+      .def("hessian_product", multiply_batch)
       .def("draw", draw_batch)
-      .def("keep_for_xla", keep_for_xla);
+      .def("number_for_xla", number_for_xla);
 
-  module.attr("xla_evaluate") = nb::capsule(xla_evaluate_handler());
-  module.attr("xla_reweigh") = nb::capsule(xla_reweigh_handler());
-  module.attr("xla_draw") = nb::capsule(xla_draw_handler());
+  nb::dict targets;
+  for (const auto& [name, address] : xla_targets()) targets[name] = nb::capsule(address);
+  module.attr("xla_targets") = targets;
 }
 
 }  // namespace mrf::python

@@ -156,6 +156,7 @@ void bind_session(nb::module_& module) {
   module.attr("SAMPLES") = int{MRF_SAMPLES};
   module.attr("MAX_TABLE_SIZE") = int{MRF_MAX_TABLE_SIZE};
   module.attr("MAX_LOG_VALUE") = int{MRF_MAX_LOG_VALUE};
+  module.attr("MAX_DIRECTION") = MRF_MAX_DIRECTION;
 }
 
 }  // namespace mrf::python

@@ -1,6 +1,8 @@
 #include "host/python/binding/xla.h"
 
+#include <map>
 #include <mutex>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -13,28 +15,45 @@ namespace {
 
 namespace ffi = xla::ffi;
 
-class KeptSessions {
+class SessionNumbers {
  public:
-  int64_t add(SharedSession& session) {
+  int64_t number_of(SharedSession& session) {
     const std::scoped_lock lock(mutex_);
-    const auto shared = session.shared_from_this();
-    const int64_t number = std::find(sessions_.begin(), sessions_.end(), shared) - sessions_.begin();
-    if (number == std::ssize(sessions_)) sessions_.push_back(shared);
+    std::erase_if(sessions_, [](const auto& numbered) { return numbered.second.expired(); });
+    for (const auto& [number, known] : sessions_) {
+      if (known.lock().get() == &session) return number;
+    }
+    std::random_device entropy;
+    const int64_t number = std::uniform_int_distribution<int64_t>()(entropy);
+    sessions_[number] = session.weak_from_this();
     return number;
   }
 
-  mrf_session* find(int64_t number) {
+  std::shared_ptr<SharedSession> find(int64_t number) {
     const std::scoped_lock lock(mutex_);
-    if (number < 0 || number >= std::ssize(sessions_)) throw Error(MRF_INVALID, "the network is from another process");
-    return sessions_[number]->get();
+    const auto found = sessions_.find(number);
+    return found != sessions_.end() ? found->second.lock() : nullptr;
   }
 
  private:
-  std::vector<std::shared_ptr<SharedSession>> sessions_;
+  std::map<int64_t, std::weak_ptr<SharedSession>> sessions_;
   core::ForkSafeMutex mutex_;
 };
 
-KeptSessions& kept = *new KeptSessions();
+SessionNumbers& numbers = *new SessionNumbers();
+
+// XLA keeps one for each call in an executable, and frees it with that.
+struct CompiledCall {
+  static inline ffi::TypeId id = {};
+  static constexpr ffi::TypeInfo kInfo = ffi::MakeTypeInfo<CompiledCall>();
+
+  std::shared_ptr<SharedSession> session;
+  bool allow_approximate;
+};
+
+ffi::ErrorOr<std::unique_ptr<CompiledCall>> instantiate(int64_t session, bool allow_approximate) {
+  return std::make_unique<CompiledCall>(CompiledCall{numbers.find(session), allow_approximate});
+}
 
 template <class T, class Buffer>
 Items<T> items_of_buffer(const Buffer& buffer) {
@@ -43,11 +62,15 @@ Items<T> items_of_buffer(const Buffer& buffer) {
 
 // Calls `body` with a BatchedLogPartition of the log-tables' type, and a value of that type.
 template <class Body>
-ffi::Error serve(int64_t session, bool allow_approximate, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
-                 const Body& body) {
+ffi::Error serve(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence, const Body& body) {
+  if (call->session == nullptr) {
+    return ffi::Error::InvalidArgument(
+        "mrfkit: this executable's network is from another process, or has been freed; trace the function again");
+  }
   const auto with = [&]<class Real>(Real zero) {
-    body(BatchedLogPartition<Real>({kept.find(session), allow_approximate}, items_of_buffer<const Real>(log_tables),
-                                   items_of_buffer<const int32_t>(evidence), false),
+    body(BatchedLogPartition<Real>({call->session->get(), call->allow_approximate},
+                                   items_of_buffer<const Real>(log_tables), items_of_buffer<const int32_t>(evidence),
+                                   false),
          zero);
   };
   ffi::Error outcome = ffi::Error::Success();
@@ -56,47 +79,62 @@ ffi::Error serve(int64_t session, bool allow_approximate, ffi::AnyBuffer log_tab
   return outcome;
 }
 
-ffi::Error evaluate(int64_t session, bool allow_approximate, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
+ffi::Error evaluate(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
                     ffi::Result<ffi::AnyBuffer> log_z, ffi::Result<ffi::AnyBuffer> counts) {
-  return serve(session, allow_approximate, log_tables, evidence, [&]<class Real>(auto function, Real) {
+  return serve(call, log_tables, evidence, [&]<class Real>(auto function, Real) {
     function.evaluate(items_of_buffer<Real>(*log_z), items_of_buffer<Real>(*counts));
   });
 }
 
-ffi::Error reweigh(int64_t session, bool allow_approximate, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
+ffi::Error reweigh(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
                    ffi::AnyBuffer weights, ffi::AnyBuffer sums, ffi::Result<ffi::AnyBuffer> counts) {
-  return serve(session, allow_approximate, log_tables, evidence, [&]<class Real>(auto function, Real) {
+  return serve(call, log_tables, evidence, [&]<class Real>(auto function, Real) {
     function.reweigh(items_of_buffer<const Real>(weights), items_of_buffer<const Real>(sums),
                      items_of_buffer<Real>(*counts));
   });
 }
 
-ffi::Error draw(int64_t session, bool allow_approximate, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
+ffi::Error hessian_product(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
+                           ffi::AnyBuffer weights, ffi::AnyBuffer directions, ffi::Result<ffi::AnyBuffer> products) {
+  return serve(call, log_tables, evidence, [&]<class Real>(auto function, Real) {
+    function.hessian_product(items_of_buffer<const Real>(weights), items_of_buffer<const Real>(directions),
+                             items_of_buffer<Real>(*products));
+  });
+}
+
+ffi::Error draw(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
                 ffi::Buffer<ffi::U32> seeds, ffi::ResultBuffer<ffi::S32> samples) {
-  return serve(session, allow_approximate, log_tables, evidence, [&](auto function, auto) {
+  return serve(call, log_tables, evidence, [&](auto function, auto) {
     function.draw(items_of_buffer<const uint32_t>(seeds), items_of_buffer<int32_t>(*samples));
   });
 }
 
 auto shared_arguments() {
-  return ffi::Ffi::Bind()
-      .Attr<int64_t>("session")
-      .Attr<bool>("allow_approximate")
-      .Arg<ffi::AnyBuffer>()
-      .Arg<ffi::Buffer<ffi::S32>>();
+  return ffi::Ffi::Bind().Ctx<ffi::State<CompiledCall>>().Arg<ffi::AnyBuffer>().Arg<ffi::Buffer<ffi::S32>>();
 }
 
 XLA_FFI_DEFINE_HANDLER(kEvaluate, evaluate, shared_arguments().Ret<ffi::AnyBuffer>().Ret<ffi::AnyBuffer>());
 XLA_FFI_DEFINE_HANDLER(kReweigh, reweigh,
                        shared_arguments().Arg<ffi::AnyBuffer>().Arg<ffi::AnyBuffer>().Ret<ffi::AnyBuffer>());
+XLA_FFI_DEFINE_HANDLER(kHessianProduct, hessian_product,
+                       shared_arguments().Arg<ffi::AnyBuffer>().Arg<ffi::AnyBuffer>().Ret<ffi::AnyBuffer>());
+XLA_FFI_DEFINE_HANDLER(kInstantiate, instantiate,
+                       ffi::Ffi::BindInstantiate().Attr<int64_t>("session").Attr<bool>("allow_approximate"));
 XLA_FFI_DEFINE_HANDLER(kDraw, draw, shared_arguments().Arg<ffi::Buffer<ffi::U32>>().Ret<ffi::Buffer<ffi::S32>>());
 
 }  // namespace
 
-int64_t keep_for_xla(SharedSession& session) { return kept.add(session); }
-void* xla_evaluate_handler() { return reinterpret_cast<void*>(kEvaluate); }
-void* xla_reweigh_handler() { return reinterpret_cast<void*>(kReweigh); }
+int64_t number_for_xla(SharedSession& session) { return numbers.number_of(session); }
 
-void* xla_draw_handler() { return reinterpret_cast<void*>(kDraw); }
+std::vector<std::pair<const char*, const void*>> xla_targets() {
+  const auto address = [](XLA_FFI_Handler* handler) { return reinterpret_cast<const void*>(handler); };
+  return {{"type_id", &CompiledCall::id},
+          {"type_info", &CompiledCall::kInfo},
+          {"instantiate", address(kInstantiate)},
+          {"evaluate", address(kEvaluate)},
+          {"reweigh", address(kReweigh)},
+          {"hessian_product", address(kHessianProduct)},
+          {"draw", address(kDraw)}};
+}
 
 }  // namespace mrf::python

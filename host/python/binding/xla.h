@@ -2,22 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "host/python/binding/shared_session.h"
 
 namespace mrf::python {
 
-// Returns the number by which a call names the session. XLA does not say when the last program that holds the number
-// has gone, so the session lasts as long as the process.
-int64_t keep_for_xla(SharedSession& session);
+// The number by which a call names the session, for as long as that lives. It is random, so that an executable from
+// another process finds none.
+int64_t number_for_xla(SharedSession& session);
 
-// From log-tables and evidence to log Z and counts.
-void* xla_evaluate_handler();
-
-// From log-tables, evidence, weights and the counts for weights of 1, to the counts for those weights.
-void* xla_reweigh_handler();
-
-// From log-tables, evidence and seeds to samples.
-void* xla_draw_handler();
+// What JAX must be given, by name:
+//   type_id, type_info  The state of a compiled call, which keeps its session alive.
+//   instantiate         Makes that state.
+//   evaluate, reweigh, hessian_product, draw  The calls of BatchedLogPartition, after log-tables and evidence.
+std::vector<std::pair<const char*, const void*>> xla_targets();
 
 }  // namespace mrf::python

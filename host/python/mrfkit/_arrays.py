@@ -59,6 +59,11 @@ def check_log_values(log_values: Floats, what: str) -> None:
         )
 
 
+def check_direction(values: Floats, what: str) -> None:
+    if not (np.abs(values) <= _core.MAX_DIRECTION).all():
+        raise ValueError(f"{what} has a value that is NaN, or not within ±{_core.MAX_DIRECTION:g}")
+
+
 def check_last_axes(shape: tuple[int | None, ...], wanted: Shape, what: str) -> None:
     """Any axes before those are a batch. None is a length that is not known yet."""
     last = shape[len(shape) - len(wanted) :]
@@ -69,3 +74,8 @@ def check_last_axes(shape: tuple[int | None, ...], wanted: Shape, what: str) -> 
 def with_rank(array: Any, rank: int) -> Any:
     """Adds leading axes of length 1, to an array of numpy or of JAX."""
     return array.reshape((1,) * (rank - array.ndim) + array.shape)
+
+
+def batch_of(*operands: Any) -> Shape:
+    """What all their axes but the last broadcast to."""
+    return np.broadcast_shapes(*(operand.shape[:-1] for operand in operands))

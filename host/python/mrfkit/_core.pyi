@@ -14,9 +14,7 @@ _Likelihoods = Sequence[tuple[str, _Floats]]
 _Callback = Callable[..., object] | None
 
 version: str
-xla_evaluate: object
-xla_reweigh: object
-xla_draw: object
+xla_targets: dict[str, object]
 LOG_Z: int
 MARGINALS: int
 COUNTS: int
@@ -25,6 +23,7 @@ SAMPLES: int
 LOST_NAMES: int
 LOST_TYING: int
 LOST_PARAMETERS: int
+MAX_DIRECTION: float
 MAX_LOG_VALUE: int
 MAX_TABLE_SIZE: int
 
@@ -145,10 +144,20 @@ class Session:
     def reweigh(
         self, approximate: bool, tables: _Floats, states: _States, weights: _Floats, sums: _Floats, counts: _Floats, /
     ) -> None: ...
+    def hessian_product(
+        self,
+        approximate: bool,
+        tables: _Floats,
+        states: _States,
+        weights: _Floats,
+        directions: _Floats,
+        out: _Floats,
+        /,
+    ) -> None: ...
     def draw(
         self, approximate: bool, tables: _Floats, states: _States, seeds: NDArray[np.uint32], samples: _States, /
     ) -> None: ...
-    def keep_for_xla(self) -> int: ...
+    def number_for_xla(self) -> int: ...
 
 class Rows:
     def __init__(self, states: _States, weights: _Floats, /) -> None: ...

@@ -1,11 +1,12 @@
 """Log Z as a function of the log-tables, for numpy. The adapters for frameworks are built on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mrfkit._arrays import Floats, Shape, States, floats, with_rank
+from mrfkit._arrays import Floats, Shape, States, batch_of, check_direction, floats, with_rank
 from mrfkit._model import Model
 from mrfkit._session import Session, default_session
 from mrfkit._snapshot import Evidence, LogTables, ModelSnapshot
@@ -13,7 +14,7 @@ from mrfkit._snapshot import Evidence, LogTables, ModelSnapshot
 
 @dataclass(frozen=True, init=False)
 class LogPartition:
-    """Log Z, its gradient and draws, for log-tables that keep changing.
+    """Log Z, its derivatives and draws, for log-tables that keep changing.
 
     The model gives only the structure; give a Session to choose the backend too. An approximate backend is refused
     unless `allow_approximate` is set. Tables and evidence may have leading batch axes, which broadcast together.
@@ -29,7 +30,7 @@ class LogPartition:
 
     def __call__(self, log_tables: LogTables, evidence: Evidence = None) -> Floats:
         tables, states = self._checked(log_tables, evidence)
-        return self._evaluate(tables, states, (*_batch_of(tables, states), 0))[0]
+        return self._evaluate(tables, states, (*batch_of(tables, states), 0))[0]
 
     def value_and_gradient(
         self, log_tables: LogTables, evidence: Evidence = None, *, weights: ArrayLike | None = None
@@ -40,7 +41,7 @@ class LogPartition:
         the sum of weights * log Z, and it has the shape of the tables.
         """
         tables, states = self._checked(log_tables, evidence)
-        batch = _batch_of(tables, states)
+        batch = batch_of(tables, states)
         if weights is None:
             log_z, counts = self._evaluate(tables, states, (*batch, tables.shape[-1]))
         else:
@@ -50,12 +51,25 @@ class LogPartition:
             log_z, counts = self._evaluate(tables, states, tables.shape, spread)
         return log_z, self._snapshot.by_table(counts) if isinstance(log_tables, list | tuple) else counts
 
+    def hessian_product(
+        self, log_tables: LogTables, vector: LogTables, evidence: Evidence = None
+    ) -> Floats | list[Floats]:
+        """The Hessian of log Z, which is the covariance of the counts, times a vector that is shaped like the tables.
+
+        The product has the form that the vector came in, and each item of the batch has its own.
+        """
+        tables, states = self._checked(log_tables, evidence)
+        direction = self._snapshot.join_tables(vector, "vector", check_direction)
+        batch = batch_of(tables, states, direction)
+        products = self._hessian_product(tables, states, np.ones(1), direction, (*batch, tables.shape[-1]))
+        return self._snapshot.by_table(products) if isinstance(vector, list | tuple) else products
+
     def draw(
         self, log_tables: LogTables, evidence: Evidence = None, *, seed: int | np.random.Generator | None = None
     ) -> States:
         """For each item of the batch, a row of states that keeps the evidence and draws all the rest."""
         tables, states = self._checked(log_tables, evidence)
-        return self._draw(tables, states, np.random.default_rng(seed), _batch_of(tables, states))
+        return self._draw(tables, states, np.random.default_rng(seed), batch_of(tables, states))
 
     @property
     def _snapshot(self) -> ModelSnapshot:
@@ -75,16 +89,27 @@ class LogPartition:
         self, tables: Floats, states: States, counts_shape: Shape, weights: Floats | None = None
     ) -> tuple[Floats, Floats]:
         """The counts are summed over the axes of the batch that their shape lacks, or has as 1."""
-        log_z, counts = np.empty((*_batch_of(tables, states), 1)), np.empty(counts_shape)
+        log_z, counts = np.empty((*batch_of(tables, states), 1)), np.empty(counts_shape)
         tables, states, sums = (with_rank(array, log_z.ndim) for array in (tables, states, counts))
         self.session._native.evaluate(self.allow_approximate, tables, states, weights, log_z, sums)
         return log_z[..., 0], counts
 
-    def _reweigh(self, tables: Floats, states: States, weights: Floats, sums: Floats) -> Floats:
-        """The summed counts for these weights, given those for weights of 1. All four have one rank."""
-        counts = np.empty(tables.shape)
-        self.session._native.reweigh(self.allow_approximate, tables, states, weights, sums, counts)
-        return counts
+    def _reweigh(self, tables: Floats, states: States, weights: Floats, sums: Floats, shape: Shape) -> Floats:
+        """The counts, summed down to the shape with these weights, given those for weights of 1."""
+        return self._summed(self.session._native.reweigh, tables, states, weights, sums, shape)
+
+    def _hessian_product(self, tables: Floats, states: States, weights: Floats, vector: Floats, shape: Shape) -> Floats:
+        """The products, summed down to the shape with these weights."""
+        return self._summed(self.session._native.hessian_product, tables, states, weights, vector, shape)
+
+    def _summed(
+        self, call: Callable[..., None], tables: Floats, states: States, weights: Floats, last: Floats, shape: Shape
+    ) -> Floats:
+        sums = np.empty(shape)
+        spread = np.broadcast_to(weights, (*batch_of(tables, states, weights, last, sums), 1))
+        operands = [np.array(with_rank(x, spread.ndim), order="C") for x in (tables, states, spread, last)]
+        call(self.allow_approximate, *operands, with_rank(sums, spread.ndim))
+        return sums
 
     def _draw(self, tables: Floats, states: States, random: np.random.Generator, batch: Shape) -> States:
         samples = np.empty((*batch, states.shape[-1]), np.int32)
@@ -98,7 +123,3 @@ class LogPartition:
         operands = with_rank(tables, seeds.ndim), with_rank(states, seeds.ndim), seeds
         self.session._native.draw(self.allow_approximate, *operands, runs)
         return samples
-
-
-def _batch_of(tables: Floats, states: States) -> Shape:
-    return np.broadcast_shapes(tables.shape[:-1], states.shape[:-1])

@@ -31,6 +31,7 @@ class Session(Queries):
         self._host = host or default_host()
         self._options = {"backend": backend, "settings": dict(settings or {}), **options}
         self._seen_exact = False
+        self._compiled_calls: dict[Any, Any] = {}  # JAX's, kept here so that they go when the session does.
         super().__init__(model, self._host._native.open(model._snapshot.native, backend_options(**self._options)))
 
     @property

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -27,6 +27,8 @@ Likelihoods = Mapping[Any, Any] | None
 
 LogTables = Sequence[ArrayLike] | ArrayLike
 """A list with one array for each table, shaped by its scope; or one array with all their entries end to end."""
+
+_Check = Callable[[Floats, str], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,23 +74,34 @@ class ModelSnapshot:
     def table_starts(self) -> list[int]:
         return [0, *itertools.accumulate(map(math.prod, self.table_shapes))]
 
+    @cached_property
+    def entry_layout(self) -> tuple[States, States, States]:
+        """With a row for each factor, its entry for some states is first + sum(states[scope] * strides)."""
+        factors = self.native.factors(0)
+        scopes = np.zeros((len(factors), max((len(scope) for scope, _ in factors), default=0)), np.int32)
+        strides = np.zeros_like(scopes)
+        for row, (scope, table) in enumerate(factors):
+            scopes[row, : len(scope)] = scope
+            strides[row, : len(scope)] = [math.prod(self.table_shapes[table][i + 1 :]) for i in range(len(scope))]
+        return np.array([self.table_starts[table] for _, table in factors], np.int32), scopes, strides
+
     def by_table(self, values: Floats) -> list[Floats]:
         spans = zip(itertools.pairwise(self.table_starts), self.table_shapes, strict=True)
         return [values[..., start:end].reshape(values.shape[:-1] + shape) for (start, end), shape in spans]
 
-    def table_parts(self, log_tables: Any) -> list[tuple[Any, Shape, str]]:
+    def table_parts(self, log_tables: Any, what: str = "log_tables") -> list[tuple[Any, Shape, str]]:
         """Each array of some LogTables, with the shape that it must end in and what a message calls it."""
         if not isinstance(log_tables, list | tuple):
-            return [(log_tables, (self.table_starts[-1],), "log_tables")]
+            return [(log_tables, (self.table_starts[-1],), what)]
         if len(log_tables) != len(self.table_shapes):
-            raise ValueError(f"log_tables has {len(log_tables)} tables, and the model has {len(self.table_shapes)}")
-        return [(table, self.table_shapes[i], f"log_tables[{i}]") for i, table in enumerate(log_tables)]
+            raise ValueError(f"{what} has {len(log_tables)} tables, and the model has {len(self.table_shapes)}")
+        return [(table, self.table_shapes[i], f"{what}[{i}]") for i, table in enumerate(log_tables)]
 
-    def join_tables(self, log_tables: LogTables) -> Floats:
+    def join_tables(self, log_tables: LogTables, name: str = "log_tables", check: _Check = check_log_values) -> Floats:
         """Checks the tables, and lays them end to end along the last axis."""
         parts = []
-        for values, shape, what in self.table_parts(log_tables):
-            table = checked_table(values, shape, what)
+        for values, shape, what in self.table_parts(log_tables, name):
+            table = checked_table(values, shape, what, check)
             parts.append(table.reshape(*table.shape[: table.ndim - len(shape)], math.prod(shape)))
         batch = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
         spread = [np.broadcast_to(part, (*batch, part.shape[-1])) for part in parts]
@@ -190,8 +203,8 @@ def warn_of_spins(rows: Any) -> None:
             warn_of(["The rows have only -1 and 1, and -1 marks a gap. If they are spins, give (rows + 1) // 2."])
 
 
-def checked_table(values: ArrayLike, shape: Shape, what: str) -> Floats:
+def checked_table(values: ArrayLike, shape: Shape, what: str, check: _Check = check_log_values) -> Floats:
     table = floats(values, what)
     check_last_axes(table.shape, shape, what)
-    check_log_values(table, what)
+    check(table, what)
     return table

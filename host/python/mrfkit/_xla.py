@@ -1,6 +1,16 @@
-"""The calls from XLA into the library, and the rules by which JAX differentiates and maps them."""
+"""The calls from XLA into the library, and the rules by which JAX differentiates and maps them.
+
+There are four primitives. With c a row's counts and H their covariance:
+  value    log Z of each row, and the sum of c
+  slope    c . direction, for each row
+  counts   the sum of weight * c
+  product  the sum of weight * H direction
+Their operands have one rank, and broadcast along all axes but the last. A sum runs over the axes where `shape` has 1, so
+the gradient of tables that rows share is added up inside the library. `sums` spares a run where all weights are equal.
+"""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -10,102 +20,187 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from mrfkit import _core
-from mrfkit._arrays import Shape, with_rank
+from mrfkit._arrays import Shape, batch_of, with_rank
 from mrfkit._log_partition import LogPartition
 
-jax.ffi.register_ffi_target("mrfkit_evaluate", _core.xla_evaluate, platform="cpu")
-jax.ffi.register_ffi_target("mrfkit_reweigh", _core.xla_reweigh, platform="cpu")
-jax.ffi.register_ffi_target("mrfkit_draw", _core.xla_draw, platform="cpu")
+Array = jax.Array
 
 
-def log_z(function: LogPartition, tables: jax.Array, states: jax.Array) -> jax.Array:
+@cache
+def _register() -> None:
+    """XLA takes a type only once its backend has started, and after that users can no longer set the devices."""
+    jax.devices("cpu")
+    jax.ffi.register_ffi_type("mrfkit_call", {key: _core.xla_targets[key] for key in ("type_id", "type_info")})
+    for name in ("evaluate", "reweigh", "hessian_product", "draw"):
+        stages = {"instantiate": _core.xla_targets["instantiate"], "execute": _core.xla_targets[name]}
+        jax.ffi.register_ffi_target(f"mrfkit_{name}", stages, platform="cpu")
+
+
+def log_z(function: LogPartition, tables: Array, states: Array) -> tuple[Array, Array]:
+    """Log Z, and what rounding to the tables' type took from it."""
     rank = max(tables.ndim, states.ndim)
-    return _log_z_p.bind(with_rank(tables, rank), with_rank(states, rank), function=function)
+    tables, states = with_rank(tables, rank), with_rank(states, rank)
+    parts = value_p.bind(tables, states, function=function, shape=(*tables.shape[:-1], 0))[0]
+    return parts[..., 0], parts[..., 1]
 
 
-def _primitive(name: str, implementation: Callable[..., jax.Array]) -> Primitive:
-    """Its operands have one rank and broadcast along all axes but the last. It gives a number for each item.
+def draws(function: LogPartition, key: Array, tables: Array, states: Array, count: int) -> Array:
+    """Its shape is the batch's, then `count`, then the variables."""
+    batch = batch_of(tables, states)
+    seeds = jax.random.bits(key, (*batch, 2), jnp.uint32)
+    samples = jax.ShapeDtypeStruct((*batch, count, states.shape[-1]), jnp.int32)
+    operands = [with_rank(x, seeds.ndim) for x in (jax.lax.stop_gradient(tables), states, seeds)]
+    return _draw_p.bind(*operands, function=function, shape=samples.shape)[0]
 
-    Under vmap, an operand that is not mapped stays shared, so that its gradient is summed inside the library.
-    """
 
-    def result_type(*operands: Any, function: LogPartition) -> Any:
-        return jax.core.ShapedArray(_batch_of(*operands), operands[0].dtype)
+def _call(target: str, function: LogPartition, shapes: list[Shape], *operands: Array, dtype: Any = None) -> Any:
+    number = function.session._native.number_for_xla()
+    types = tuple(jax.ShapeDtypeStruct(shape, dtype or operands[0].dtype) for shape in shapes)
+    key = target, types, number, function.allow_approximate
+    return function.session._compiled_calls.setdefault(key, jax.jit(partial(_ffi_call, *key)))(*operands)
 
-    def mapped(operands: Any, axes: Any, function: LogPartition) -> tuple[jax.Array, int]:
+
+def _ffi_call(target: str, types: Any, session: int, allow_approximate: bool, *operands: Array) -> Any:
+    _register()
+    call = jax.ffi.ffi_call(f"mrfkit_{target}", list(types))
+    return call(*operands, session=np.int64(session), allow_approximate=allow_approximate)
+
+
+def _primitive(name: str, implementation: Callable[..., list[Array]], keeps_shared: bool = False) -> Primitive:
+    def result_types(*operands: Any, **parameters: Any) -> Any:
+        types = jax.eval_shape(partial(implementation, **parameters), *operands)
+        return [jax.core.ShapedArray(result.shape, result.dtype) for result in types]
+
+    def mapped(operands: Any, axes: Any, function: LogPartition, shape: Shape) -> Any:
         leading = [
             x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in zip(operands, axes, strict=True)
         ]
-        return primitive.bind(*leading, function=function), 0
+        size = len(leading[0]) if keeps_shared and shape[-1] == 0 else batch_of(*leading)[0]
+        results = primitive.bind(*leading, function=function, shape=(size, *shape))
+        return [jnp.broadcast_to(x, (batch_of(*leading)[0], *x.shape[1:])) for x in results], [0] * len(results)
 
-    primitive = Primitive(name)
+    def lowered(context: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+        context.module_context.add_keepalive(function)  # Until it is compiled, and holds the session itself.
+        return mlir.lower_fun(implementation)(context, *operands, function=function, shape=shape)
+
+    primitive = Primitive(f"mrfkit_{name}")
+    primitive.multiple_results = True
     primitive.def_impl(implementation)
-    primitive.def_abstract_eval(result_type)
-    mlir.register_lowering(primitive, mlir.lower_fun(implementation, multiple_results=False))
+    primitive.def_abstract_eval(result_types)
+    mlir.register_lowering(primitive, lowered, cacheable=False)
     batching.primitive_batchers[primitive] = mapped
     return primitive
 
 
-def _value(tables: jax.Array, states: jax.Array, *, function: LogPartition) -> jax.Array:
-    return _evaluate(function, tables, states, (*tables.shape[:-1], 0))[0]
+def _value(tables: Array, states: Array, *, function: LogPartition, shape: Shape) -> Any:
+    batch = np.broadcast_shapes(batch_of(tables, states), shape[:-1])
+    return _call("evaluate", function, [(*batch, 2), shape], tables, states)
 
 
-def _value_and_tangent(primals: Any, tangents: Any, *, function: LogPartition) -> tuple[jax.Array, jax.Array]:
+def _slope(tables: Array, states: Array, sums: Array, direction: Array, *, function: LogPartition, shape: Shape) -> Any:
+    """Only forward mode computes it; reverse mode takes its transpose."""
+    counts = _value(tables, states, function=function, shape=(*batch_of(tables, states), tables.shape[-1]))[1]
+    return [jnp.broadcast_to(_dot(counts, tables, direction), shape)]
+
+
+def _summed(target: str, *operands: Array, function: LogPartition, shape: Shape) -> Any:
+    tables, states, weights, last = operands
+    batch = np.broadcast_shapes(batch_of(*operands), shape[:-1])
+    return _call(target, function, [shape], tables, states, jnp.broadcast_to(weights, (*batch, 1)), last)
+
+
+def _draw(*operands: Array, function: LogPartition, shape: Shape) -> Any:
+    return _call("draw", function, [shape], *operands, dtype=jnp.int32)
+
+
+value_p = _primitive("value", _value, keeps_shared=True)
+_slope_p = _primitive("slope", _slope)
+_counts_p = _primitive("counts", partial(_summed, "reweigh"))
+_product_p = _primitive("product", partial(_summed, "hessian_product"))
+_draw_p = _primitive("draw", _draw)
+
+
+def _dot(counts: Array, tables: Array, direction: Array) -> Array:
+    """Where a table is zero, its log has no finite derivative."""
+    return jnp.sum(counts * jnp.where(tables == -jnp.inf, 0, direction), axis=-1, keepdims=True)
+
+
+def _product(function: LogPartition, tables: Array, states: Array, weights: Any, direction: Array, shape: Shape) -> Any:
+    weights = with_rank(jnp.asarray(weights, tables.dtype), tables.ndim)
+    return _product_p.bind(tables, states, weights, direction, function=function, shape=shape)[0]
+
+
+def _value_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
     tables, states = primals
     direction = ad.instantiate_zeros(tangents[0])
-    value, sums = _evaluate(function, tables, states, tables.shape)
-    if value.shape == tables.shape[:-1]:  # No rows share tables, so each has its own counts.
-        return value, jnp.einsum("...i,...i->...", sums, direction)
-    return value, _tangent_p.bind(tables, states, sums, direction, function=function)
+    parts, sums = value_p.bind(tables, states, function=function, shape=(*shape[:-1], tables.shape[-1]))
+    if sums.shape[:-1] == parts.shape[:-1]:  # Each row has its own counts.
+        slope = _dot(sums, tables, direction)
+    else:
+        operands = tables, states, jax.lax.stop_gradient(sums), direction
+        [slope] = _slope_p.bind(*operands, function=function, shape=(*parts.shape[:-1], 1))
+    curve = _product(function, tables, states, 1, direction, shape) if shape[-1] > 0 else jnp.zeros(shape, sums.dtype)
+    return [parts, sums[..., : shape[-1]]], [jnp.concatenate([slope, jnp.zeros_like(slope)], axis=-1), curve]
 
 
-def _tangent(
-    tables: jax.Array, states: jax.Array, sums: jax.Array, direction: jax.Array, *, function: LogPartition
-) -> jax.Array:
-    """Each row's derivative along the direction. Only forward mode computes it; reverse mode takes its transpose."""
-    counts = _evaluate(function, tables, states, (*_batch_of(tables, states), tables.shape[-1]))[1]
-    return jnp.broadcast_to(jnp.einsum("...i,...i->...", counts, direction), _batch_of(tables, states, sums, direction))
+def _slope_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
+    tables, states, sums, direction = primals
+    bind = partial(_slope_p.bind, tables, states, sums, function=function, shape=shape)
+    [change] = bind(ad.instantiate_zeros(tangents[3]))
+    if type(tangents[0]) is not ad.Zero:
+        products = _product(function, tables, states, 1, direction, (*shape[:-1], tables.shape[-1]))
+        change += _dot(products, tables, tangents[0])
+    return bind(direction), [change]
 
 
-def _transposed_tangent(
-    weights: Any, tables: jax.Array, states: jax.Array, sums: jax.Array, direction: Any, *, function: LogPartition
-) -> list[jax.Array | None]:
-    """The rows' counts, summed with their weights. `sums` are those for weights of 1."""
-    shape = direction.aval.shape
-    summed = jax.ShapeDtypeStruct(jnp.broadcast_shapes(sums.shape, shape), sums.dtype)
-    counts = _call("mrfkit_reweigh", function, summed, [tables, states, ad.instantiate_zeros(weights)[..., None], sums])
-    return [None, None, None, counts.sum([axis for axis, length in enumerate(shape) if length == 1], keepdims=True)]
+def _counts_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
+    tables, states, weights, sums = primals
+    bind = partial(_counts_p.bind, tables, states, function=function, shape=shape)
+    [change] = bind(ad.instantiate_zeros(tangents[2]), sums)
+    if type(tangents[0]) is not ad.Zero:
+        change += _product(function, tables, states, weights, tangents[0], shape)
+    return bind(weights, sums), [change]
 
 
-_log_z_p = _primitive("mrfkit_log_z", _value)
-_tangent_p = _primitive("mrfkit_log_z_tangent", _tangent)
-ad.primitive_jvps[_log_z_p] = _value_and_tangent
-ad.primitive_transposes[_tangent_p] = _transposed_tangent
+def _product_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
+    if type(tangents[0]) is not ad.Zero:
+        raise NotImplementedError("log Z is differentiable twice")
+    tables, states, weights, direction = primals
+    product = partial(_product, function, tables, states, shape=shape)
+    _, _, new_weights, new_direction = map(ad.instantiate_zeros, tangents)
+    return [product(weights, direction)], [product(weights, new_direction) + product(new_weights, direction)]
 
 
-def _batch_of(*operands: Any) -> Shape:
-    return tuple(jnp.broadcast_shapes(*(operand.shape[:-1] for operand in operands)))
+def _sum_to(values: Array, shape: Shape) -> Array:
+    return values.sum([axis for axis, length in enumerate(shape) if length == 1], keepdims=True)
 
 
-def draws(function: LogPartition, key: jax.Array, tables: jax.Array, states: jax.Array, count: int) -> jax.Array:
-    """Its shape is the batch's, then `count`, then the variables."""
-    batch = _batch_of(tables, states)
-    seeds = jax.random.bits(key, (*batch, 2), jnp.uint32)
-    samples = jax.ShapeDtypeStruct((*batch, count, states.shape[-1]), jnp.int32)
-    return _call("mrfkit_draw", function, samples, [jax.lax.stop_gradient(tables), states, seeds])
+def _slope_transpose(cotangents: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+    tables, states, sums, direction = operands
+    operands = tables, states, ad.instantiate_zeros(cotangents[0]), sums
+    [counts] = _counts_p.bind(*operands, function=function, shape=np.broadcast_shapes(sums.shape, direction.aval.shape))
+    return [None, None, None, _sum_to(counts, direction.aval.shape)]
 
 
-def _evaluate(function: LogPartition, tables: jax.Array, states: jax.Array, counts_shape: Shape) -> Any:
-    """Log Z, and the counts, which are summed over the axes where their shape has 1."""
-    outputs = [jax.ShapeDtypeStruct(shape, tables.dtype) for shape in ((*_batch_of(tables, states), 1), counts_shape)]
-    values, counts = _call("mrfkit_evaluate", function, outputs, [tables, states])
-    return values[..., 0], counts
+def _counts_transpose(cotangents: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+    tables, states, weights, sums = operands
+    direction = ad.instantiate_zeros(cotangents[0])
+    rows = (*batch_of(tables, states, weights.aval, direction), 1)
+    [slopes] = _slope_p.bind(tables, states, sums, direction, function=function, shape=rows)
+    return [None, None, _sum_to(slopes, weights.aval.shape), None]
 
 
-def _call(target: str, function: LogPartition, outputs: Any, operands: list[jax.Array]) -> Any:
-    rank = max(operand.ndim for operand in operands)
-    return jax.ffi.ffi_call(target, outputs, vmap_method="expand_dims")(
-        *(with_rank(operand, rank) for operand in operands),
-        session=np.int64(function.session._native.keep_for_xla()),
-        allow_approximate=function.allow_approximate,
-    )
+def _product_transpose(cotangents: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+    tables, states, weights, direction = operands
+    cotangent = ad.instantiate_zeros(cotangents[0])
+    if ad.is_undefined_primal(direction):
+        return [None, None, None, _product(function, tables, states, weights, cotangent, direction.aval.shape)]
+    rows = (*batch_of(tables, states, weights.aval, direction, cotangent), tables.shape[-1])
+    slopes = _dot(_product(function, tables, states, 1, direction, rows), tables, cotangent)
+    return [None, None, _sum_to(slopes, weights.aval.shape), None]
+
+
+ad.primitive_jvps.update({value_p: _value_jvp, _slope_p: _slope_jvp, _counts_p: _counts_jvp, _product_p: _product_jvp})
+ad.primitive_transposes.update(
+    {_slope_p: _slope_transpose, _counts_p: _counts_transpose, _product_p: _product_transpose}
+)

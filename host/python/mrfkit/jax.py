@@ -19,13 +19,13 @@ __all__ = ["draw", "log_partition"]
 def log_partition(
     model: Model | Session, log_tables: Any, evidence: Any = None, *, allow_approximate: bool = False
 ) -> jax.Array:
-    """Log Z given the evidence, differentiable once in `log_tables`.
+    """Log Z given the evidence, differentiable twice in `log_tables`.
 
     The arguments are those of `mrfkit.LogPartition`, and arrays among them may be traced. A traced log-value that
     is invalid gives NaN, from which a sampler recovers.
     """
     function = LogPartition(model, allow_approximate=allow_approximate)
-    return log_z(function, _join_tables(function._snapshot, log_tables), _encode(function, evidence))
+    return log_z(function, _join_tables(function._snapshot, log_tables), _encode(function, evidence))[0]
 
 
 def draw(

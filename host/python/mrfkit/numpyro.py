@@ -1,63 +1,41 @@
-"""A Markov network as a NumPyro distribution."""
+"""Sums the discrete sites out of a NumPyro model, and offers a Markov network as a distribution."""
 
-import math
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import jax
-import jax.numpy as jnp
-from numpyro.distributions import Distribution, constraints
 
-from mrfkit._arrays import UNOBSERVED
-from mrfkit._log_partition import LogPartition
-from mrfkit._model import Model
-from mrfkit._session import Session
-from mrfkit._xla import draws, log_z
-from mrfkit.jax import _encode, _join_tables
+from mrfkit._numpyro_distribution import MarkovNetwork
+from mrfkit._summing.latents import site_names
+from mrfkit._summing.network import Backend
+from mrfkit._summing.numpyro_model import Marginalized
 
-__all__ = ["MarkovNetwork"]
+__all__ = ["Marginalized", "MarkovNetwork", "marginalize", "recover"]
 
 
-class MarkovNetwork(Distribution):
-    """Rows with a state number for each variable. `log_prob` sums out the entries that are -1 or NaN.
+def marginalize(
+    model: Callable[..., Any],
+    sites: str | Iterable[str] | None = None,
+    *,
+    backend: str = "auto",
+    allow_approximate: bool = False,
+    **options: Any,
+) -> Marginalized:
+    """A model with the same arguments, in which all unobserved discrete sites are summed out, or those in `sites`.
 
-    The arguments are those of `mrfkit.jax.log_partition`. With `evidence`, the distribution is conditional on it, so
-    that `sample` draws whatever was summed out.
+    `backend` and `options` are those of `mrfkit.Session`. A network that is too wide raises TooLargeError when the
+    model is called, unless `allow_approximate` is set.
     """
+    return Marginalized(model, site_names(sites), Backend(backend, allow_approximate, options))
 
-    arg_constraints: dict[str, Any] = {}
-    pytree_data_fields = ("log_tables", "evidence")
-    pytree_aux_fields = ("_function",)
 
-    def __init__(
-        self,
-        model: Model | Session,
-        log_tables: Any,
-        evidence: Any = None,
-        *,
-        allow_approximate: bool = False,
-        validate_args: bool | None = None,
-    ) -> None:
-        self._function = LogPartition(model, allow_approximate=allow_approximate)
-        self.log_tables = _join_tables(self._function._snapshot, log_tables)
-        self.evidence = _encode(self._function, evidence)
-        batch = jnp.broadcast_shapes(self.log_tables.shape[:-1], self.evidence.shape[:-1])
-        super().__init__(batch, self.evidence.shape[-1:], validate_args=validate_args)
+def recover(
+    summed: Marginalized, key: jax.Array, samples: Mapping[str, Any], /, *args: Any, **kwargs: Any
+) -> dict[str, jax.Array]:
+    """One joint draw of the summed sites for each posterior sample, with the deterministic sites that depend on them.
 
-    @constraints.dependent_property(is_discrete=True, event_dim=1)
-    def support(self) -> Any:
-        return constraints.independent(
-            constraints.integer_interval(UNOBSERVED, self._function._snapshot.cardinalities - 1), 1
-        )
-
-    def sample(self, key: jax.Array, sample_shape: tuple[int, ...] = ()) -> jax.Array:
-        samples = draws(self._function, key, self.log_tables, self.evidence, math.prod(sample_shape))
-        return jnp.moveaxis(samples, -2, 0).reshape(self.shape(sample_shape))
-
-    def log_prob(self, value: Any) -> jax.Array:
-        # log P(value | evidence) = log Z(value and evidence) - log Z(evidence)
-        states = _encode(self._function, value)
-        together = jnp.where(states == UNOBSERVED, self.evidence, states)
-        log_measure = log_z(self._function, self.log_tables, together)
-        contradicts = ((self.evidence != UNOBSERVED) & (self.evidence != together)).any(axis=-1)
-        normaliser = log_z(self._function, self.log_tables, self.evidence)
-        return jnp.where(contradicts | (log_measure == -jnp.inf), -jnp.inf, log_measure - normaliser)
+    The other arguments are the model's. The draws have the leading axes of the samples, such as chain and draw.
+    """
+    if not isinstance(summed, Marginalized):
+        raise TypeError("recover takes the model that marginalize returned")
+    return summed._recover(key, samples, *args, **kwargs)

@@ -1,5 +1,6 @@
 #include "host/runtime/session/request.h"
 
+#include "core/execution/outputs.h"
 #include "core/graph/assignment.h"
 #include "core/log_space.h"
 #include "host/runtime/arguments.h"
@@ -8,7 +9,7 @@
 namespace mrf::runtime {
 namespace {
 
-constexpr mrf_outputs kAskable = MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS | MRF_JOINTS | MRF_BEST | MRF_SAMPLES;
+constexpr mrf_outputs kAskable = MRF_LOG_Z | core::kArrayOutputs;
 
 // Returns whether any variable has a state.
 bool check_assignment(const int32_t* states, int32_t least, const char* what, const mrf_model& model) {
@@ -93,6 +94,14 @@ void check_likelihoods(std::span<const mrf_likelihood> likelihoods, size_t row_c
   }
 }
 
+void check_direction(std::span<const double> direction) {
+  const auto bad =
+      std::ranges::find_if(direction, [](double value) { return !(std::abs(value) <= MRF_MAX_DIRECTION); });
+  if (bad == direction.end()) return;
+  fail(MRF_INVALID, "entry {} of the direction is {}; it must be within {} of 0", bad - direction.begin(), *bad,
+       MRF_MAX_DIRECTION);
+}
+
 void check_rows(const int32_t* rows, size_t row_count, const mrf_model& model) {
   const size_t row = core::find_row_out_of_range(model.graph(), rows, row_count);
   if (row == row_count) return;
@@ -166,6 +175,11 @@ mrf_request checked_request(const mrf_request* given, const mrf_model& model) {
     request.best_count = request.maximised_count = 0;
   }
   if (!asks(MRF_SAMPLES)) request.sample_count = 0;
+  if (asks(MRF_HESSIAN_PRODUCT)) {
+    check_direction(c_array(request.direction, model.graph().entry_total(), "direction"));
+  } else {
+    request.direction = nullptr;
+  }
   return request;
 }
 

@@ -111,14 +111,21 @@ void Session::run(const mrf_request& request, mrf_result& result) const {
                      .evidence = request.evidence,
                      .start = request.start,
                      .seed = request.seed,
-                     .sample_count = request.sample_count};
+                     .sample_count = request.sample_count,
+                     .direction = request.direction};
   std::shared_ptr<const core::Structure> extended;
   std::vector<double> log_tables;
+  std::vector<double> direction;
   if (!likelihoods.empty()) {
     extended = structure_with(likelihoods);
     log_tables.assign(query.log_tables, query.log_tables + model_.graph().entry_total());
     append_log_tables(likelihoods, model_.graph(), 0, log_tables);
     query.log_tables = log_tables.data();
+    if (query.direction != nullptr) {
+      direction.assign(query.direction, query.direction + model_.graph().entry_total());
+      direction.resize(log_tables.size());
+      query.direction = direction.data();
+    }
   }
   core::Signature signature = question_of(request, extended != nullptr ? *extended : *structure_);
   signature.table_promise = table_promise(request.log_tables, 1, likelihoods);

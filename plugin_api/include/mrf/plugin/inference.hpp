@@ -45,7 +45,8 @@ struct Problem : mrf_problem {
 
   // Refuses a problem that asks for more than `supported`.
   void require_outputs_within(mrf_outputs supported) const {
-    constexpr std::array kNames = {"log Z", "marginals", "counts", "joints", "best assignments", "samples"};
+    constexpr std::array kNames = {"log Z",   "marginals",       "counts", "joints", "best assignments",
+                                   "samples", "Hessian products"};
     const mrf_outputs missing = outputs & ~supported;
     if (missing == 0) return;
     const size_t first = std::countr_zero(missing);

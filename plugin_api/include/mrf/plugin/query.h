@@ -13,6 +13,8 @@ enum {
   MRF_JOINTS = 1 << 3,
   MRF_BEST = 1 << 4,
   MRF_SAMPLES = 1 << 5,
+  /* A backend that gives counts may refuse this one. The host then takes differences of its counts. */
+  MRF_HESSIAN_PRODUCT = 1 << 6,
   /* What an approximate backend may add. */
   MRF_LOG_Z_ERROR = 1 << 16,
   MRF_LOG_Z_LOWER_BOUND = 1 << 17,
@@ -28,6 +30,8 @@ enum {
   MRF_UNCONVERGED = 3 /* Approximate, and it did not. A warning says why. */
 };
 
+#define MRF_MAX_DIRECTION 1e150
+
 /* Owned by the caller. It keeps every promise of the problem. */
 typedef struct mrf_query {
   uint32_t size;
@@ -40,6 +44,7 @@ typedef struct mrf_query {
   /* Non-zero: go on with the chains and random streams that this state's last run left, and ignore `seed` and
    * `start`. The tables may have changed; the evidence has not. A state that has never run begins afresh. */
   int32_t continues;
+  const double* direction; /* With MRF_HESSIAN_PRODUCT: by entry, each within MRF_MAX_DIRECTION of 0. */
 } mrf_query;
 
 /* Owned by the caller, who zeroes the numbers and gives room for each array that the query asks for. The backend
@@ -63,6 +68,9 @@ typedef struct mrf_answer {
   int32_t* best;             /* [problem's best_count] assignments, best first; summed variables are MRF_UNOBSERVED. */
   double* best_log_measures; /* [problem's best_count] */
   int32_t* samples;          /* [query's sample_count] assignments. */
+
+  /* By entry: the Hessian of log Z times the query's direction. That Hessian is the covariance of the counts. */
+  double* hessian_product;
 } mrf_answer;
 
 #endif

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "mrf/library.hpp"
@@ -62,6 +63,16 @@ class LogPartition {
 
   // After `evaluate` with weights.
   const std::vector<double>& summed_counts() const { return sums_; }
+
+  // The Hessian of log Z times the direction, valid until the next call. It is null, and stands for zeros, if the
+  // evidence is impossible or leaves nothing to sum.
+  const double* hessian_product(const double* log_tables, const int32_t* evidence, const double* direction) {
+    if (std::count(evidence, evidence + variable_count(), MRF_UNOBSERVED) == 0) return nullptr;
+    mrf_request request = request_for(MRF_HESSIAN_PRODUCT, log_tables, evidence);
+    request.direction = direction;
+    if (!is_possible(mrf_session_run(session_, &request, result_.get()))) return nullptr;
+    return (has_exact_counts() ? *mrf_result_answer(result_.get()) : accepted_answer()).hessian_product;
+  }
 
   // Fills `count` assignments that agree with the evidence, which must be possible.
   void draw(const double* log_tables, const int32_t* evidence, uint64_t seed, size_t count, int32_t* samples) {
@@ -138,6 +149,15 @@ class LogPartition {
     const mrf_answer& answer = *mrf_result_answer(result_.get());
     accept(answer.quality);
     return answer;
+  }
+
+  // Then differences of them are good to about ten digits, and bias nothing.
+  bool has_exact_counts() const {
+    double value = 0;
+    for (uint32_t index = 0; const char* name = mrf_result_diagnostic(result_.get(), index, &value); ++index) {
+      if (std::string_view(name) == "counts_are_exact") return value != 0;
+    }
+    return false;
   }
 
   void accept(mrf_quality quality) const {
