@@ -115,8 +115,8 @@ def _draw(*operands: Array, function: LogPartition, shape: Shape) -> Any:
 
 value_p = _primitive("value", _value, keeps_shared=True)
 _slope_p = _primitive("slope", _slope)
-_counts_p = _primitive("counts", partial(_summed, "reweigh"))
-_product_p = _primitive("product", partial(_summed, "hessian_product"))
+counts_p = _primitive("counts", partial(_summed, "reweigh"))
+product_p = _primitive("product", partial(_summed, "hessian_product"))
 _draw_p = _primitive("draw", _draw)
 
 
@@ -127,7 +127,7 @@ def _dot(counts: Array, tables: Array, direction: Array) -> Array:
 
 def _product(function: LogPartition, tables: Array, states: Array, weights: Any, direction: Array, shape: Shape) -> Any:
     weights = with_rank(jnp.asarray(weights, tables.dtype), tables.ndim)
-    return _product_p.bind(tables, states, weights, direction, function=function, shape=shape)[0]
+    return product_p.bind(tables, states, weights, direction, function=function, shape=shape)[0]
 
 
 def _value_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
@@ -155,7 +155,7 @@ def _slope_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Sh
 
 def _counts_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
     tables, states, weights, sums = primals
-    bind = partial(_counts_p.bind, tables, states, function=function, shape=shape)
+    bind = partial(counts_p.bind, tables, states, function=function, shape=shape)
     [change] = bind(ad.instantiate_zeros(tangents[2]), sums)
     if type(tangents[0]) is not ad.Zero:
         change += _product(function, tables, states, weights, tangents[0], shape)
@@ -178,7 +178,7 @@ def _sum_to(values: Array, shape: Shape) -> Array:
 def _slope_transpose(cotangents: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
     tables, states, sums, direction = operands
     operands = tables, states, ad.instantiate_zeros(cotangents[0]), sums
-    [counts] = _counts_p.bind(*operands, function=function, shape=np.broadcast_shapes(sums.shape, direction.aval.shape))
+    [counts] = counts_p.bind(*operands, function=function, shape=np.broadcast_shapes(sums.shape, direction.aval.shape))
     return [None, None, None, _sum_to(counts, direction.aval.shape)]
 
 
@@ -200,7 +200,24 @@ def _product_transpose(cotangents: Any, *operands: Any, function: LogPartition, 
     return [None, None, _sum_to(slopes, weights.aval.shape), None]
 
 
-ad.primitive_jvps.update({value_p: _value_jvp, _slope_p: _slope_jvp, _counts_p: _counts_jvp, _product_p: _product_jvp})
+ad.primitive_jvps.update({value_p: _value_jvp, _slope_p: _slope_jvp, counts_p: _counts_jvp, product_p: _product_jvp})
 ad.primitive_transposes.update(
-    {_slope_p: _slope_transpose, _counts_p: _counts_transpose, _product_p: _product_transpose}
+    {_slope_p: _slope_transpose, counts_p: _counts_transpose, product_p: _product_transpose}
 )
+
+
+def _finite_part(values: Array) -> Array:
+    return jnp.where(jnp.isfinite(values), values, 0)
+
+
+# It counts as linear, and as its own transpose, so that it serves forward and reverse mode alike.
+_finite_part_p = Primitive("mrfkit_finite_part")
+_finite_part_p.def_impl(_finite_part)
+_finite_part_p.def_abstract_eval(lambda values: values)
+mlir.register_lowering(_finite_part_p, mlir.lower_fun(_finite_part, multiple_results=False))
+batching.defvectorized(_finite_part_p)
+ad.deflinear(_finite_part_p, lambda cotangent: [_finite_part_p.bind(cotangent)])
+
+guarded = jax.custom_jvp(lambda values: values)
+"""The identity, whose derivative is 0 where it would not be finite."""
+guarded.defjvp(lambda values, tangents: (guarded(*values), _finite_part_p.bind(*tangents)))

@@ -42,7 +42,7 @@ class Framework(ABC):
 
     @abstractmethod
     def guarded(self, array: Array) -> Array:
-        """The same values, but a derivative that passes through it as NaN becomes 0.
+        """The same values, but a derivative that is not finite becomes 0 as it passes.
 
         A state that is impossible has a weight of 0 and often an infinite derivative. Their product must not spread.
         """
@@ -53,10 +53,6 @@ class Framework(ABC):
     @abstractmethod
     def add_columns(self, array: Array, targets: Indices, count: int) -> Array:
         """A matrix with `count` columns, to which those of the array are added."""
-
-    @abstractmethod
-    def log_sum_exp(self, array: Array) -> Array:
-        """Along the first axis."""
 
     @abstractmethod
     def log_z(self, function: LogPartition, tables: Array) -> Array: ...
@@ -74,19 +70,30 @@ class Framework(ABC):
         return array if self.shape(array) == shape else self.xp(array).broadcast_to(array, shape)
 
     def flat(self, array: Array) -> Array:
-        return array.reshape((math.prod(self.shape(array)),))
+        return self.reshape(array, (math.prod(self.shape(array)),))
+
+    def reshape(self, array: Array, shape: Shape) -> Array:
+        return array if self.shape(array) == shape else array.reshape(shape)
+
+    def peaks(self, array: Array) -> Array:
+        """The greatest entry of each column, or 0 if that is infinite. It is a constant to the gradient."""
+        xp = self.xp(array)
+        peaks = xp.max(array if is_known(array) else self.without_gradient(array), axis=0, keepdims=True)
+        return xp.where(xp.isinf(peaks), xp.zeros_like(peaks), peaks)
 
     def take(self, array: Array, indices: Indices) -> Array:
         """Elements by their numbers in C order. A range is a slice, whose gradient costs far less than a scatter."""
-        flat, first = self.flat(array), int(indices.min())
         if is_known(array):
-            return flat[indices]
+            return np.asarray(array).flat[indices]
+        first, whole = int(indices.min()), math.prod(self.shape(array))
         steps = [indices.take(min(1, length - 1), axis).flat[0] for axis, length in enumerate(indices.shape)]
-        axes = np.argsort(steps)[::-1]
-        ordered = indices.transpose(axes)
-        if np.array_equal(ordered.ravel(), np.arange(first, first + indices.size)):
-            return flat[first : first + indices.size].reshape(ordered.shape).transpose(np.argsort(axes).tolist())
-        return flat[indices.ravel()].reshape(indices.shape)
+        for axes in (np.arange(indices.ndim), np.argsort(steps)[::-1]):
+            ordered = indices.transpose(axes)
+            if np.array_equal(ordered.ravel(), np.arange(first, first + indices.size)):
+                run = array if indices.size == whole else self.flat(array)[first : first + indices.size]
+                run = self.reshape(run, ordered.shape)
+                return run if (np.diff(axes) > 0).all() else run.transpose(np.argsort(axes).tolist())
+        return self.flat(array)[indices.ravel()].reshape(indices.shape)
 
     def sum_into(self, array: Array, targets: Indices, count: int) -> Array:
         """As `add_columns`, where the array may have one column that stands for all. So may the result."""

@@ -87,3 +87,10 @@ def site_names(sites: str | Iterable[Any] | None) -> list[str] | None:
     if sites is None:
         return None
     return [sites] if isinstance(sites, str) else [getattr(site, "name", site) for site in sites]
+
+
+def moving_support(names: Iterable[str]) -> UnsupportedError:
+    return UnsupportedError(
+        f"the support of {listed(names)} depends on a site that is summed out, so a sampler cannot move it; sample it on "
+        "a fixed support, and scale it afterwards"
+    )

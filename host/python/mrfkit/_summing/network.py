@@ -21,7 +21,7 @@ from mrfkit._errors import TooLargeError, UnsupportedError
 from mrfkit._log_partition import LogPartition
 from mrfkit._model import Model
 from mrfkit._session import Session
-from mrfkit._summing.framework import Array, Framework, Indices, is_known
+from mrfkit._summing.framework import Array, Framework, Indices
 from mrfkit._summing.graph import by_label
 from mrfkit._summing.latents import Latents, listed
 from mrfkit._summing.tables import Tables
@@ -108,9 +108,7 @@ class Network:
     def _shifted(self, tables: Tables) -> tuple[Tables, Array]:
         """The tables of joined variables, each less its greatest entry, and the sum of those. So any scale will do."""
         tables = self._only(tables, np.flatnonzero(~self._is_alone[tables.scopes[:, 0]]))
-        xp, values = self._framework.xp(tables.values), tables.values
-        peaks = xp.max(values if is_known(values) else self._framework.without_gradient(values), axis=0, keepdims=True)
-        peaks = xp.where(xp.isinf(peaks), xp.zeros_like(peaks), peaks)
+        xp, values, peaks = self._framework.xp(tables.values), tables.values, self._framework.peaks(tables.values)
         values = xp.where(values - peaks < -_core.MAX_LOG_VALUE, -math.inf, values - peaks)
         return Tables(tables.term, tables.scopes, values), peaks.sum() * (
             len(tables.scopes) // self._framework.shape(peaks)[1]
@@ -205,7 +203,8 @@ class Network:
 
     def _log_z(self, part: _Part) -> Array:
         if part.function is None:
-            return self._framework.log_sum_exp(part.tables).sum()
+            xp, peaks = self._framework.module, self._framework.peaks(part.tables)
+            return (xp.log(xp.exp(part.tables - peaks).sum(axis=0, keepdims=True)) + peaks).sum()
         return self._framework.log_z(part.function, part.tables).sum()
 
 

@@ -17,7 +17,6 @@ from jax.extend.core import jaxpr_as_fun
 from numpyro import handlers
 from numpyro.primitives import _PYRO_STACK, Messenger
 
-from mrfkit._errors import UnsupportedError
 from mrfkit._model import Model
 from mrfkit._numpyro_distribution import MarkovNetwork
 from mrfkit._summing.density import network_of
@@ -26,7 +25,7 @@ from mrfkit._summing.graph import Node
 from mrfkit._summing.jax_framework import JAX
 from mrfkit._summing.jax_loops import pruned
 from mrfkit._summing.jax_reader import given, read
-from mrfkit._summing.latents import Latents, listed
+from mrfkit._summing.latents import Latents, listed, moving_support
 from mrfkit._summing.network import Backend, Network
 from mrfkit._summing.numpyro_sites import Site, Sites, bounds_of, find_sites, of_elements
 
@@ -120,10 +119,7 @@ class _Analysis:
         parts = jax.tree.structure(results).unflatten(read(closed, [*itertools.compress(operands, used)]))
 
         if moving := [name for name, support in parts["support"].items() if _is_dependent(support)]:
-            raise UnsupportedError(
-                f"the support of {listed(moving)} depends on a site that is summed out, so a sampler cannot move it; "
-                "sample it on a fixed support, and scale it afterwards"
-            )
+            raise moving_support(moving)
         log_probs = {name: part for name, part in parts["log_prob"].items() if name in types or part.is_dependent}
         barriers = {
             name: part for name, part in parts["barrier"].items() if _needs_barrier(part, parts["bounds"][name])

@@ -205,7 +205,7 @@ class Tabulator:
         for operand in node.operands[1:]:
             operands.append((yield operand, elements, cases))
         shape = self._fitting(*operands)
-        if is_known(*operands) or operation.kind in ("add", "linear", "select"):
+        if is_known(*operands) or _has_finite_slope(operation.kind, operands):
             return framework.apply(operation.compute, *operands)
         guarded = [x if is_known(x) else framework.guarded(framework.broadcast(x, shape)) for x in operands]
         return framework.guarded(operation.compute(*guarded))
@@ -223,7 +223,7 @@ class Tabulator:
         if counts.size > 1:
             values = xp.where(steps < counts, values, zero)
         values = self.framework.broadcast(values, (*self.framework.shape(values)[:-1], len(steps)))
-        return xp.sum(values, axis=-1, dtype=node.dtype)
+        return values.sum(axis=-1).astype(node.dtype)
 
     def _blocks(self, node: Block, elements: Indices, cases: _Cases) -> _Steps:
         framework, size = self.framework, math.prod(node.core)
@@ -257,14 +257,20 @@ class Tabulator:
         if is_known(offsets):
             return (yield node.source, base + offsets, cases)
         if node.source.value is not None:
-            flat = framework.module.ravel(node.source.value)
-            return flat[framework.flat(offsets + base)].reshape(shape)
+            places = framework.flat(framework.broadcast(offsets + base, shape))
+            return framework.module.take(framework.flat(node.source.value), places).reshape(shape)
         self._fitting(base[..., None], offsets[..., None], node.reach)
         choices = yield node.source, base[..., None] + node.reach, cases
-        is_chosen = framework.module.equal(offsets[..., None], node.reach)
-        chosen = framework.module.where(is_chosen, choices, np.zeros((), node.dtype))
+        chosen = framework.module.where(offsets[..., None] - node.reach, np.zeros((), node.dtype), choices)
         return chosen.sum(axis=-1).astype(node.dtype)
 
 
 def _with_length(shape: Shape, axis: int, length: int) -> Shape:
     return (*shape[:axis], length, *shape[axis + 1 :])
+
+
+def _has_finite_slope(kind: str, operands: list[Array]) -> bool:
+    factors = [x for x in (operands[1:] if kind == "divide" else operands) if is_known(x)]
+    if kind in ("multiply", "divide") and len(factors) == len(operands) - 1:
+        return all(np.isfinite(x).all() and (kind == "multiply" or x.all()) for x in factors)
+    return kind in ("add", "linear", "select")
