@@ -51,6 +51,9 @@ conformance::Reply to_reply(const Result& result, const Trial& trial, double log
     }
   }
   if (result.has(MRF_COUNTS)) reply.counts.assign(result.counts().begin(), result.counts().end());
+  if (result.has(MRF_HESSIAN_PRODUCT)) {
+    reply.hessian_product.assign(result.hessian_product().begin(), result.hessian_product().end());
+  }
   for (size_t joint = 0; joint < trial.question.joints.size(); ++joint) {
     const auto& scope = trial.question.joints[joint];
     for_each_entry(trial.cardinalities, scope, [&](const std::vector<uint32_t>& states) {
@@ -91,6 +94,9 @@ std::optional<conformance::Reply> ask(const Session& session, const Trial& trial
                                       std::span<const double> log_tables) {
   Request request = to_request(trial, session.model());
   request.log_tables = log_tables;
+  const bool multiplies = (request.outputs & MRF_HESSIAN_PRODUCT) != 0;
+  const auto direction = trial.question.direction(multiplies ? session.model().graph().entry_total() : 0);
+  request.direction = direction;
   try {
     return to_reply(session.run(request), trial, log_scale);
   } catch (const Error& error) {

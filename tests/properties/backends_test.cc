@@ -181,9 +181,9 @@ class Backend : public testing::TestWithParam<Contender> {
   std::map<mrf_quality, uint64_t> qualities_;
 };
 
-// Counts are by entry, and a rewritten model has other entries.
+// Counts and Hessian products are by entry, and a rewritten model has other entries.
 Trial without_counts(Trial trial) {
-  if ((trial.question.outputs & MRF_COUNTS) != 0) trial.question.outputs ^= MRF_COUNTS;
+  trial.question.outputs &= ~(MRF_COUNTS | MRF_HESSIAN_PRODUCT);
   if (trial.question.outputs == 0) trial.question.outputs = MRF_MARGINALS;
   return trial;
 }

@@ -73,9 +73,10 @@ std::vector<uint32_t> some_variables(const Trial& trial, core::Random& random) {
 conformance::Question random_question(const Trial& trial, core::Random& random) {
   constexpr mrf_outputs kSums = MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS;
   conformance::Question question;
-  question.outputs = one_of<mrf_outputs>({MRF_LOG_Z, MRF_MARGINALS, MRF_MARGINALS, MRF_COUNTS, MRF_JOINTS, MRF_BEST,
-                                          MRF_BEST, MRF_SAMPLES, kSums, kSums | MRF_JOINTS, kSums | MRF_BEST},
-                                         random);
+  question.outputs = one_of<mrf_outputs>(
+      {MRF_LOG_Z, MRF_MARGINALS, MRF_MARGINALS, MRF_COUNTS, MRF_JOINTS, MRF_BEST, MRF_BEST, MRF_SAMPLES, kSums,
+       kSums | MRF_JOINTS, kSums | MRF_BEST, MRF_HESSIAN_PRODUCT, kSums | MRF_HESSIAN_PRODUCT},
+      random);
   for (uint32_t left = (question.outputs & MRF_JOINTS) != 0 ? 1 + random.below(2) : 0; left > 0; --left) {
     question.joints.push_back(some_variables(trial, random));
   }

@@ -90,6 +90,8 @@ void require_as_reference(const Trial& trial, const MaybeReply& reply, const May
   if (has(*reply, MRF_LOG_Z)) require_same("log_z", {answer.log_z}, {log_z}, rounding);
   require_same("marginals", reply->marginals, reference->marginals, rounding);
   require_same("counts", reply->counts, reference->counts, rounding);
+  require_same("hessian_product", reply->hessian_product, reference->hessian_product,
+               rounding * static_cast<double>(trial.factors.size()));
   require_same("joints", reply->joints, reference->joints, rounding);
   require_same("best_log_measures", reply->best_log_measures, reference->best_log_measures, rounding);
 }

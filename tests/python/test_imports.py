@@ -19,7 +19,12 @@ def imported_by(path):
 
 def test_no_modules_import_one_another():
     folder = Path(mrfkit.__file__).resolve().parent
-    paths = [*folder.glob("*.py"), *folder.glob("*.pyi")]
-    imports = {f"mrfkit.{path.stem}".removesuffix(".__init__"): set(imported_by(path)) for path in paths}
+    names = {
+        path: ".".join(path.relative_to(folder.parent).with_suffix("").parts)
+        for path in folder.rglob("*.py*")
+        if path.suffix != ".pyc"
+    }
+    imports = {name.removesuffix(".__init__"): set(imported_by(path)) for path, name in names.items()}
     assert "mrfkit._model" in imports["mrfkit._session"]
+    assert "mrfkit._summing.graph" in imports["mrfkit._summing.terms"]
     graphlib.TopologicalSorter(imports).prepare()

@@ -65,3 +65,56 @@ def test_refuses_an_approximate_backend_unless_one_insists(loop, guess_host):
     wide = brute_force.clique(60)
     with pytest.raises(mrfkit.UnsupportedError, match="approximate"):
         mrfkit.LogPartition(wide)(wide.log_tables)
+
+
+def slope_of_gradient(function, point, vector, evidence=None):
+    ahead, behind = (function.value_and_gradient(point + step * vector, evidence)[1] for step in (1e-5, -1e-5))
+    return (ahead - behind) / 2e-5
+
+
+@pytest.mark.parametrize("backend", ["enumeration", "junction_tree"])
+@pytest.mark.parametrize("isolate", [False, True])
+def test_hessian_products(loop, backend, isolate):
+    function = mrfkit.LogPartition(mrfkit.Session(loop, backend, isolate=isolate))
+    point, vector = brute_force.flat(loop.log_tables), np.random.default_rng(2).normal(size=21)
+    point[4] = -np.inf
+    right = slope_of_gradient(function, point, vector, ROWS)
+    assert function.hessian_product(point, vector, ROWS) == pytest.approx(right, abs=1e-8)
+
+
+def test_a_hessian_product_has_the_form_of_its_vector(loop):
+    function = mrfkit.LogPartition(loop)
+    hessian = function.hessian_product(loop.log_tables, np.eye(21))
+    assert hessian == pytest.approx(hessian.T) and np.linalg.eigvalsh(hessian).min() > -1e-12
+    tables = function.hessian_product(loop.log_tables, loop.log_tables)
+    assert brute_force.flat(tables) == pytest.approx(hessian @ brute_force.flat(loop.log_tables))
+    assert (
+        not mrfkit.LogPartition(brute_force.equal_pair())
+        .hessian_product([0, -np.inf, -np.inf, 0] * np.ones(4), np.arange(4), [0, 1])
+        .any()
+    )
+    with pytest.raises(ValueError, match="vector"):
+        function.hessian_product(loop.log_tables, np.full(21, np.nan))
+
+
+@pytest.mark.parametrize(("backend", "rows"), [("chain", 1), ("junction_tree", 1), ("junction_tree", 12)])
+@pytest.mark.parametrize("stretch", [1, 500])
+def test_hessian_products_past_brute_force(backend, rows, stretch):
+    model, random = mrfkit.Model(), np.random.default_rng(3)
+    for cell in range(rows * 40):
+        model.add_variable(cell, 2)
+        for other in cell - rows, cell - 1 if cell % rows else -1:
+            if other >= 0:
+                model.add_factor([other, cell])
+    point, vector = random.normal(size=(2, 4 * len(model.factors)))
+    point[::7] *= stretch
+    function = mrfkit.LogPartition(mrfkit.Session(model, backend))
+    assert function.hessian_product(point, vector) == pytest.approx(
+        slope_of_gradient(function, point, vector), abs=1e-5
+    )
+
+
+def test_differences_stand_in_for_a_backend_without_hessian_products(loop):
+    vector, session = np.random.default_rng(2).normal(size=21), mrfkit.Session(loop, "belief_propagation")
+    right = mrfkit.LogPartition(loop).hessian_product(loop.log_tables, vector)
+    assert mrfkit.LogPartition(session).hessian_product(loop.log_tables, vector) == pytest.approx(right, abs=1e-4)

@@ -45,11 +45,12 @@ SessionNumbers& numbers = *new SessionNumbers();
 // XLA keeps one for each call in an executable, and frees it with that.
 struct CompiledCall {
   static inline ffi::TypeId id = {};
-  static constexpr ffi::TypeInfo kInfo = ffi::MakeTypeInfo<CompiledCall>();
 
   std::shared_ptr<SharedSession> session;
   bool allow_approximate;
 };
+
+constexpr ffi::TypeInfo kCompiledCallInfo = ffi::MakeTypeInfo<CompiledCall>();
 
 ffi::ErrorOr<std::unique_ptr<CompiledCall>> instantiate(int64_t session, bool allow_approximate) {
   return std::make_unique<CompiledCall>(CompiledCall{numbers.find(session), allow_approximate});
@@ -129,7 +130,7 @@ int64_t number_for_xla(SharedSession& session) { return numbers.number_of(sessio
 std::vector<std::pair<const char*, const void*>> xla_targets() {
   const auto address = [](XLA_FFI_Handler* handler) { return reinterpret_cast<const void*>(handler); };
   return {{"type_id", &CompiledCall::id},
-          {"type_info", &CompiledCall::kInfo},
+          {"type_info", &kCompiledCallInfo},
           {"instantiate", address(kInstantiate)},
           {"evaluate", address(kEvaluate)},
           {"reweigh", address(kReweigh)},

@@ -80,7 +80,8 @@ def _primitive(name: str, implementation: Callable[..., list[Array]], keeps_shar
         return [jnp.broadcast_to(x, (batch_of(*leading)[0], *x.shape[1:])) for x in results], [0] * len(results)
 
     def lowered(context: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
-        context.module_context.add_keepalive(function)  # Until it is compiled, and holds the session itself.
+        if not context.module_context.lowering_parameters.for_export:  # An export can hold no Python object.
+            context.module_context.add_keepalive(function)  # Until it is compiled, and holds the session itself.
         return mlir.lower_fun(implementation)(context, *operands, function=function, shape=shape)
 
     primitive = Primitive(f"mrfkit_{name}")
@@ -201,9 +202,7 @@ def _product_transpose(cotangents: Any, *operands: Any, function: LogPartition, 
 
 
 ad.primitive_jvps.update({value_p: _value_jvp, _slope_p: _slope_jvp, counts_p: _counts_jvp, product_p: _product_jvp})
-ad.primitive_transposes.update(
-    {_slope_p: _slope_transpose, counts_p: _counts_transpose, product_p: _product_transpose}
-)
+ad.primitive_transposes.update({_slope_p: _slope_transpose, counts_p: _counts_transpose, product_p: _product_transpose})
 
 
 def _finite_part(values: Array) -> Array:

@@ -1,9 +1,16 @@
+import gc
+import subprocess
+import sys
+from pathlib import Path
+
 import brute_force
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpyro
 import posterior
 import pytest
+from numpyro.contrib.control_flow import scan
 
 import mrfkit
 from mrfkit.jax import draw, log_partition
@@ -54,6 +61,26 @@ def test_gradients_through_maps_and_loops(loop, x64, weights):
     )
 
 
+@pytest.mark.parametrize("outer", [jax.jacfwd, jax.jacrev])
+@pytest.mark.parametrize("inner", [jax.jacfwd, jax.jacrev])
+def test_second_derivatives_in_every_mode(loop, x64, outer, inner):
+    def batched(tables):
+        return jnp.sin(log_partition(loop, tables, ROWS)) @ jnp.array([1.0, -2.0, 3.0])
+
+    def mapped(tables):
+        return jnp.sin(jax.vmap(lambda row, scale: log_partition(loop, scale * tables, row))(ROWS, jnp.arange(3))).sum()
+
+    point = brute_force.flat(loop.log_tables)
+    for function in batched, mapped:
+        right = brute_force.finite_differences(jax.jit(jax.grad(function)), point)
+        assert np.asarray(jax.jit(outer(inner(function)))(point)) == pytest.approx(right, abs=1e-7)
+
+
+def test_a_third_derivative_is_refused(loop):
+    with pytest.raises(NotImplementedError, match="twice"):
+        jax.grad(jax.grad(jax.grad(lambda x: log_partition(loop, x * np.arange(21.0)))))(0.1)
+
+
 def test_the_gradient_of_a_sum_holds_no_table_for_each_row(loop):
     rows = np.tile(ROWS, (100, 1))
     for values in lambda t: log_partition(loop, t, rows), lambda t: jax.vmap(lambda r: log_partition(loop, t, r))(rows):
@@ -83,6 +110,40 @@ def test_nested_vmap_over_tables_and_evidence_in_single_precision(loop):
 def test_compiled_code_outlives_the_model():
     compiled = jax.jit(lambda tables: log_partition(brute_force.equal_pair(), tables)).lower(np.zeros(4)).compile()
     assert float(compiled(np.zeros(4))) == pytest.approx(np.log(4))
+
+
+def test_an_exported_function_never_answers_for_another_network(loop, tmp_path):
+    checks = [jax.export.DisabledSafetyCheck.custom_call("mrfkit_evaluate")]
+    exported = jax.export.export(jax.jit(lambda t: log_partition(loop, t)), disabled_checks=checks)(jnp.zeros(21))
+    assert float(exported.call(jnp.zeros(21))) == pytest.approx(np.log(36))
+    (tmp_path / "exported").write_bytes(exported.serialize())
+    program = f"""if True:
+        import brute_force, jax, mrfkit.jax
+        mrfkit.jax.log_partition(brute_force.loop(), jax.numpy.zeros(21))
+        print(jax.export.deserialize(open("{tmp_path}/exported", "rb").read()).call(jax.numpy.zeros(21)))"""
+    other = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, cwd=Path(brute_force.__file__).parent
+    )
+    assert other.stdout == "" and "from another process" in other.stderr
+
+
+def test_a_network_that_jax_no_longer_uses_is_freed():
+    def resident_mebibytes():
+        gc.collect()
+        return int(Path("/proc/self/statm").read_text().split()[1]) / 256
+
+    def use_a_network():
+        model = mrfkit.Model()
+        model.add_variable("x", 2**11)
+        model.add_variable("y", 2**11)
+        model.add_factor(["x", "y"])
+        jax.jit(lambda x: log_partition(model, jnp.full(2**22, x)))(0.0).block_until_ready()
+
+    use_a_network()
+    before = resident_mebibytes()
+    for _ in range(10):
+        use_a_network()
+    assert resident_mebibytes() - before < 160  # The ten networks' tables alone take 320 MiB.
 
 
 def test_bad_input(loop):
@@ -130,6 +191,29 @@ def test_distribution_with_a_batch(loop):
     rows = MarkovNetwork(loop, loop.log_tables, ROWS).expand([2, 3]).sample(jax.random.key(0), (5,))
     assert rows.shape == (5, 2, 3, 4)
     assert ((rows == ROWS) | (ROWS < 0)).all()
+
+
+def test_half_a_state_is_no_state(loop):
+    with pytest.raises(ValueError, match="0.5"):
+        MarkovNetwork(loop, loop.log_tables).log_prob([0.5, 0, 0, 0])
+
+
+def test_single_precision_loses_nothing_to_a_large_log_z(loop):
+    tables = brute_force.flat(loop.log_tables).round() + 4e6
+    right = [brute_force.log_z(loop, [t.round() for t in loop.log_tables], row) for row in ROWS]
+    assert np.asarray(MarkovNetwork(loop, tables).log_prob(ROWS)) == pytest.approx(right - right[0], abs=1e-5)
+
+
+def test_a_plate_inside_a_scan(loop, x64):
+    def model():
+        def step(_, rows):
+            with numpyro.plate("row", 3):
+                return None, numpyro.sample("x", MarkovNetwork(loop, loop.log_tables), obs=rows)
+
+        scan(step, None, np.array([ROWS, ROWS[::-1]]))
+
+    right = 2 * sum(brute_force.log_z(loop, None, row) - brute_force.log_z(loop) for row in ROWS)
+    assert float(numpyro.infer.util.log_density(model, (), {}, {})[0]) == pytest.approx(right)
 
 
 def test_nuts_agrees_with_numerical_integration():

@@ -24,7 +24,7 @@ KEY = jax.random.key(0)
 
 
 def parameters():
-    return numpyro.sample("w", dist.Normal(0, 1).expand([COUNT]).to_event(1))
+    return jnp.asarray(numpyro.sample("w", dist.Normal(0, 1).expand([COUNT]).to_event(1)))
 
 
 def with_factor(density):
@@ -67,7 +67,7 @@ JAX_DENSITIES = {
         2,
         lambda _, z, w: loop_of(lambda a, x: (jnp.sin(a * w[z[0]] + z[1] * x),) * 2, 0.5, np.arange(12.0)),
     ),
-    "a while loop": (1, lambda _, z, w: w[0] * jax.lax.while_loop(lambda n: n < 3 * z[0], lambda n: n + 2, 0)),
+    "a while loop": (1, lambda _, z, w: w[0] * jax.lax.while_loop(lambda n: n < 5, lambda n: n + 2, 3 * z[0])),
     "branches": (2, lambda _, z, w: jax.lax.switch(z[0], [lambda: w @ z, lambda: w[z[1]], lambda: w[2]])),
     "a convolution": (2, lambda _, z, w: z @ jnp.convolve(z * 1.0, w[0] * np.array([1.0, 0, 2]), "same")),
     "padding": (2, lambda _, z, w: jnp.sin(jnp.diff(jax.lax.pad(z * w, 0.5, [(2, -1, 0)]))).sum()),
@@ -84,6 +84,7 @@ JAX_DENSITIES = {
         1,
         lambda _, z, w: dist.MultivariateNormal(jnp.outer(w, DATA[:2])[z], jnp.eye(2) + w[0] ** 2).log_prob(np.c_[DATA, POINT]).sum(),
     ),
+    "a sort": (COUNT, lambda _, z, w: jnp.sort(z * w + DATA) @ DATA),
     "an unknown operation": (COUNT, lambda _, z, w: jnp.abs(jnp.fft.fft(z * w + DATA))[1]),
 }  # fmt: skip
 
@@ -162,7 +163,9 @@ def test_a_mixture_of_observed_networks(loop):
         with numpyro.plate("row", COUNT):
             z = numpyro.sample("z", dist.Categorical(logits=w[:3]))
             fields = jnp.outer(w[2:], DATA[:3])[z]
-            numpyro.sample("x", MarkovNetwork(loop, [fields, *loop.log_tables[1:]]), obs=np.eye(COUNT, 4, dtype=int) - 1)
+            numpyro.sample(
+                "x", MarkovNetwork(loop, [fields, *loop.log_tables[1:]]), obs=np.eye(COUNT, 4, dtype=int) - 1
+            )
 
     check(model, 1)
 
@@ -193,7 +196,9 @@ def test_predictions_draw_the_latents():
 def test_a_site_that_a_handler_fixes_is_not_summed():
     point, z = {"w": POINT, "x": np.array([1.0, 9.0]), "y": DATA[:2]}, np.array([1, 0])
     fixed = handlers.condition(marginalize(hierarchy), {"z": z})
-    assert float(log_density(fixed, (), {}, point)[0]) == pytest.approx(log_density(hierarchy, (), {}, point | {"z": z})[0])
+    assert float(log_density(fixed, (), {}, point)[0]) == pytest.approx(
+        log_density(hierarchy, (), {}, point | {"z": z})[0]
+    )
 
 
 def test_recovering_by_chain():
@@ -281,8 +286,12 @@ def test_what_is_too_wide_is_refused_by_name():
 def test_a_choice_of_backend():
     exact = float(log_density(marginalize(lattice, backend="enumeration"), (3,), {}, {})[0])
     with pytest.raises(mrfkit.UnsupportedError, match="approximate"):
-        log_density(marginalize(lattice, backend="belief_propagation"), (3,), {}, {})
-    rough = float(log_density(marginalize(lattice, backend="belief_propagation", allow_approximate=True), (3,), {}, {})[0])
+        log_density(marginalize(lattice, backend="belief_propagation", cluster_size=1), (3,), {}, {})
+    rough = float(
+        log_density(
+            marginalize(lattice, backend="belief_propagation", cluster_size=1, allow_approximate=True), (3,), {}, {}
+        )[0]
+    )
     assert rough != exact and rough == pytest.approx(exact, abs=1e-3)
     with pytest.raises(ValueError, match="magic"):
         marginalize(lattice, backend="magic")

@@ -32,6 +32,15 @@ def test_gradient_matches_finite_differences(loop, uncompiled, shape):
     assert sum(str(node.op) == "LogPartition" for node in function.maker.fgraph.apply_nodes) == 1
 
 
+@pytest.mark.parametrize("mode", [None, "JAX", "NUMBA"])
+def test_second_derivatives_in_every_form(loop, uncompiled, mode):
+    tables, point, vector = pt.vector(), brute_force.flat(loop.log_tables), np.arange(21.0) % 4
+    gradient = pytensor.grad(pt.sin(log_partition(loop, tables, ROWS)).sum(), tables)
+    function = pytensor.function([tables], [gradient @ vector, pytensor.grad(gradient @ vector, tables)], mode=mode)
+    right = brute_force.finite_differences(lambda x: function(x)[0], point)
+    assert np.asarray(function(point)[1]) == pytest.approx(right, abs=1e-7)
+
+
 def test_batches(loop, uncompiled):
     field, fields = pt.vector(), np.random.default_rng(1).normal(size=(2, 3))
     right = np.array([[brute_force.log_z(loop, [f, *loop.log_tables[1:]], row) for row in ROWS] for f in fields])
@@ -82,6 +91,23 @@ def test_a_free_variable_has_no_missing_entries(loop, uncompiled):
     log_probability = model.compile_logp()
     assert np.isfinite(log_probability(model.initial_point()))
     assert log_probability({"x": ROWS[1]}) == -np.inf
+
+
+def test_gaps_that_are_observed_later(loop, uncompiled):
+    with pm.Model() as model:
+        MarkovNetwork("x", loop, loop.log_tables, shape=ROWS.shape)
+    right = sum(brute_force.log_z(loop, None, row) - brute_force.log_z(loop) for row in ROWS)
+    assert pm.observe(model, {"x": ROWS}).compile_logp()({}) == pytest.approx(right)
+
+
+def test_half_a_state_is_no_state(loop, uncompiled):
+    row = np.array([0.5, 0, 0, 0])
+    with pytest.raises(ValueError, match="0.5"), pm.Model():
+        MarkovNetwork("x", loop, loop.log_tables, observed=row)
+    with pm.Model() as model:
+        MarkovNetwork("x", loop, loop.log_tables, observed=pm.Data("row", row))
+    assert model.compile_logp()({}) == -np.inf
+    assert pm.logp(MarkovNetwork.dist(loop, loop.log_tables), pt.as_tensor(row)).eval() == -np.inf
 
 
 def test_prior_predictive(loop, uncompiled):

@@ -57,7 +57,7 @@ PYTENSOR_DENSITIES = {
     "a softmax": (2, lambda _, z, w: pt.log(pm.math.softmax(pt.outer(z[1:], w[:3]), -1))[np.arange(4), z[:-1]].sum()),
     "Gaussians with a covariance each": (
         1,
-        lambda _, z, w: pm.logp(pm.MvNormal.dist(pt.outer(w, DATA[:2])[z], (np.eye(2) * (1 + w[:, None, None] ** 2) + 0.3)[z]), np.c_[DATA, POINT]).sum(),
+        lambda _, z, w: pm.logp(pm.MvNormal.dist((w[:, None] * DATA[:2])[z], (np.eye(2) * (1 + w[:, None, None] ** 2) + 0.3)[z]), np.c_[DATA, POINT]).sum(),
     ),
 }  # fmt: skip
 
@@ -135,7 +135,18 @@ def test_a_continuous_variable_that_depends_on_a_latent():
 def test_recovering():
     model = hierarchy()
     summed = marginalize(model)
-    trace = pm.sample(20, tune=60, chains=2, cores=1, model=summed, random_seed=1, initvals={"x": [1.0, 400.0]}, nuts_sampler="pymc", progressbar=False, compute_convergence_checks=False)
+    trace = pm.sample(
+        20,
+        tune=60,
+        chains=2,
+        cores=1,
+        model=summed,
+        random_seed=1,
+        initvals={"x": [1.0, 400.0]},
+        nuts_sampler="pymc",
+        progressbar=False,
+        compute_convergence_checks=False,
+    )
     posterior = recover(summed, trace, random_seed=1).posterior
     assert "z" not in trace.posterior and posterior["z"].dims == ("chain", "draw", "row")
     assert (posterior["z"].sel(row="first") == 0).all() and (posterior["twice"].sel(row="second") == 2).all()

@@ -129,7 +129,8 @@ class _Analysis:
         self.returns_latents = _is_dependent(parts["returned"])
         network = network_of(JAX, latents, parts["bounds"], [*log_probs.items(), *barriers.items()])
         lowest = latents.by_site(np.zeros(latents.count, np.intp))
-        self.lowest = {name: jnp_array(lowest[name], own.dtype) for name, own in types.items()}
+        with jax.ensure_compile_time_eval():
+            self.lowest = {name: jnp.asarray(lowest[name], own.dtype) for name, own in types.items()}
         return network
 
     def _parts(self, latents: dict[str, Array], inputs: dict[str, Any], key: Array) -> dict[str, Any]:
@@ -209,11 +210,6 @@ def _is_dependent(nodes: list[Node]) -> bool:
 def _needs_barrier(barrier: Node, bounds: list[Node]) -> bool:
     """Whether some values within a site's widest bounds can lie outside its support."""
     return _is_dependent(bounds) or barrier.shape != bounds[0].shape
-
-
-def jnp_array(values: Any, dtype: Any) -> Array:
-    with jax.ensure_compile_time_eval():
-        return jnp.asarray(values, dtype)
 
 
 def _as_type(value: Any, own: jax.ShapeDtypeStruct) -> Array:

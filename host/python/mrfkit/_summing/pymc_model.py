@@ -3,7 +3,6 @@
 What depends on them leaves the new model, and one Potential stands for it. Only a free variable stays, with no density.
 """
 
-import copy
 import functools
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -59,7 +58,9 @@ class Marginalized:
         self._dims = dict(model.named_vars_to_dims)
         self._latents = latents = Latents({name: self._start[name].shape for name in names})
         nodes = {name: latents.node(name, self._start[name].dtype) for name in names}
-        self._reader = Reader({x: (nodes.get(name), self._start[name]) for name, x in self._values.items()}, model.check_bounds)
+        self._reader = Reader(
+            {x: (nodes.get(name), self._start[name]) for name, x in self._values.items()}, model.check_bounds
+        )
         self._as_values = model.rvs_to_values | {rv: self._values[rv.name] for rv in model.free_RVs}
 
         self._check_supports(model)
@@ -68,7 +69,9 @@ class Marginalized:
         values = {x.name: x for x in model.deterministics}
         values = dict(zip(values, self._of_values(values.values()), strict=True))
         self._deterministic = {name: x for name, x in values.items() if self._sources(x)}
-        if batched := [rv.name for rv in model.observed_RVs if rv.name in log_probs and "Minibatch" in type(rv.owner.op).__name__]:
+        if batched := [
+            rv.name for rv in model.observed_RVs if rv.name in log_probs and "Minibatch" in type(rv.owner.op).__name__
+        ]:
             raise UnsupportedError(f"{listed(batched)} has a total_size, and minibatches cannot be summed over")
         bounds = {name: self._bounds(discrete[name]) for name in names}
         self.network = network_of(PYTENSOR, latents, bounds, log_probs.items())
@@ -86,7 +89,9 @@ class Marginalized:
 
         def at_each_draw(outputs: Iterable[Any]) -> Any:
             inputs = [self._values[name] for name in columns]
-            function = pm.pytensorf.compile(inputs, self._given(outputs, columns), on_unused_input="ignore", allow_input_downcast=True)
+            function = pm.pytensorf.compile(
+                inputs, self._given(outputs, columns), on_unused_input="ignore", allow_input_downcast=True
+            )
             return (function(*(column[draw] for column in columns.values())) for draw in np.ndindex(batch))
 
         def by_chain(rows: Any) -> Any:
@@ -159,9 +164,18 @@ class Marginalized:
                     copies[rv].owner.op = _weightless(copies[rv].owner.op)
                 transform, start = model.rvs_to_transforms[rv], model.rvs_to_initial_values[rv]
                 start = self._start[rv.name] if isinstance(start, Variable) else start
-                summed.register_rv(copies[rv], rv.name, dims=self._dims.get(rv.name), default_transform=None, transform=transform, initval=start)
+                summed.register_rv(
+                    copies[rv],
+                    rv.name,
+                    dims=self._dims.get(rv.name),
+                    default_transform=None,
+                    transform=transform,
+                    initval=start,
+                )
             for rv in observed:
-                summed.register_rv(copies[rv], rv.name, dims=self._dims.get(rv.name), observed=copies[model.rvs_to_values[rv]])
+                summed.register_rv(
+                    copies[rv], rv.name, dims=self._dims.get(rv.name), observed=copies[model.rvs_to_values[rv]]
+                )
             for kind, variables in ((pm.Deterministic, model.deterministics), (pm.Potential, model.potentials)):
                 for x in variables:
                     if x.name not in dependent:
@@ -196,6 +210,6 @@ def _weightless_type(kind: type) -> type:
 
 
 def _weightless(op: Any) -> Any:
-    op = copy.copy(op)
-    op.__class__ = _weightless_type(type(op))
-    return op
+    twin: Any = object.__new__(_weightless_type(type(op)))
+    vars(twin).update(vars(op))
+    return twin

@@ -19,12 +19,18 @@ def unrolled(node: Apply, operands: list[Node], examples: list[Any]) -> list[Var
     length, outputs = int(examples[0]), list(op.inner_outputs)
     fixed = dict(zip(op.inner_non_seqs(inner), op.outer_non_seqs(inputs), strict=True))
     rows = dict(zip(op.inner_seqs(inner), op.outer_seqs(inputs), strict=True))
-    buffers, taps = [*op.outer_mitsot(inputs), *op.outer_sitsot(inputs)], [*op.info.mit_sot_in_slices, *op.info.sit_sot_in_slices]
+    buffers, taps = (
+        [*op.outer_mitsot(inputs), *op.outer_sitsot(inputs)],
+        [*op.info.mit_sot_in_slices, *op.info.sit_sot_in_slices],
+    )
     if len(buffers) + op.info.n_nit_sot != len(outputs) or op.info.n_mit_mot > 0 or length == 0:
         return None
     if not buffers:
         mapped = vectorize_graph(outputs, fixed | {own: whole[:length] for own, whole in rows.items()})
-        return [x if x.ndim > own.ndim else pt.broadcast_to(x, (length, *x.shape)) for x, own in zip(mapped, outputs, strict=True)]
+        return [
+            x if x.ndim > own.ndim else pt.broadcast_to(x, (length, *x.shape))
+            for x, own in zip(mapped, outputs, strict=True)
+        ]
     earlier = [*op.inner_mitsot(inner), *op.inner_sitsot(inner)]
     histories = [[buffer[row] for row in range(-min(own))] for buffer, own in zip(buffers, taps, strict=True)]
     histories += [[] for _ in range(op.info.n_nit_sot)]

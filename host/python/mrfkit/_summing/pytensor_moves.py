@@ -56,7 +56,9 @@ def moved(node: Apply, operands: list[Node], examples: list[Any]) -> list[Node] 
 
 def _indices(op: Any, operands: Sequence[Node]) -> tuple[Any, ...]:
     """As numpy takes them, but with nodes for those that are not known."""
-    return indices_from_subtensor([x.value[()] if is_known(x.value) else x for x in operands], getattr(op, "idx_list", None))  # type: ignore[no-any-return]
+    return indices_from_subtensor(
+        [x.value[()] if is_known(x.value) else x for x in operands], getattr(op, "idx_list", None)
+    )  # type: ignore[no-any-return]
 
 
 def _has_known_shape(index: Any) -> bool:
@@ -76,14 +78,22 @@ def _indexed(source: Node, indices: tuple[Any, ...]) -> list[Node]:
             shape = (*source.shape[:axis], index.size, *source.shape[axis + 1 :])
             numbers = np.broadcast_to(np.indices(shape, sparse=True)[axis], shape)
             places = numbers[(*at_zero[:slot], index.elements, *at_zero[slot + 1 :])]
-            subscripts.append(Subscript(take([_wrapped(index, source.shape[axis])], places), strides_of(source)[axis], source.shape[axis]))
+            subscripts.append(
+                Subscript(
+                    take([_wrapped(index, source.shape[axis])], places), strides_of(source)[axis], source.shape[axis]
+                )
+            )
         axis += 0 if index is None else np.ndim(index) if getattr(index, "dtype", None) == bool else 1
     return [lookup(source, np.asarray(source.elements[tuple(at_zero)]), subscripts)]
 
 
 def _wrapped(index: Node, length: int) -> Node:
     """A negative index counts from the end, and one that is out of range is an error."""
-    return elementwise(Operation(lambda x: pt.arange(length, dtype="int64")[x.ravel()].reshape(x.type.shape)), [index], np.dtype("int64"))
+    return elementwise(
+        Operation(lambda x: pt.arange(length, dtype="int64")[x.ravel()].reshape(x.type.shape)),
+        [index],
+        np.dtype("int64"),
+    )
 
 
 def _updated(op: Any, source: Node, updates: Node, indices: tuple[Any, ...]) -> list[Node] | None:

@@ -35,7 +35,14 @@ from mrfkit._summing.pytensor_framework import performed
 from mrfkit._summing.pytensor_loops import unrolled
 from mrfkit._summing.pytensor_moves import ShapeDependsOnLatentError, moved
 
-_KINDS = {ps.Add: "add", ps.Sub: "linear", ps.Neg: "linear", ps.Cast: "linear", ps.Mul: "multiply", ps.TrueDiv: "divide"}
+_KINDS = {
+    ps.Add: "add",
+    ps.Sub: "linear",
+    ps.Neg: "linear",
+    ps.Cast: "linear",
+    ps.Mul: "multiply",
+    ps.TrueDiv: "divide",
+}
 _SELECT = Operation(lambda case, first, second: pt.switch(case, second, first), "select")
 _MULTIPLY = Operation(pt.mul, "multiply")
 _ALONG = ("Argmax", "CumOp", "LogSoftmax", "Softmax")
@@ -88,7 +95,9 @@ class Reader:
         if analysed is None and isinstance(op, Elemwise) and any(x.zeros.any() for x in operands):
             analysed = _computed(node, operands, results)
         givens = [self._given(x) for x in node.outputs]
-        return givens if analysed is None else [with_value(x, own.value) for x, own in zip(analysed, givens, strict=True)]
+        return (
+            givens if analysed is None else [with_value(x, own.value) for x, own in zip(analysed, givens, strict=True)]
+        )
 
     def _inlined(self, node: Apply, operands: list[Node], examples: list[Any]) -> list[Variable] | None:
         if is_computed(operands):
@@ -102,7 +111,9 @@ class Reader:
         """PyMC makes all elements -inf if one has a bad parameter. Here only that one is, and their sum is the same."""
         for condition in (part for whole in conditions for part in self._conjuncts(whole)):
             rank = len(condition.shape)
-            cuts = [kept for kept in range(rank, 0, -1) if condition.is_dependent and _fits(condition.shape[:kept], value)]
+            cuts = [
+                kept for kept in range(rank, 0, -1) if condition.is_dependent and _fits(condition.shape[:kept], value)
+            ]
             choices = [
                 elementwise(_SELECT, [_all_after(condition, kept), known(-np.inf, value.dtype), value], value.dtype)
                 for kept in cuts or [0]
@@ -152,9 +163,15 @@ def _computed(node: Apply, operands: list[Node], results: list[Array]) -> list[N
         return [along(op, operands, axes, shape, dtype)]
     if isinstance(op, Blockwise):
         batch = shape[: op.batch_ndim(node)]
-        return [Block(_result(op.core_op, i), operands, batch, x.shape[len(batch) :], x.dtype) for i, x in enumerate(results)]
+        return [
+            Block(_result(op.core_op, i), operands, batch, x.shape[len(batch) :], x.dtype)
+            for i, x in enumerate(results)
+        ]
     if isinstance(op, LogPartitionOp):
-        return [Block(_result(op, 0), operands, shape, (), dtype), Block(_result(op, 1), operands, (), results[1].shape, dtype)]
+        return [
+            Block(_result(op, 0), operands, shape, (), dtype),
+            Block(_result(op, 1), operands, (), results[1].shape, dtype),
+        ]
     if name in _SHAPING:
         raise ShapeDependsOnLatentError
     return _opaque(node, operands, results)
@@ -168,10 +185,16 @@ def _elementwise(op: Elemwise, slot: int, operands: list[Node], dtype: Any) -> N
     if isinstance(op.scalar_op, ps.Switch):
         condition, second, first = operands
         if condition.dtype != bool:
-            condition = known(condition.value != 0) if is_known(condition.value) else elementwise(Operation(lambda x: pt.neq(x, 0)), [condition], np.dtype(bool))
+            condition = (
+                known(condition.value != 0)
+                if is_known(condition.value)
+                else elementwise(Operation(lambda x: pt.neq(x, 0)), [condition], np.dtype(bool))
+            )
         return elementwise(_SELECT, [condition, _cast(first, dtype), _cast(second, dtype)], dtype)
     # Narrow integers wrap around, and a float loses its fraction in one.
-    is_exact = dtype.kind == "f" or (dtype.kind == "i" and dtype.itemsize >= 4 and all(x.dtype.kind != "f" for x in operands))
+    is_exact = dtype.kind == "f" or (
+        dtype.kind == "i" and dtype.itemsize >= 4 and all(x.dtype.kind != "f" for x in operands)
+    )
     kind: Any = _KINDS.get(type(op.scalar_op), "other") if is_exact else "other"
     return elementwise(Operation(_result(op, slot), kind), operands, dtype)
 
@@ -191,7 +214,14 @@ def _opaque(node: Apply, operands: list[Node], results: list[Array]) -> list[Nod
 
     def result(number: int, *arrays: Array) -> Array:
         given = dict(zip(slots, arrays, strict=True))
-        inputs = [given.get(slot) if slot in given else x.type.make_constant(operands[slot].value[()] if operands[slot].dtype == object else operands[slot].value) for slot, x in enumerate(node.inputs)]
+        inputs = [
+            given.get(slot)
+            if slot in given
+            else x.type.make_constant(
+                operands[slot].value[()] if operands[slot].dtype == object else operands[slot].value
+            )
+            for slot, x in enumerate(node.inputs)
+        ]
         return pt.as_tensor(node.op.make_node(*inputs).outputs[number])
 
     unknown = [operands[slot] for slot in slots]
