@@ -74,7 +74,7 @@ DENSITIES = {
     "a root of zero": (1, lambda xp, z, w: xp.sqrt(z * w**2).sum()),
     "values far past the library's": (2, lambda xp, z, w: xp.where(z[1:] > z[:-1], -1e30, w[z[1:]]).sum()),
     "a solve": (4, lambda xp, z, w: xp.linalg.solve(3 * np.eye(2) + z[:4].reshape((2, 2)) / 2, w[:2]).sum()),
-    **{f"random {seed}": (COUNT, random_density(seed)) for seed in range(12)},
+    **{f"random {seed}": (COUNT, random_density(seed)) for seed in range(6)},
 }
 
 

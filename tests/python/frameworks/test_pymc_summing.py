@@ -15,8 +15,8 @@ from mrfkit.pymc import MarkovNetwork, describe, marginalize, recover
 
 @pytest.fixture(autouse=True)
 def uncompiled():
-    """A compiler takes seconds for each new graph. The example runs with one."""
-    with pytensor.config.change_flags(cxx="", linker="vm"), np.errstate(all="ignore"):
+    """A compiler takes seconds for each new graph. Without one, PyTensor 3 overwrites its constants in place."""
+    with pytensor.config.change_flags(cxx="", linker="vm", optimizer_excluding="inplace"), np.errstate(all="ignore"):
         yield
 
 

@@ -201,7 +201,7 @@ class _Weightless:
 
 @_logprob.register(_Weightless)
 def _no_density(op: Any, values: Any, *inputs: Any, **_: Any) -> Variable:
-    return pt.zeros(())
+    return pt.zeros_like(values[0], pytensor.config.floatX).sum(axis=tuple(range(-op.ndim_supp, 0)))
 
 
 @functools.cache

@@ -11,12 +11,18 @@ from mrfkit._summing.graph import Node
 from mrfkit._summing.pytensor_moves import ShapeDependsOnLatentError
 
 
+def inner_graph(op: Any) -> tuple[list[Variable], list[Variable]]:
+    """Its inputs and outputs. PyTensor 3 keeps them frozen."""
+    graph = op.fgraph.unfreeze() if hasattr(op.fgraph, "unfreeze") else op.fgraph
+    return list(graph.inputs), list(graph.outputs)
+
+
 def unrolled(node: Apply, operands: list[Node], examples: list[Any]) -> list[Variable] | None:
     """Steps that do not feed one another run at once. None for the kinds of Scan that only gradients and draws make."""
-    op, inputs, inner = node.op, node.inputs, node.op.inner_inputs
+    op, inputs, (inner, outputs) = node.op, node.inputs, inner_graph(node.op)
     if op.info.as_while or not is_known(operands[0].value):
         raise ShapeDependsOnLatentError
-    length, outputs = int(examples[0]), list(op.inner_outputs)
+    length = int(examples[0])
     fixed = dict(zip(op.inner_non_seqs(inner), op.outer_non_seqs(inputs), strict=True))
     rows = dict(zip(op.inner_seqs(inner), op.outer_seqs(inputs), strict=True))
     buffers, taps = (

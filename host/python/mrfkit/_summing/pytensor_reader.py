@@ -32,7 +32,7 @@ from mrfkit._summing.graph import (
     with_value,
 )
 from mrfkit._summing.pytensor_framework import performed
-from mrfkit._summing.pytensor_loops import unrolled
+from mrfkit._summing.pytensor_loops import inner_graph, unrolled
 from mrfkit._summing.pytensor_moves import ShapeDependsOnLatentError, moved
 
 _KINDS = {
@@ -103,8 +103,8 @@ class Reader:
         if is_computed(operands):
             return None
         if isinstance(node.op, OpFromGraph):
-            inner = dict(zip(node.op.inner_inputs, node.inputs, strict=True))
-            return list(clone_replace(list(node.op.inner_outputs), inner, rebuild_strict=False))
+            inputs, outputs = inner_graph(node.op)
+            return list(clone_replace(outputs, dict(zip(inputs, node.inputs, strict=True)), rebuild_strict=False))
         return unrolled(node, operands, examples) if type(node.op).__name__ == "Scan" else None
 
     def _checked(self, value: Node, conditions: Sequence[Variable]) -> Node:
