@@ -24,7 +24,7 @@ from harness import Bench, Figure
 from report import Section
 
 HERE = Path(__file__).resolve().parent
-FIRST = ["exact", "enumeration", "wide", "batches", "gibbs", "fit", "crf", "frameworks", "host", "formats"]
+FIRST = ["exact", "enumeration", "wide", "batches", "gibbs", "fit", "crf", "summing", "frameworks", "host", "formats"]
 
 
 def topics() -> list[str]:

@@ -71,9 +71,12 @@ conformance::Reply to_reply(const Result& result, const Trial& trial, double log
   return reply;
 }
 
-}  // namespace
+std::vector<double> direction_for(const Trial& trial, const Model& model) {
+  return trial.question.direction((trial.question.outputs & MRF_HESSIAN_PRODUCT) != 0 ? model.graph().entry_total()
+                                                                                      : 0);
+}
 
-Request to_request(const Trial& trial, const Model& model) {
+Request to_request(const Trial& trial, const Model& model, const std::vector<double>& direction) {
   const Numbering numbering(trial, model);
   const conformance::Question& question = trial.question;
   Request request{.outputs = question.outputs,
@@ -81,7 +84,8 @@ Request to_request(const Trial& trial, const Model& model) {
                   .best_count = question.best_count,
                   .maximised = numbering.of(question.maximised),
                   .sample_count = question.sample_count,
-                  .seed = question.seed};
+                  .seed = question.seed,
+                  .direction = direction};
   for (const auto& scope : question.joints) request.joints.push_back(numbering.of(scope));
   for (size_t v = 0; v < trial.evidence.size(); ++v) {
     if (trial.evidence[v] == MRF_UNOBSERVED) continue;
@@ -90,13 +94,17 @@ Request to_request(const Trial& trial, const Model& model) {
   return request;
 }
 
+}  // namespace
+
+mrf_estimate estimate(const Session& session, const Trial& trial) {
+  return session.estimate(to_request(trial, session.model(), direction_for(trial, session.model())));
+}
+
 std::optional<conformance::Reply> ask(const Session& session, const Trial& trial, double log_scale,
                                       std::span<const double> log_tables) {
-  Request request = to_request(trial, session.model());
+  const std::vector<double> direction = direction_for(trial, session.model());
+  Request request = to_request(trial, session.model(), direction);
   request.log_tables = log_tables;
-  const bool multiplies = (request.outputs & MRF_HESSIAN_PRODUCT) != 0;
-  const auto direction = trial.question.direction(multiplies ? session.model().graph().entry_total() : 0);
-  request.direction = direction;
   try {
     return to_reply(session.run(request), trial, log_scale);
   } catch (const Error& error) {

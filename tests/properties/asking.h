@@ -10,7 +10,7 @@
 namespace mrf::test {
 
 // The model may be a rewritten one, so all goes by name.
-Request to_request(const Trial& trial, const Model& model);
+mrf_estimate estimate(const Session& session, const Trial& trial);
 
 // In the trial's own order and scale; nothing if the evidence is found impossible. Counts are left in the model's
 // order.

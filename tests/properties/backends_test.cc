@@ -69,7 +69,7 @@ class Backend : public testing::TestWithParam<Contender> {
     BackendOptions options = GetParam().options;
     options.run_count = trial.question.run_count;
     if (GetParam().is(kShortOfMemory)) {
-      const mrf_estimate wish = host_.open(model, options).estimate(to_request(trial, model));
+      const mrf_estimate wish = estimate(host_.open(model, options), trial);
       const double part = 0.9 / static_cast<double>(1 << (trial.question.seed % 4));
       options.memory_limit = static_cast<uint64_t>(wish.program_bytes + part * wish.state_bytes);
     }
@@ -79,7 +79,7 @@ class Backend : public testing::TestWithParam<Contender> {
   // Only a model that takes an exact backend a moment is worth the test's time.
   static void require_quick(const Session& session, const Trial& trial) {
     try {
-      const mrf_estimate cost = session.estimate(to_request(trial, session.model()));
+      const mrf_estimate cost = estimate(session, trial);
       if (cost.kind == MRF_KIND_EXACT && cost.seconds > 0.02) throw Error(MRF_TOO_LARGE, "too slow for a test");
     } catch (const Error& error) {
       if (error.status() != MRF_IMPOSSIBLE) throw;

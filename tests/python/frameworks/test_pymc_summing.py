@@ -16,7 +16,8 @@ from mrfkit.pymc import MarkovNetwork, describe, marginalize, recover
 @pytest.fixture(autouse=True)
 def uncompiled():
     """A compiler takes seconds for each new graph. Without one, PyTensor 3 overwrites its constants in place."""
-    with pytensor.config.change_flags(cxx="", linker="vm", optimizer_excluding="inplace"), np.errstate(all="ignore"):
+    mode = pytensor.compile.Mode("vm", "fast_run").excluding("inplace", "cxx_only")
+    with pytensor.config.change_flags(cxx="", mode=mode), np.errstate(all="ignore"):
         yield
 
 
