@@ -15,7 +15,6 @@ from mrfkit._session import Session
 from mrfkit._xla import draws, log_z
 from mrfkit.jax import _encode, _join_tables
 
-
 _ANY_ROWS = constraints.dependent(is_discrete=False, event_dim=1)
 
 

@@ -5,13 +5,13 @@ There are four primitives. With c a row's counts and H their covariance:
   slope    c . direction, for each row
   counts   the sum of weight * c
   product  the sum of weight * H direction
-Their operands have one rank, and broadcast along all axes but the last. A sum runs over the axes where `shape` has 1, so
-the gradient of tables that rows share is added up inside the library. `sums` spares a run where all weights are equal.
+Their operands have one rank, and broadcast along all axes but the last. A sum runs over the axes where `shape` has 1,
+so the gradient of tables that rows share is added up in the library. `sums` spares a run where all weights are equal.
 """
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -23,7 +23,7 @@ from mrfkit import _core
 from mrfkit._arrays import Shape, batch_of, with_rank
 from mrfkit._log_partition import LogPartition
 
-Array = jax.Array
+Array: TypeAlias = jax.Array
 
 
 @cache

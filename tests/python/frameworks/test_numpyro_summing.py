@@ -14,6 +14,7 @@ from numpyro import handlers
 from numpyro.contrib.control_flow import scan
 from numpyro.infer import SVI, Predictive, Trace_ELBO
 from numpyro.infer.autoguide import AutoDelta
+from numpyro.infer.reparam import TransformReparam
 from numpyro.infer.util import log_density
 
 import mrfkit
@@ -57,7 +58,10 @@ def loop_of(step, first, z, **options):
 
 JAX_DENSITIES = {
     "a carry that is the last state": (2, lambda _, z, w: loop_of(lambda a, b: (b, w[a] * b), 1, z, reverse=True)),
-    "two steps of memory": (3, lambda _, z, w: loop_of(lambda a, b: ((a[1], b), jnp.sin(w[a[0]] + a[1] * b)), (0, 1), z)),
+    "two steps of memory": (
+        3,
+        lambda _, z, w: loop_of(lambda a, b: ((a[1], b), jnp.sin(w[a[0]] + a[1] * b)), (0, 1), z),
+    ),
     "a masked carry": (
         2,
         lambda _, z, w: loop_of(lambda a, x: (jnp.where(x[1], x[0], a), w[a] * x[0]), 0, (z, densities.IS_SEEN)),
@@ -78,15 +82,21 @@ JAX_DENSITIES = {
     "one-hot counts": (1, lambda _, z, w: jax.checkpoint(lambda z: jax.nn.one_hot(z, STATES).sum(0) @ w[:3])(z)),
     "Gaussians with a covariance each": (
         1,
-        lambda _, z, w: dist.MultivariateNormal(jnp.outer(w, DATA[:2])[z], (jnp.eye(2) * (1 + w[:, None, None] ** 2) + 0.3)[z]).log_prob(np.c_[DATA, POINT]).sum(),
+        lambda _, z, w: dist.MultivariateNormal(
+            jnp.outer(w, DATA[:2])[z], (jnp.eye(2) * (1 + w[:, None, None] ** 2) + 0.3)[z]
+        )
+        .log_prob(np.c_[DATA, POINT])
+        .sum(),
     ),
     "Gaussians with one covariance": (
         1,
-        lambda _, z, w: dist.MultivariateNormal(jnp.outer(w, DATA[:2])[z], jnp.eye(2) + w[0] ** 2).log_prob(np.c_[DATA, POINT]).sum(),
+        lambda _, z, w: dist.MultivariateNormal(jnp.outer(w, DATA[:2])[z], jnp.eye(2) + w[0] ** 2)
+        .log_prob(np.c_[DATA, POINT])
+        .sum(),
     ),
     "a sort": (COUNT, lambda _, z, w: jnp.sort(z * w + DATA) @ DATA),
     "an unknown operation": (COUNT, lambda _, z, w: jnp.abs(jnp.fft.fft(z * w + DATA))[1]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", densities.DENSITIES | JAX_DENSITIES)
@@ -189,8 +199,9 @@ def test_a_continuous_site_that_depends_on_a_latent():
 
 
 def test_predictions_draw_the_latents():
-    x = Predictive(marginalize(hierarchy), {"w": np.zeros((2000, COUNT))})(KEY)["x"]
-    assert np.mean(np.log(x) > 1.5) == pytest.approx(0.5, abs=0.03)
+    drawn = Predictive(marginalize(hierarchy), {"w": np.zeros((2000, COUNT))})(KEY)
+    assert np.mean(np.log(drawn["x"]) > 1.5) == pytest.approx(0.5, abs=0.03)
+    assert drawn.keys() == {"z", "x", "twice", "y", "size"}
 
 
 def test_a_site_that_a_handler_fixes_is_not_summed():
@@ -306,5 +317,7 @@ def test_what_cannot_be_summed_is_refused_by_name():
 
     with pytest.raises(mrfkit.UnsupportedError, match='"switch"'):
         marginalize(branching).describe()
+    with pytest.raises(mrfkit.UnsupportedError, match='"x" depends.* before marginalize'):
+        handlers.seed(handlers.reparam(marginalize(hierarchy), {"x": TransformReparam()}), 0)(DATA[:2])
     with pytest.raises(mrfkit.UnsupportedError, match='support of "x"'):
         marginalize(moving).describe()

@@ -52,15 +52,20 @@ PYTENSOR_DENSITIES = {
     "a map": (2, lambda _, z, w: loop_of(lambda a, b, w: w[a] * b, w, sequences=[z[1:], z[:-1]]).sum()),
     "a total in a loop": (
         2,
-        lambda _, z, w: loop_of(lambda a, b, t, w: t + w[a] * b, w, sequences=[z[1:], z[:-1]], outputs_info=pt.zeros(()))[-1],
+        lambda _, z, w: loop_of(
+            lambda a, b, t, w: t + w[a] * b, w, sequences=[z[1:], z[:-1]], outputs_info=pt.zeros(())
+        )[-1],
     ),
     "einsum": (2, lambda _, z, w: pt.einsum("i,ij,j->", z * w, pt.as_tensor(densities.RING), z * 1.0)),
     "a softmax": (2, lambda _, z, w: pt.log(pm.math.softmax(pt.outer(z[1:], w[:3]), -1))[np.arange(4), z[:-1]].sum()),
     "Gaussians with a covariance each": (
         1,
-        lambda _, z, w: pm.logp(pm.MvNormal.dist((w[:, None] * DATA[:2])[z], (np.eye(2) * (1 + w[:, None, None] ** 2) + 0.3)[z]), np.c_[DATA, POINT]).sum(),
+        lambda _, z, w: pm.logp(
+            pm.MvNormal.dist((w[:, None] * DATA[:2])[z], (np.eye(2) * (1 + w[:, None, None] ** 2) + 0.3)[z]),
+            np.c_[DATA, POINT],
+        ).sum(),
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", densities.DENSITIES | PYTENSOR_DENSITIES)

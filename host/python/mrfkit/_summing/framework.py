@@ -106,5 +106,5 @@ class Framework(ABC):
         if not is_known(array):
             return self.add_columns(array, targets, count)
         sums = np.zeros((rows, count), array.dtype)
-        np.add.at(sums, (slice(None), targets), array)
+        np.add.at(sums.T, targets, array.T)
         return sums

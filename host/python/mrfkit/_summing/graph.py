@@ -77,7 +77,7 @@ class Node:
 
     def _depend(self, scopes: Scopes, widths: Any = None, finest: Any = None) -> None:
         self.scopes = scopes
-        self.widths = _width(scopes).astype(np.uint8) if widths is None else widths
+        self.widths = np.asarray(_width(scopes), np.uint8) if widths is None else widths
         self.finest = self.widths if finest is None else np.minimum(finest, self.widths).astype(np.uint8)
         self.is_dependent = bool(self.widths.any())
 
@@ -161,7 +161,7 @@ def take(nodes: Sequence[Node], numbers: Any) -> Node:
     return known(values.reshape(numbers.shape))
 
 
-def by_label(labels: Indices) -> list[tuple[int, Indices]]:
+def by_label(labels: NDArray[np.integer[Any]]) -> list[tuple[int, Indices]]:
     """Each label that occurs, in order, with its places."""
     if len(labels) == 0:
         return []

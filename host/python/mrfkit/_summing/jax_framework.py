@@ -52,9 +52,8 @@ class JaxFramework(Framework):
         return jnp.zeros((len(array), count), array.dtype).at[:, targets].add(array)
 
     def log_z(self, function: LogPartition, tables: Array) -> Array:
-        return log_z(function, jnp.asarray(tables), jnp.full(len(function._snapshot.variables), UNOBSERVED, jnp.int32))[
-            0
-        ]
+        unobserved = jnp.full(len(function._snapshot.variables), UNOBSERVED, jnp.int32)
+        return log_z(function, jnp.asarray(tables), unobserved)[0]
 
 
 JAX = JaxFramework()

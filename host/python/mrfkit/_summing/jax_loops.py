@@ -94,7 +94,8 @@ class _Loop:
                 values = given | dict(zip(own + rows, carry + row, strict=True))
                 return (list(jaxpr_as_fun(body)(*values.values())),) * 2
 
-            return jax.lax.scan(step, [given[slot] for slot in own], [given[slot] for slot in rows], self.length)[1]  # type: ignore[no-any-return]
+            firsts, sequences = ([given[slot] for slot in some] for some in (own, rows))
+            return list(jax.lax.scan(step, firsts, sequences, self.length)[1])
 
         if len(variables_of(operands)) <= min(_FEW_VARIABLES, self.length // 4):
             return self.reader.whole(run, *operands)

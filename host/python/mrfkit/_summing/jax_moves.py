@@ -62,7 +62,7 @@ def windows(source: Node, indices: Node, numbers: Any, lengths: Shape) -> tuple[
     row_axes = [axis for axis in range(rank) if axis not in window_axes]
     sizes, shape = dict(zip(open_axes, lengths, strict=True)), np.zeros(rank, np.intp)
     shape[row_axes], shape[list(window_axes)] = indices.shape[:-1], lengths
-    grid, base = np.indices(shape, sparse=True), np.zeros(shape, np.intp)
+    grid, base = np.indices(shape.tolist(), sparse=True), np.zeros(shape, np.intp)
     for axis, own in zip([*window_axes, *(row_axes[a] for a in index_batch)], [*open_axes, *source_batch], strict=True):
         base += grid[axis] * strides[own]
     columns = [take([indices], np.expand_dims(indices.elements[..., i], window_axes)) for i in range(len(indexed))]
@@ -71,7 +71,7 @@ def windows(source: Node, indices: Node, numbers: Any, lengths: Shape) -> tuple[
 
 
 def _scatter_targets(source: Node, indices: Node, updates: Node, numbers: Any, mode: Any) -> Indices:
-    base, subscripts = windows(source, indices, numbers, [updates.shape[axis] for axis in numbers[0]])
+    base, subscripts = windows(source, indices, numbers, tuple(updates.shape[axis] for axis in numbers[0]))
     is_kept = np.ones(base.shape, bool)
     for subscript in subscripts:
         index = subscript.node.value.astype(np.intp)

@@ -16,7 +16,7 @@ _PRIMITIVES = """
     nextafter not one_minus_square or polygamma polynomial population_count pow real reduce_precision
     regularized_incomplete_beta rem round rsqrt select_n shift_left shift_right_arithmetic shift_right_logical sign sin
     sinh sqrt square stage stop_gradient sub tan tanh xor zeta
-""".split()
+""".split()  # noqa: SIM905
 _KINDS = {"add": "add", "add_any": "add", "sub": "linear", "neg": "linear", "mul": "multiply", "div": "divide"}
 
 
@@ -103,10 +103,10 @@ def _with_own_derivative(equation: JaxprEqn) -> Function | None:
         slope = _of_jaxpr(jax.make_jaxpr(derivative)(types, [types[slot] for slot in moving]))
         if slope is None:
             raise NotImplementedError("a custom derivative of an elementwise function is not elementwise")
-        result = function(*operands)
+        result: Array = function(*operands)
         return result, jnp.broadcast_to(slope(*operands, *(tangents[slot] for slot in moving))[0], result.shape)
 
-    function = jax.custom_jvp(lambda *operands: jnp.broadcast_arrays(value(*operands)[0], *operands)[0])
+    function: Any = jax.custom_jvp(lambda *operands: jnp.broadcast_arrays(value(*operands)[0], *operands)[0])
     function.defjvp(rule)
     return lambda *operands: function(*jnp.broadcast_arrays(*operands))
 

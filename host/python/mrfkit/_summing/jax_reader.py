@@ -36,7 +36,7 @@ _CALLS = {"jit": "jaxpr", "remat2": "jaxpr", "closed_call": "call_jaxpr"}
 _ALONG = """
     argmax argmin cumlogsumexp cummax cummin cumprod cumsum reduce_and reduce_max reduce_min reduce_or reduce_prod
     reduce_xor sort top_k
-""".split()
+""".split()  # noqa: SIM905
 
 
 def given(value: Array, dtype: Any) -> Node:
@@ -140,7 +140,7 @@ def _gather(source: Node, indices: Node, *, dimension_numbers: Any, slice_sizes:
 def _dot(left: Node, right: Node, *, dimension_numbers: Any, preferred_element_type: Any, **_: Any) -> Node | None:
     """As a sum of products, which loses those with a factor that is known to be 0."""
     dtype = preferred_element_type or left.dtype
-    if dtype == bool:
+    if dtype == np.bool_:
         return None
     arranged = []
     for node, inner, batch in zip((left, right), *dimension_numbers, strict=True):

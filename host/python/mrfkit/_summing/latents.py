@@ -70,9 +70,8 @@ def chosen_sites(is_finite: Mapping[str, bool], wanted: Collection[str] | None) 
     """Those to sum out, in the model's order, of its unobserved discrete sites."""
     unknown = [name for name in wanted or () if name not in is_finite]
     if unknown:
-        raise ValueError(
-            f"`sites` has {listed(unknown)}, and the model's unobserved discrete sites are {listed(is_finite) or 'none'}"
-        )
+        known = listed(is_finite) or "none"
+        raise ValueError(f"`sites` has {listed(unknown)}, and the model's unobserved discrete sites are {known}")
     names = [name for name in is_finite if wanted is None or name in wanted]
     if unbounded := [name for name in names if not is_finite[name]]:
         raise UnsupportedError(
@@ -91,6 +90,6 @@ def site_names(sites: str | Iterable[Any] | None) -> list[str] | None:
 
 def moving_support(names: Iterable[str]) -> UnsupportedError:
     return UnsupportedError(
-        f"the support of {listed(names)} depends on a site that is summed out, so a sampler cannot move it; sample it on "
-        "a fixed support, and scale it afterwards"
+        f"the support of {listed(names)} depends on a site that is summed out, so a sampler cannot move it; sample "
+        "it on a fixed support, and scale it afterwards"
     )

@@ -110,9 +110,8 @@ class Network:
         tables = self._only(tables, np.flatnonzero(~self._is_alone[tables.scopes[:, 0]]))
         xp, values, peaks = self._framework.xp(tables.values), tables.values, self._framework.peaks(tables.values)
         values = xp.where(values - peaks < -_core.MAX_LOG_VALUE, -math.inf, values - peaks)
-        return Tables(tables.term, tables.scopes, values), peaks.sum() * (
-            len(tables.scopes) // self._framework.shape(peaks)[1]
-        )
+        sharers = len(tables.scopes) // self._framework.shape(peaks)[1]
+        return Tables(tables.term, tables.scopes, values), sharers * peaks.sum()
 
     def _lone_parts(self) -> Iterator[_Part]:
         framework, alone = self._framework, np.flatnonzero(self._is_alone)

@@ -17,6 +17,7 @@ from jax.extend.core import jaxpr_as_fun
 from numpyro import handlers
 from numpyro.primitives import _PYRO_STACK, Messenger
 
+from mrfkit._errors import UnsupportedError
 from mrfkit._model import Model
 from mrfkit._numpyro_distribution import MarkovNetwork
 from mrfkit._summing.density import network_of
@@ -39,13 +40,16 @@ class Marginalized:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         call = functools.partial(self._model, *args, **kwargs)
+        if numpyro.get_mask() is False:  # No density is wanted, as under Predictive.
+            return call()
         sites = find_sites(call, self._sites, _fixed_from_outside())
         if not sites.latents:
             return call()
         analysis = _Analysis(call, sites)
         log_z = analysis.staged(lambda network: network.summed(self._backend).log_z * sites.subsampling)
+        _refuse_outer_reparam(analysis.dependent)
         with _Hiding(sites, analysis.dependent) as hiding, numpyro.validation_enabled(False):
-            key = numpyro.prng_key()  # With one, the latents are drawn, so that predictions are right.
+            key = numpyro.prng_key()  # With one, the latents are drawn, and so is what depends on them.
             with handlers.substitute(data=analysis.lowest if key is None else {}):
                 returned = call()
         numpyro.factor(f"{next(iter(sites.latents))}_summed", log_z(hiding.inputs, key))
@@ -193,6 +197,14 @@ def _trace(call: Callable[[], Any], values: dict[str, Any], key: Array) -> tuple
 def _fixed_from_outside() -> set[str]:
     fixing = (handler for handler in _PYRO_STACK if isinstance(handler, handlers.condition | handlers.substitute))
     return {name for handler in fixing for name, value in (handler.data or {}).items() if value is not None}
+
+
+def _refuse_outer_reparam(dependent: Collection[str]) -> None:
+    configs = [handler.config for handler in _PYRO_STACK if isinstance(handler, handlers.reparam)]
+    if names := [name for config in configs if isinstance(config, dict) for name in config if name in dependent]:
+        raise UnsupportedError(
+            f"{listed(names)} depends on a site that is summed out; apply reparam before marginalize"
+        )
 
 
 def _without_gaps(part: Any) -> Any:

@@ -58,8 +58,9 @@ def find_sites(call: Callable[[], Any], wanted: Collection[str] | None, fixed: C
         if not is_finite:
             raise
         raise UnsupportedError(
-            f"after sampling {listed(is_finite)}, the model needs a traced value in Python: in an `if`, an `int`, or an "
-            "index of a list or of a numpy array. Use jnp.where, and index a jnp.array"
+            f"after sampling {listed(is_finite)}, the model needs a traced value in Python: in an `if`, an `int`, or "
+            "an index of a list or of a numpy array. For a latent, use jnp.where and index a jnp.array; for data, use "
+            "numpy"
         ) from error
     names = chosen_sites(is_finite, None if wanted is None else [name for name in wanted if name not in fixed])
     if len({scales[name] for name in names}) > 1:
@@ -69,7 +70,7 @@ def find_sites(call: Callable[[], Any], wanted: Collection[str] | None, fixed: C
 
 def _is_input(site: Site, fixed: Collection[str]) -> bool:
     if site["type"] == "plate":
-        return len(site["value"]) != site["args"][0]
+        return len(site["value"]) != int(site["args"][0])
     if site["type"] == "sample":
         return not site["is_observed"] or site["name"] in fixed
     return site["type"] in ("param", "mutable")

@@ -131,8 +131,8 @@ class Marginalized:
             return self._reader.read(variable)
         except ShapeDependsOnLatentError:
             raise UnsupportedError(
-                f'in "{name}", the length of an array depends on {listed(self._sources(variable))}; use pm.math.where on '
-                "an array of a fixed length"
+                f'in "{name}", the length of an array depends on {listed(self._sources(variable))}; use '
+                "pm.math.where on an array of a fixed length"
             ) from None
 
     def _sources(self, variable: Variable) -> list[str]:
@@ -210,6 +210,6 @@ def _weightless_type(kind: type) -> type:
 
 
 def _weightless(op: Any) -> Any:
-    twin: Any = object.__new__(_weightless_type(type(op)))
+    twin: Any = object.__new__(_weightless_type(op.__class__))
     vars(twin).update(vars(op))
     return twin

@@ -38,7 +38,8 @@ class PyTensorFramework(Framework):
         return tuple(array.type.shape)
 
     def fold(self, function: Function, *known: Array) -> Array:
-        result, values = function(*(pt.constant(np.asarray(array)) for array in known)), {}
+        result = function(*(pt.constant(np.asarray(array)) for array in known))
+        values: dict[Any, Any] = {}
         for node in io_toposort([], [result]):
             operands = [values[x] if x.owner else x.data for x in node.inputs]
             values.update(zip(node.outputs, performed(node, operands), strict=True))

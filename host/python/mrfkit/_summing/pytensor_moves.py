@@ -56,9 +56,8 @@ def moved(node: Apply, operands: list[Node], examples: list[Any]) -> list[Node] 
 
 def _indices(op: Any, operands: Sequence[Node]) -> tuple[Any, ...]:
     """As numpy takes them, but with nodes for those that are not known."""
-    return indices_from_subtensor(
-        [x.value[()] if is_known(x.value) else x for x in operands], getattr(op, "idx_list", None)
-    )  # type: ignore[no-any-return]
+    values = [x.value[()] if is_known(x.value) else x for x in operands]
+    return tuple(indices_from_subtensor(values, getattr(op, "idx_list", None)))
 
 
 def _has_known_shape(index: Any) -> bool:
@@ -83,7 +82,7 @@ def _indexed(source: Node, indices: tuple[Any, ...]) -> list[Node]:
                     take([_wrapped(index, source.shape[axis])], places), strides_of(source)[axis], source.shape[axis]
                 )
             )
-        axis += 0 if index is None else np.ndim(index) if getattr(index, "dtype", None) == bool else 1
+        axis += 0 if index is None else np.ndim(index) if getattr(index, "dtype", None) == np.bool_ else 1
     return [lookup(source, np.asarray(source.elements[tuple(at_zero)]), subscripts)]
 
 

@@ -212,16 +212,13 @@ def _opaque(node: Apply, operands: list[Node], results: list[Array]) -> list[Nod
     """For an Op of which nothing is known: each result depends on all that goes in."""
     slots = [slot for slot, operand in enumerate(operands) if not is_known(operand.value)]
 
+    def constant(slot: int) -> Variable:
+        value = operands[slot].value
+        return node.inputs[slot].type.make_constant(value[()] if value.dtype == object else value)
+
     def result(number: int, *arrays: Array) -> Array:
         given = dict(zip(slots, arrays, strict=True))
-        inputs = [
-            given.get(slot)
-            if slot in given
-            else x.type.make_constant(
-                operands[slot].value[()] if operands[slot].dtype == object else operands[slot].value
-            )
-            for slot, x in enumerate(node.inputs)
-        ]
+        inputs = [given[slot] if slot in given else constant(slot) for slot in range(len(operands))]
         return pt.as_tensor(node.op.make_node(*inputs).outputs[number])
 
     unknown = [operands[slot] for slot in slots]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mrfkit._arrays import Shape
+from mrfkit._arrays import Shape, States
 from mrfkit._errors import TooLargeError, UnsupportedError
 from mrfkit._summing.framework import Array, Framework, Indices, is_known
 from mrfkit._summing.graph import WIDEST, Block, Elementwise, Lookup, Node, Sum, Take, Variables, by_label
@@ -38,7 +38,7 @@ class Tables:
 class _Cases:
     """The i-th variable of each scope takes the state in the i-th column of each assignment."""
 
-    assignments: Indices
+    assignments: States
     scopes: Indices
     seen: dict[Any, Array] = field(default_factory=dict)
 
@@ -109,7 +109,8 @@ class Tabulator:
         count = f"at least {WIDEST}" if width == WIDEST else str(width)
         return (
             f'a term of "{term}" joins {count} variables of {self.latents.sites_of(scopes)}, and its table is too '
-            "large; leave some of them out of `sites`, or write the term as a sum of narrower ones"
+            "large; leave some of them out of `sites`, or write the term as a sum of narrower ones. Data that index a "
+            "latent must be constants, and not traced as they are by jit_model_args"
         )
 
     def _evaluate(self, node: Node, elements: Indices, shape: Shape, scopes: Indices) -> Array:
