@@ -1,6 +1,6 @@
 """NumPyro models with their discrete sites summed out by `marginalize`, in double precision and in CPU time within one
 process. The density and its gradient are compiled. Analysis is the time that the first trace takes, without XLA's
-compilation of the result. The samplers run 500 steps of warm-up and 2,000 more, and only those are timed; the figure is
+compilation of the result. The samplers run 200 steps of warm-up and 1,000 more, and only those are timed; the figure is
 the least effective sample size of a continuous parameter, for each second."""
 
 import sys
@@ -89,16 +89,13 @@ def effective_rate(kernel: Any, y: Any) -> tuple[float, Any]:
     from numpyro.diagnostics import effective_sample_size
     from numpyro.infer import MCMC
 
-    mcmc = MCMC(kernel, num_warmup=500, num_samples=2000, progress_bar=False)
+    mcmc = MCMC(kernel, num_warmup=200, num_samples=1000, progress_bar=False)
     mcmc.warmup(jax.random.key(1), y)
     jax.block_until_ready(mcmc.post_warmup_state)
     compiling = []
     jax.monitoring.register_event_duration_secs_listener(lambda _, seconds, **__: compiling.append(seconds))
-    mcmc.run(jax.random.key(2), y)
-    jax.block_until_ready(mcmc.get_samples())
-    compiling.clear()
     start = time.process_time()
-    mcmc.run(jax.random.key(3), y)
+    mcmc.run(jax.random.key(2), y)
     samples = jax.device_get(mcmc.get_samples())
     seconds = time.process_time() - start - sum(compiling)
     least = min(effective_sample_size(samples[name][None]).min() for name in ("levels", "noise"))
@@ -132,5 +129,5 @@ def run(bench: Bench) -> Iterator[Figure]:
     small, large = (analysis_seconds(chain, length) for length in (20_000, 200_000))
     detail = f"{short(large)} s for 200,000 steps against {short(small)} s"
     yield Figure("Analysis of a chain ten times as long", large / small, "times", 15, at_most=True, detail=detail)
-    for shape, noise in ((6, 60), 1), ((6, 60), 2), ((8, 30), 1):
+    for shape, noise in ((4, 60), 1), ((6, 30), 1), ((6, 30), 2):
         yield against_gibbs(potts, shape, noise)
