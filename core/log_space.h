@@ -22,6 +22,9 @@ void add(std::span<const double> logs, const double* others, double* sums);
 // The greatest of `logs`, or kLogZero if there are none.
 double peak(std::span<const double> logs);
 
+// Whether each is kLogZero, or within ±bound.
+bool are_within(std::span<const double> logs, double bound);
+
 // values[i] = exp(logs[i] - shift), for a finite shift that is not far below their peak. What would be under 1e-307
 // becomes zero. `values` may be `logs`. Returns the sum of the values.
 double exp_shifted(std::span<const double> logs, double shift, double* values);

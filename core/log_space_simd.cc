@@ -34,6 +34,18 @@ double peak(std::span<const double> logs) {
   return greatest;
 }
 
+bool are_within(std::span<const double> logs, double bound) {
+  const hn::ScalableTag<double> d;
+  auto valid = hn::FirstN(d, hn::Lanes(d));
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= logs.size(); i += hn::Lanes(d)) {
+    const auto x = hn::LoadU(d, &logs[i]);
+    valid = hn::And(valid, hn::Or(hn::Le(hn::Abs(x), hn::Set(d, bound)), hn::Eq(x, hn::Set(d, kLogZero))));
+  }
+  const auto is_valid = [&](double log) { return std::abs(log) <= bound || log == kLogZero; };
+  return hn::AllTrue(d, valid) && std::ranges::all_of(logs.subspan(i), is_valid);
+}
+
 // Does the whole vectors from `i` on.
 template <class D>
 HWY_INLINE double exp_shifted_vectors(D d, std::span<const double> logs, double shift, double* values, size_t& i) {
@@ -61,6 +73,8 @@ HWY_AFTER_NAMESPACE();
 namespace mrf::core {
 
 void add(std::span<const double> logs, const double* others, double* sums) { MRF_SIMD(add)(logs, others, sums); }
+
+bool are_within(std::span<const double> logs, double bound) { return MRF_SIMD(are_within)(logs, bound); }
 
 double peak(std::span<const double> logs) { return MRF_SIMD(peak)(logs); }
 

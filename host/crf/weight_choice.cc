@@ -45,8 +45,8 @@ struct Labelling {
   std::vector<int32_t> labels;
 };
 
-// Calls visit(attribute, entry) each time that an attribute is seen, with the entry that the labels select there, or
-// kAbsent if one is unknown.
+// Calls visit(attribute, entry, value) each time that an attribute is seen, with the entry that the labels select
+// there, or kAbsent if one is unknown.
 template <class Visit>
 void for_each_occurrence(const Data& data, const Labelling& labelling, uint64_t memory_limit, const Visit& visit) {
   for (const auto& [form, inputs] : data.inputs) {
@@ -59,7 +59,8 @@ void for_each_occurrence(const Data& data, const Labelling& labelling, uint64_t 
         const uint32_t entry =
             labels[scope.front()] < 0 || labels[scope.back()] < 0 ? kAbsent : graph.entry(scope, labels);
         const uint64_t* starts = &data.lists.starts[input.first_table + graph.factor_tables[factor]];
-        for (size_t at = starts[0]; at < starts[1]; ++at) visit(data.lists.attributes[at], entry);
+        for (size_t at = starts[0]; at < starts[1]; ++at)
+          visit(data.lists.attributes[at], entry, input.weight * data.lists.value(at));
       }
     }
   }
@@ -68,20 +69,27 @@ void for_each_occurrence(const Data& data, const Labelling& labelling, uint64_t 
 // The entries at which each attribute was seen, by a counting sort.
 class Occurrences {
  public:
-  Occurrences(const Data& data, const Labelling& labelling, uint64_t memory_limit)
+  Occurrences(const Data& data, const Labelling& labelling, uint64_t memory_limit, bool keeps_values)
       : starts_(data.dictionary.size() + size_t{1}) {
-    for_each_occurrence(data, labelling, memory_limit, [&](uint32_t attribute, uint32_t /*entry*/) {
+    for_each_occurrence(data, labelling, memory_limit, [&](uint32_t attribute, uint32_t /*entry*/, double /*value*/) {
       if (starts_[attribute]++ == 0) by_frequency.push_back(attribute);
     });
     std::ranges::stable_sort(by_frequency, [&](uint32_t a, uint32_t b) { return starts_[a] > starts_[b]; });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     entries_.resize(starts_.back());
-    for_each_occurrence(data, labelling, memory_limit,
-                        [&](uint32_t attribute, uint32_t entry) { entries_[--starts_[attribute]] = entry; });
+    values_.resize(keeps_values ? starts_.back() : 0);
+    for_each_occurrence(data, labelling, memory_limit, [&](uint32_t attribute, uint32_t entry, double value) {
+      entries_[--starts_[attribute]] = entry;
+      if (keeps_values) values_[starts_[attribute]] = value;
+    });
   }
 
-  std::span<const uint32_t> of(uint32_t attribute) const {
-    return {entries_.data() + starts_[attribute], entries_.data() + starts_[attribute + 1]};
+  // Calls visit(entry, value). The values are 0 unless they are kept.
+  template <class Visit>
+  void each_of(uint32_t attribute, const Visit& visit) const {
+    for (size_t at = starts_[attribute]; at < starts_[attribute + 1]; ++at) {
+      visit(entries_[at], values_.empty() ? 0 : values_[at]);
+    }
   }
 
   std::vector<uint32_t> by_frequency;  // Ties are in the order of their first use.
@@ -89,6 +97,15 @@ class Occurrences {
  private:
   std::vector<size_t> starts_;
   std::vector<uint32_t> entries_;
+  std::vector<double> values_;
+};
+
+struct Frequency {
+  uint64_t count = 0;
+  double sum = 0;
+
+  void add(double value) { *this = {count + 1, sum + value}; }
+  bool reaches(Frequency least) const { return count >= least.count && sum >= least.sum; }
 };
 
 Schema with_structure(plugin::Context context, const Data& data, const Labelling& labelling, const char* structure) {
@@ -114,14 +131,14 @@ class Chooser {
     end_attribute(key);
   }
 
-  void add_frequent_entries(const Key& key, std::span<const uint32_t> seen, uint64_t min_count) {
-    tallies_.resize(std::max(tallies_.size(), field_.schema.entry_count(key.group)));
-    for (const uint32_t entry : seen) {
-      if (entry != kAbsent && ++tallies_[entry] == min_count) field_.entries.push_back(entry);
-    }
-    for (const uint32_t entry : seen) {
-      if (entry != kAbsent) tallies_[entry] = 0;
-    }
+  void add_frequent_entries(const Key& key, const Occurrences& occurrences, uint32_t attribute, Frequency least) {
+    frequencies_.resize(std::max(frequencies_.size(), field_.schema.entry_count(key.group)));
+    occurrences.each_of(attribute, [&](uint32_t entry, double value) {
+      if (entry != kAbsent) frequencies_[entry].add(value);
+    });
+    occurrences.each_of(attribute, [&](uint32_t entry, double /*value*/) {
+      if (entry != kAbsent && std::exchange(frequencies_[entry], {}).reaches(least)) field_.entries.push_back(entry);
+    });
     std::sort(field_.entries.begin() + static_cast<ptrdiff_t>(field_.term_starts.back()), field_.entries.end());
     require_room(field_.entries.size());
     end_attribute(key);
@@ -157,7 +174,7 @@ class Chooser {
   Field field_;
   uint64_t memory_limit_;
   std::vector<Key> keys_;
-  std::vector<uint64_t> tallies_;  // By entry; all zero between attributes.
+  std::vector<Frequency> frequencies_;  // By entry; all zero between attributes.
 };
 
 }  // namespace
@@ -166,18 +183,23 @@ Field choose_weights(plugin::Context context, const Data& data, const mrf_crf_op
   const Labelling labelling(data);
   const Schema schema = with_structure(context, data, labelling, options.structure);
   const bool all_pairs = options.all_pairs != 0 || schema.shape != MRF_CRF_SEQUENCE;
-  const uint64_t min_count = std::max<uint64_t>(options.min_count, 1);
-  const Occurrences occurrences(data, labelling, memory_limit);
+  if (!(options.min_frequency >= 0))
+    fail(MRF_INVALID, "min_frequency is {}; it must be at least 0", options.min_frequency);
+  const Frequency least = {std::max<uint64_t>(options.min_count, 1), options.min_frequency};
+  const Occurrences occurrences(data, labelling, memory_limit, least.sum > 0);
+  const bool chooses_transitions = options.seen_transitions_only != 0 && schema.shape == MRF_CRF_SEQUENCE;
 
   Chooser chooser(schema, memory_limit);
   for (uint32_t edge = 0; edge < schema.edges.size(); ++edge) chooser.add_every_entry({schema.edge_group(edge), ""});
   for (const uint32_t attribute : occurrences.by_frequency) {
     const Key key = data.dictionary.key(attribute);
-    if (key.name.empty() || (all_pairs && occurrences.of(attribute).size() >= min_count)) {
-      chooser.add_every_entry(key);
-    } else if (!all_pairs) {
-      chooser.add_frequent_entries(key, occurrences.of(attribute), min_count);
+    if ((chooses_transitions && key.group == schema.edge_group(0)) || (!all_pairs && !key.name.empty())) {
+      chooser.add_frequent_entries(key, occurrences, attribute, least);
+      continue;
     }
+    Frequency frequency;
+    occurrences.each_of(attribute, [&](uint32_t /*entry*/, double value) { frequency.add(value); });
+    if (key.name.empty() || frequency.reaches(least)) chooser.add_every_entry(key);
   }
   return chooser.finish();
 }

@@ -65,11 +65,13 @@ void BestAssignments::trace_back(Trellis& trellis, const Detour& detour, uint32_
   walk_back(trellis, detour.step, [&](uint32_t t, const Step* next) {
     const Step& step = trellis.paths.steps[t];
     double* scores = trellis.weights.data();
-    for (size_t i = 0; i < step.states; ++i) {
-      scores[i] =
-          trellis.forward[step.row + i] + (next != nullptr ? trellis.link.log(i, assignment[next->variable]) : 0);
+    std::copy_n(&trellis.forward[step.row], step.states, scores);
+    if (next != nullptr) {
+      const double* column = trellis.link.logs() + assignment[next->variable];
+      for (size_t i = 0, states = step.states, stride = next->states; i < states; ++i) scores[i] += column[i * stride];
     }
-    const auto chosen = static_cast<int32_t>(std::max_element(scores, scores + step.states) - scores);
+    const auto chosen =
+        static_cast<int32_t>(std::find(scores, scores + step.states, core::peak({scores, step.states})) - scores);
     assignment[step.variable] = chosen;
     if (rank + 1 == count_) return;
     for (int32_t state = 0; state < static_cast<int32_t>(step.states); ++state) {

@@ -75,6 +75,10 @@ typedef struct mrf_crf_options {
   /* Data to watch, and to stop early by, or NULL. A label there that training never sees counts as unknown. */
   const mrf_crf_data* held_out;
   const mrf_crf* warm_start; /* A model whose weights, matched by name, are the start; or NULL. */
+  /* As `min_count`, but for the sum of the attribute's values, times the inputs' weights. 0: no least sum. */
+  double min_frequency;
+  /* Non-zero: in a sequence, a transition is left out like an attribute with a label, and then scores 0. */
+  int32_t seen_transitions_only;
 } mrf_crf_options;
 
 /* Unknown labels are summed out. `options` and `report` may be NULL. */

@@ -85,6 +85,8 @@ struct CrfOptions {
   std::string structure = "pairs";
   const CrfData* held_out = nullptr;
   std::optional<Crf> warm_start = std::nullopt;
+  bool all_transitions = true;
+  double min_frequency = 0;
 };
 
 struct TrainedCrf {
@@ -101,6 +103,8 @@ inline TrainedCrf train_crf(const Host& host, const CrfData& data, const CrfOpti
   given.structure = options.structure.c_str();
   given.held_out = options.held_out != nullptr ? options.held_out->get() : nullptr;
   given.warm_start = options.warm_start ? options.warm_start->get() : nullptr;
+  given.min_frequency = options.min_frequency;
+  given.seen_transitions_only = options.all_transitions ? 0 : 1;
   mrf_crf* model = nullptr;
   auto* report = made<mrf_training_report*>(mrf_crf_train, host.get(), data.get(), &given, &model);
   return {Crf::adopt(model), TrainingReport(report)};

@@ -10,14 +10,14 @@
 
 namespace mrf::python {
 
-template <class Real>
+// The function is a mrfkit::LogPartition, or a ChainLogPartition.
+template <class Function, class Real>
 class BatchedLogPartition {
  public:
   // A sampler strays to log-values that are NaN or huge, or that make the evidence impossible, and must be able to come
   // back. So unless this is `strict`, such an item gives NaN, or samples that are all unobserved. Any other fault
   // throws.
-  BatchedLogPartition(mrfkit::LogPartition function, Items<const Real> log_tables, Items<const int32_t> evidence,
-                      bool strict)
+  BatchedLogPartition(Function function, Items<const Real> log_tables, Items<const int32_t> evidence, bool strict)
       : function_(std::move(function)), log_tables_(log_tables), evidence_(evidence), strict_(strict) {}
 
   // An item of `log_z` is one number, or that and what rounding took from it. Those of `weights` are single numbers.
@@ -27,8 +27,8 @@ class BatchedLogPartition {
     const Batch batch = checked_batch(log_z.shape.first(log_z.shape.size() - 1));
     if (counts.length() > 0) batch.check(counts, function_.entry_total());
     if (weights) batch.check(*weights, 1);
-    std::fill_n(counts.data, counts.count * counts.length(), Real{0});
     const Outputs outputs = {batch, log_z, counts, weights, counts.length() > 0 && counts.count < batch.size()};
+    if (batch.size() == 0) std::fill_n(counts.data, counts.count * counts.length(), Real{0});
     if (outputs.sums || log_tables_.count < batch.size()) {
       for (const auto& items : outputs.sums ? batch.group_by(counts) : batch.group_by(log_tables_)) {
         evaluate_items(items, false, outputs);
@@ -113,6 +113,23 @@ class BatchedLogPartition {
     }
   }
 
+  // An item of `best` is some assignments. Those that are not found, or are of an item that has strayed, are
+  // unobserved.
+  void find_best(Items<int32_t> best) {
+    const Batch batch = checked_batch(best.shape.first(best.shape.size() - 2));
+    const size_t count = best.shape[best.shape.size() - 2];
+    Batch(best.shape.first(best.shape.size() - 1)).check(best, function_.variable_count());
+    std::fill_n(best.data, best.count * best.length(), MRF_UNOBSERVED);
+    for (size_t item = 0; item < batch.size(); ++item) {
+      const double* log_tables = batch.gather(log_tables_, {&item, 1}, widened_);
+      try {
+        function_.find_best(log_tables, batch.item(evidence_, item), count, best[item * count]);
+      } catch (const Error& error) {
+        if (!function_.has_strayed(error, log_tables)) throw;
+      }
+    }
+  }
+
  private:
   struct Outputs {
     const Batch& batch;
@@ -149,6 +166,7 @@ class BatchedLogPartition {
       function_.evaluate(rows, length > 0, [&](size_t row, double log_z, const double* counts) {
         outputs.set_log_z(items[row], log_z);
         if (counts == nullptr) return;
+        if (!outputs.weights) return void(std::copy_n(counts, length, outputs.counts[items[row]]));
         std::transform(counts, counts + length, outputs.counts[items[row]],
                        [&](double count) { return static_cast<Real>(weights[row] * count); });
       });
@@ -160,12 +178,13 @@ class BatchedLogPartition {
           evaluate_items({&item, 1}, false, outputs);
         } else {
           outputs.set_log_z(item, NAN);
+          if (length > 0) std::fill_n(batch.item(outputs.counts, item), length, Real{0});
         }
       }
     }
   }
 
-  mrfkit::LogPartition function_;
+  Function function_;
   Items<const Real> log_tables_;
   Items<const int32_t> evidence_;
   bool strict_;

@@ -10,7 +10,7 @@ namespace {
 
 // An input that owns its text. Python sees only the view, as it does of a file's.
 struct OwnedInput : mrf_crf_input {
-  OwnedInput(mrf_crf_shape shape, nb::handle features, const Labels& known, double count)
+  OwnedInput(mrf_crf_shape shape, nb::handle features, nb::handle known, double count)
       : parts(read_input(shape, features, known)) {
     parts.set_weight(count);
     static_cast<mrf_crf_input&>(*this) = parts;
@@ -20,12 +20,19 @@ struct OwnedInput : mrf_crf_input {
   CrfInput parts;
 };
 
-nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, uint64_t min_count,
-                   const std::string& structure, const CrfData* held_out, const std::optional<Crf>& warm_start,
-                   const TrainingOptions& training, nb::handle progress, nb::handle on_iteration) {
+nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, bool all_transitions, uint64_t min_count,
+                   double min_frequency, const std::string& structure, const CrfData* held_out,
+                   const std::optional<Crf>& warm_start, const TrainingOptions& training, nb::handle progress,
+                   nb::handle on_iteration) {
   Call call(progress);
-  const CrfOptions options = {
-      watched_by(call, training, on_iteration), all_pairs, min_count, structure, held_out, warm_start};
+  const CrfOptions options = {watched_by(call, training, on_iteration),
+                              all_pairs,
+                              min_count,
+                              structure,
+                              held_out,
+                              warm_start,
+                              all_transitions,
+                              min_frequency};
   nb::object interrupt;
   const TrainedCrf trained = call.run_past_interrupt([&] { return train_crf(host, data, options); }, interrupt);
   return nb::make_tuple(trained.model, describe_report(trained.report, training), interrupt);
@@ -87,7 +94,7 @@ void bind_crf(nb::module_& module) {
 
   const nb::class_<mrf_crf_input> base(module, "CrfInput");
   nb::class_<OwnedInput, mrf_crf_input>(module, "OwnedInput")
-      .def(nb::init<mrf_crf_shape, nb::handle, Labels, double>());
+      .def(nb::init<mrf_crf_shape, nb::handle, nb::handle, double>());
   nb::class_<CrfData>(module, "CrfData").def(nb::init<mrf_crf_shape, const Names&>()).def("add", &CrfData::add);
   nb::class_<CrfFile>(module, "CrfFile")
       .def("__init__", open_file, "path"_a, "format"_a, "template"_a, "targets"_a, "unknown_label"_a, "reading"_a,
@@ -115,8 +122,9 @@ void bind_crf(nb::module_& module) {
       .def(nb::init<>())
       .def("add", evaluate_input)
       .def("scores", describe_scores);
-  module.def("train_crf", train_on, "host"_a, "data"_a, "all_pairs"_a, "min_count"_a, "structure"_a,
-             "held_out"_a.none(), "warm_start"_a.none(), "training"_a, "progress"_a.none(), "on_iteration"_a.none());
+  module.def("train_crf", train_on, "host"_a, "data"_a, "all_pairs"_a, "all_transitions"_a, "min_count"_a,
+             "min_frequency"_a, "structure"_a, "held_out"_a.none(), "warm_start"_a.none(), "training"_a,
+             "progress"_a.none(), "on_iteration"_a.none());
 }
 
 }  // namespace mrf::python

@@ -1,5 +1,7 @@
 #include "host/python/binding/crf_input.h"
 
+#include "host/python/binding/names.h"
+
 namespace mrf::python {
 namespace {
 
@@ -12,7 +14,7 @@ class FeatureReader {
   explicit FeatureReader(CrfInput& input) : input_(input) {}
 
   void read(nb::handle features) {
-    if (is_text(features) || !nb::isinstance<nb::iterable>(features)) {
+    if (!PyDict_Check(features.ptr()) && (is_text(features) || !nb::isinstance<nb::iterable>(features))) {
       throw nb::type_error(("features are a dict or a list of names, not " + shown(features)).c_str());
     }
     name_.clear();
@@ -20,18 +22,23 @@ class FeatureReader {
   }
 
  private:
-  static bool is_text(nb::handle value) { return nb::isinstance<nb::str>(value) || nb::isinstance<nb::bytes>(value); }
+  static bool is_text(nb::handle value) { return PyUnicode_Check(value.ptr()) || PyBytes_Check(value.ptr()); }
   static std::string shown(nb::handle value) { return nb::repr(value).c_str(); }
 
   void read_collection(nb::handle features, int depth) {
     if (depth > kDeepestFeatures) throw Error(MRF_INVALID, "the features are nested more than 32 deep");
     const size_t prefix = name_.size();
-    if (nb::isinstance<nb::dict>(features) || nb::hasattr(features, "items")) {
-      for (const nb::handle pair : features.attr("items")()) {
-        append(pair[0]);
-        read_value(pair[1], depth);
-        name_.resize(prefix);
-      }
+    const auto read_pair = [&](nb::handle key, nb::handle value) {
+      append(key);
+      read_value(value, depth);
+      name_.resize(prefix);
+    };
+    if (PyDict_CheckExact(features.ptr())) {
+      for (const auto [key, value] : nb::borrow<nb::dict>(features)) read_pair(nb::borrow(key), nb::borrow(value));
+      return;
+    }
+    if (nb::hasattr(features, "items")) {
+      for (const nb::handle pair : features.attr("items")()) read_pair(nb::object(pair[0]), nb::object(pair[1]));
       return;
     }
     for (const nb::handle name : features) {
@@ -48,6 +55,8 @@ class FeatureReader {
       name_ += ':';
       append(value);
       input_.add(name_);
+    } else if (PyBool_Check(value.ptr())) {
+      input_.add(name_, value.is(Py_True) ? 1 : 0);
     } else if (nb::try_cast(value, number)) {
       if (!std::isfinite(number)) throw Error(MRF_INVALID, "the feature \"" + name_ + "\" is " + shown(value));
       input_.add(name_, number);
@@ -60,11 +69,15 @@ class FeatureReader {
   }
 
   void append(nb::handle text) {
-    if (nb::isinstance<nb::bytes>(text)) {
+    if (PyBytes_Check(text.ptr())) {
       name_ += view_of(nb::borrow<nb::bytes>(text));
       return;
     }
-    const nb::str name(text);
+    if (!PyUnicode_CheckExact(text.ptr())) return append_text(nb::str(text));
+    append_text(text);
+  }
+
+  void append_text(nb::handle name) {
     Py_ssize_t length = 0;
     const char* bytes = PyUnicode_AsUTF8AndSize(name.ptr(), &length);
     if (bytes == nullptr) throw nb::python_error();
@@ -77,7 +90,10 @@ class FeatureReader {
 
 }  // namespace
 
-CrfInput read_input(mrf_crf_shape shape, nb::handle input, const Labels& labels) {
+CrfInput read_input(mrf_crf_shape shape, nb::handle input, nb::handle given_labels) {
+  std::vector<std::optional<std::string>> labels;
+  for (const nb::handle label : given_labels)
+    labels.push_back(is_gap(label) ? std::nullopt : std::optional(name_of(label)));
   CrfInput result;
   FeatureReader features(result);
   if (shape == MRF_CRF_TABLE) {

@@ -6,9 +6,7 @@
 
 namespace mrf::python {
 
-// A text for each node, or nothing where its label is unknown. An empty list leaves them all unknown.
-using Labels = std::vector<std::optional<std::string>>;
-
-CrfInput read_input(mrf_crf_shape shape, nb::handle input, const Labels& labels);
+// A label that is a gap is unknown, and so are those of the nodes past the last label.
+CrfInput read_input(mrf_crf_shape shape, nb::handle input, nb::handle labels);
 
 }  // namespace mrf::python

@@ -1,78 +1,111 @@
-// The methods of a session that LogPartition and the frameworks use.
+// The calls that LogPartition and the frameworks make, on a session or on padded chains.
 #include "host/python/binding/batch.h"
 #include "host/python/binding/call.h"
+#include "host/python/binding/chains.h"
 #include "host/python/binding/xla.h"
 
 namespace mrf::python {
 namespace {
 
+using Numbers = Array<const double>;
+using Observed = Array<const int32_t>;
+
+// It stands where a session would.
+struct Chains {
+  bool are_normalised;
+};
+
 template <class T>
 Items<T> items_of(const Array<T>& array) {
+  if (array.ndim() == 0) throw Error(MRF_INVALID, "an array has no axis");
   return {array.data(), {array.shape_ptr(), array.ndim()}};
 }
 
-template <class Body>
-void with_log_partition(const SharedSession& session, bool allow_approximate, const Body& body) {
+// Calls body(a BatchedLogPartition, whether the call is cancelled).
+template <class Source, class Body>
+void with_batch(const Source& source, bool allow_approximate, const Numbers& log_tables, const Observed& evidence,
+                bool strict, const Body& body) {
   Call call;
   const Monitor monitor = call.monitor();
   const mrf_monitor watching = c_monitor(monitor);
-  call.run([&] { body(mrfkit::LogPartition(session.get(), allow_approximate, &watching), monitor.cancelled); });
+  const auto function = [&] {
+    if constexpr (std::is_same_v<Source, Chains>) {
+      return ChainLogPartition(items_of(evidence).length(), items_of(log_tables).length(), source.are_normalised);
+    } else {
+      return mrfkit::LogPartition(source.get(), allow_approximate, &watching);
+    }
+  };
+  call.run([&] {
+    body(BatchedLogPartition(function(), items_of(log_tables), items_of(evidence), strict), monitor.cancelled);
+  });
 }
 
-void check_backend(const SharedSession& session, const Array<const int32_t>& evidence) {
+void check_backend(const SharedSession& session, const Observed& evidence) {
   Batch({}).check(items_of(evidence), session.model().graph().variable_count);
-  with_log_partition(session, false, [&](auto function, const auto&) { function.check_backend(evidence.data()); });
+  Call call;
+  const Monitor monitor = call.monitor();
+  const mrf_monitor watching = c_monitor(monitor);
+  call.run([&] { mrfkit::LogPartition(session.get(), false, &watching).check_backend(evidence.data()); });
 }
 
-using Numbers = Array<const double>;
-
-void evaluate_batch(const SharedSession& session, bool allow_approximate, const Numbers& log_tables,
-                    const Array<const int32_t>& evidence, const std::optional<Numbers>& weights,
-                    const Array<double>& log_z, const Array<double>& counts) {
-  with_log_partition(session, allow_approximate, [&](auto function, const auto& /*cancelled*/) {
-    BatchedLogPartition(std::move(function), items_of(log_tables), items_of(evidence), false)
-        .evaluate(items_of(log_z), items_of(counts), weights ? std::optional(items_of(*weights)) : std::nullopt);
+template <class Source>
+void evaluate_batch(const Source& source, bool allow_approximate, const Numbers& log_tables, const Observed& evidence,
+                    const std::optional<Numbers>& weights, const Array<double>& log_z, const Array<double>& counts) {
+  with_batch(source, allow_approximate, log_tables, evidence, false, [&](auto batch, const auto& /*cancelled*/) {
+    batch.evaluate(items_of(log_z), items_of(counts), weights ? std::optional(items_of(*weights)) : std::nullopt);
   });
 }
 
-void reweigh_batch(const SharedSession& session, bool allow_approximate, const Numbers& log_tables,
-                   const Array<const int32_t>& evidence, const Numbers& weights, const Numbers& sums,
-                   const Array<double>& counts) {
-  with_log_partition(session, allow_approximate, [&](auto function, const auto& /*cancelled*/) {
-    BatchedLogPartition(std::move(function), items_of(log_tables), items_of(evidence), false)
-        .reweigh(items_of(weights), items_of(sums), items_of(counts));
+template <class Source>
+void reweigh_batch(const Source& source, bool allow_approximate, const Numbers& log_tables, const Observed& evidence,
+                   const Numbers& weights, const Numbers& sums, const Array<double>& counts) {
+  with_batch(source, allow_approximate, log_tables, evidence, false, [&](auto batch, const auto& /*cancelled*/) {
+    batch.reweigh(items_of(weights), items_of(sums), items_of(counts));
   });
 }
 
-void multiply_batch(const SharedSession& session, bool allow_approximate, const Numbers& log_tables,
-                    const Array<const int32_t>& evidence, const Numbers& weights, const Numbers& directions,
-                    const Array<double>& products) {
-  with_log_partition(session, allow_approximate, [&](auto function, const auto& /*cancelled*/) {
-    BatchedLogPartition(std::move(function), items_of(log_tables), items_of(evidence), false)
-        .hessian_product(items_of(weights), items_of(directions), items_of(products));
+template <class Source>
+void multiply_batch(const Source& source, bool allow_approximate, const Numbers& log_tables, const Observed& evidence,
+                    const Numbers& weights, const Numbers& directions, const Array<double>& products) {
+  with_batch(source, allow_approximate, log_tables, evidence, false, [&](auto batch, const auto& /*cancelled*/) {
+    batch.hessian_product(items_of(weights), items_of(directions), items_of(products));
   });
 }
 
-void draw_batch(const SharedSession& session, bool allow_approximate, const Array<const double>& log_tables,
-                const Array<const int32_t>& evidence, const Array<const uint32_t>& seeds,
-                const Array<int32_t>& samples) {
-  with_log_partition(session, allow_approximate, [&](auto function, const auto& cancelled) {
-    BatchedLogPartition(std::move(function), items_of(log_tables), items_of(evidence), true)
-        .draw(items_of(seeds), items_of(samples), cancelled);
-  });
+void draw_batch(const SharedSession& session, bool allow_approximate, const Numbers& log_tables,
+                const Observed& evidence, const Array<const uint32_t>& seeds, const Array<int32_t>& samples) {
+  with_batch(session, allow_approximate, log_tables, evidence, true,
+             [&](auto batch, const auto& cancelled) { batch.draw(items_of(seeds), items_of(samples), cancelled); });
+}
+
+void decode_batch(const Chains& chains, const Numbers& log_tables, const Observed& evidence,
+                  const Array<int32_t>& best) {
+  with_batch(chains, false, log_tables, evidence, false,
+             [&](auto batch, const auto& /*cancelled*/) { batch.find_best(items_of(best)); });
+}
+
+template <class Source>
+nb::class_<Source> with_derivatives(nb::class_<Source> type) {
+  using namespace nb::literals;
+  return type
+      .def("evaluate", evaluate_batch<Source>, "approximate"_a, "tables"_a, "states"_a, "weights"_a.none(), "log_z"_a,
+           "counts"_a)
+      .def("reweigh", reweigh_batch<Source>)
+      .def("hessian_product", multiply_batch<Source>);
 }
 
 }  // namespace
 
 void bind_log_partition(nb::module_& module, nb::class_<SharedSession>& sessions) {
-  using namespace nb::literals;
-  sessions.def("check_backend", check_backend)
-      .def("evaluate", evaluate_batch, "approximate"_a, "tables"_a, "states"_a, "weights"_a.none(), "log_z"_a,
-           "counts"_a)
-      .def("reweigh", reweigh_batch)
-      .def("hessian_product", multiply_batch)
+  with_derivatives(sessions)
+      .def("check_backend", check_backend)
       .def("draw", draw_batch)
       .def("number_for_xla", number_for_xla);
+  with_derivatives(nb::class_<Chains>(module, "Chains"))
+      .def(nb::init<bool>())
+      .def("decode", decode_batch)
+      .def("number_for_xla", [](const Chains& /*chains*/) { return kChainsNumber; });
+  module.attr("SKIPPED") = kSkipped;
 
   nb::dict targets;
   for (const auto& [name, address] : xla_targets()) targets[name] = nb::capsule(address);

@@ -8,6 +8,7 @@
 
 #include "core/fork_safe_mutex.h"
 #include "host/python/binding/batch.h"
+#include "host/python/binding/chains.h"
 #include "xla/ffi/api/ffi.h"
 
 namespace mrf::python {
@@ -48,12 +49,14 @@ struct CompiledCall {
 
   std::shared_ptr<SharedSession> session;
   bool allow_approximate;
+  bool is_for_chains;
 };
 
 constexpr ffi::TypeInfo kCompiledCallInfo = ffi::MakeTypeInfo<CompiledCall>();
 
 ffi::ErrorOr<std::unique_ptr<CompiledCall>> instantiate(int64_t session, bool allow_approximate) {
-  return std::make_unique<CompiledCall>(CompiledCall{numbers.find(session), allow_approximate});
+  return std::make_unique<CompiledCall>(
+      CompiledCall{numbers.find(session), allow_approximate, session == kChainsNumber});
 }
 
 template <class T, class Buffer>
@@ -62,22 +65,30 @@ Items<T> items_of_buffer(const Buffer& buffer) {
 }
 
 // Calls `body` with a BatchedLogPartition of the log-tables' type, and a value of that type.
-template <class Body>
-ffi::Error serve(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence, const Body& body) {
-  if (call->session == nullptr) {
-    return ffi::Error::InvalidArgument(
-        "mrfkit: this executable's network is from another process, or has been freed; trace the function again");
-  }
+template <class Function, class Body>
+ffi::Error serve_as(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence, const Body& body) {
   const auto with = [&]<class Real>(Real zero) {
-    body(BatchedLogPartition<Real>({call->session->get(), call->allow_approximate},
-                                   items_of_buffer<const Real>(log_tables), items_of_buffer<const int32_t>(evidence),
-                                   false),
-         zero);
+    const auto values = items_of_buffer<const Real>(log_tables);
+    const auto states = items_of_buffer<const int32_t>(evidence);
+    if constexpr (std::is_same_v<Function, ChainLogPartition>) {
+      body(BatchedLogPartition(Function(states.length(), values.length()), values, states, false), zero);
+    } else if (call->session != nullptr) {
+      body(BatchedLogPartition(Function(call->session->get(), call->allow_approximate), values, states, false), zero);
+    } else {
+      throw Error(MRF_INVALID,
+                  "this executable's network is from another process, or has been freed; trace the function again");
+    }
   };
   ffi::Error outcome = ffi::Error::Success();
   to_status([&] { log_tables.element_type() == ffi::F64 ? with(0.0) : with(0.0F); },
             [&](const char* reason) { outcome = ffi::Error::InvalidArgument(std::string("mrfkit: ") + reason); });
   return outcome;
+}
+
+template <class Body>
+ffi::Error serve(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence, const Body& body) {
+  return call->is_for_chains ? serve_as<ChainLogPartition>(call, log_tables, evidence, body)
+                             : serve_as<mrfkit::LogPartition>(call, log_tables, evidence, body);
 }
 
 ffi::Error evaluate(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
@@ -105,9 +116,15 @@ ffi::Error hessian_product(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::B
 
 ffi::Error draw(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
                 ffi::Buffer<ffi::U32> seeds, ffi::ResultBuffer<ffi::S32> samples) {
-  return serve(call, log_tables, evidence, [&](auto function, auto) {
+  return serve_as<mrfkit::LogPartition>(call, log_tables, evidence, [&](auto function, auto) {
     function.draw(items_of_buffer<const uint32_t>(seeds), items_of_buffer<int32_t>(*samples));
   });
+}
+
+ffi::Error decode(CompiledCall* call, ffi::AnyBuffer log_tables, ffi::Buffer<ffi::S32> evidence,
+                  ffi::ResultBuffer<ffi::S32> best) {
+  return serve_as<ChainLogPartition>(call, log_tables, evidence,
+                                     [&](auto function, auto) { function.find_best(items_of_buffer<int32_t>(*best)); });
 }
 
 auto shared_arguments() {
@@ -122,6 +139,7 @@ XLA_FFI_DEFINE_HANDLER(kHessianProduct, hessian_product,
 XLA_FFI_DEFINE_HANDLER(kInstantiate, instantiate,
                        ffi::Ffi::BindInstantiate().Attr<int64_t>("session").Attr<bool>("allow_approximate"));
 XLA_FFI_DEFINE_HANDLER(kDraw, draw, shared_arguments().Arg<ffi::Buffer<ffi::U32>>().Ret<ffi::Buffer<ffi::S32>>());
+XLA_FFI_DEFINE_HANDLER(kDecode, decode, shared_arguments().Ret<ffi::Buffer<ffi::S32>>());
 
 }  // namespace
 
@@ -135,7 +153,8 @@ std::vector<std::pair<const char*, const void*>> xla_targets() {
           {"evaluate", address(kEvaluate)},
           {"reweigh", address(kReweigh)},
           {"hessian_product", address(kHessianProduct)},
-          {"draw", address(kDraw)}};
+          {"draw", address(kDraw)},
+          {"decode", address(kDecode)}};
 }
 
 }  // namespace mrf::python

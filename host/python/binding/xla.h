@@ -13,10 +13,14 @@ namespace mrf::python {
 // another process finds none.
 int64_t number_for_xla(SharedSession& session);
 
+// In place of a session's number, for padded chains.
+inline constexpr int64_t kChainsNumber = -1;
+
 // What JAX must be given, by name:
 //   type_id, type_info  The state of a compiled call, which keeps its session alive.
 //   instantiate         Makes that state.
-//   evaluate, reweigh, hessian_product, draw  The calls of BatchedLogPartition, after log-tables and evidence.
+//   evaluate, reweigh, hessian_product, draw, decode
+//                       The calls of BatchedLogPartition, after log-tables and evidence.
 std::vector<std::pair<const char*, const void*>> xla_targets();
 
 }  // namespace mrf::python

@@ -51,12 +51,19 @@ def sample_weights(given: ArrayLike | None, count: int, things: str) -> Floats:
 
 def check_log_values(log_values: Floats, what: str) -> None:
     allowed = (np.abs(log_values) <= _core.MAX_LOG_VALUE) | (log_values == -math.inf)
+    _require(allowed, log_values, what, "a log-value is -inf, or within ±1e9")
+
+
+def check_adapter_log_values(log_values: Floats, what: str) -> None:
+    """An adapter also takes -1e30 and the like."""
+    _require(log_values <= _core.MAX_LOG_VALUE, log_values, what, "a log-value is at most 1e9")
+
+
+def _require(allowed: NDArray[np.bool_], values: Floats, what: str, rule: str) -> None:
     if not allowed.all():
         place = [int(index) for index in np.argwhere(~allowed)[0]]
-        value = log_values[tuple(place)]
-        raise ValueError(
-            f"{what} has {'NaN' if np.isnan(value) else value} at {place}; a log-value is -inf, or within ±1e9"
-        )
+        value = values[tuple(place)]
+        raise ValueError(f"{what} has {'NaN' if np.isnan(value) else value} at {place}; {rule}")
 
 
 def check_direction(values: Floats, what: str) -> None:

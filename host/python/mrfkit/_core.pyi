@@ -25,6 +25,7 @@ LOST_TYING: int
 LOST_PARAMETERS: int
 MAX_DIRECTION: float
 MAX_LOG_VALUE: int
+SKIPPED: int
 MAX_TABLE_SIZE: int
 
 def name_of(value: object) -> str: ...
@@ -116,22 +117,7 @@ def name_by_state(model: Model, numbers: _Floats, /) -> dict[str, dict[str, floa
 
 class Stream: ...
 
-class Session:
-    def use(self, options: BackendOptions, /) -> None: ...
-    def run(self, request: Request, progress: _Callback) -> Answer: ...
-    def infer_many(
-        self,
-        outputs: int,
-        rows: _States,
-        query: Sequence[str],
-        likelihoods: _Likelihoods,
-        seed: int,
-        allow_impossible: bool,
-        progress: _Callback,
-    ) -> dict[str, Any]: ...
-    def next_samples(self, request: Request, stream: Stream, progress: _Callback) -> _States: ...
-    def estimate(self, request: Request, /) -> dict[str, Any]: ...
-    def check_backend(self, evidence: _States, /) -> None: ...
+class _Batches:
     def evaluate(
         self,
         approximate: bool,
@@ -154,10 +140,31 @@ class Session:
         out: _Floats,
         /,
     ) -> None: ...
+    def number_for_xla(self) -> int: ...
+
+class Chains(_Batches):
+    def __init__(self, are_normalised: bool, /) -> None: ...
+    def decode(self, tables: _Floats, states: _States, best: _States, /) -> None: ...
+
+class Session(_Batches):
+    def use(self, options: BackendOptions, /) -> None: ...
+    def run(self, request: Request, progress: _Callback) -> Answer: ...
+    def infer_many(
+        self,
+        outputs: int,
+        rows: _States,
+        query: Sequence[str],
+        likelihoods: _Likelihoods,
+        seed: int,
+        allow_impossible: bool,
+        progress: _Callback,
+    ) -> dict[str, Any]: ...
+    def next_samples(self, request: Request, stream: Stream, progress: _Callback) -> _States: ...
+    def estimate(self, request: Request, /) -> dict[str, Any]: ...
+    def check_backend(self, evidence: _States, /) -> None: ...
     def draw(
         self, approximate: bool, tables: _Floats, states: _States, seeds: NDArray[np.uint32], samples: _States, /
     ) -> None: ...
-    def number_for_xla(self) -> int: ...
 
 class Rows:
     def __init__(self, states: _States, weights: _Floats, /) -> None: ...
@@ -188,7 +195,7 @@ def score(
 class CrfInput: ...
 
 class OwnedInput(CrfInput):
-    def __init__(self, shape: int, item: object, labels: Sequence[str | None], weight: float, /) -> None: ...
+    def __init__(self, shape: int, item: object, labels: Sequence[object], weight: float, /) -> None: ...
 
 class CrfFile:
     def __init__(self, path: _FilePath, *options: object) -> None: ...
@@ -230,7 +237,9 @@ def train_crf(
     host: Host,
     data: CrfData,
     all_pairs: bool,
+    all_transitions: bool,
     min_count: int,
+    min_frequency: float,
     structure: str,
     held_out: CrfData | None,
     warm_start: Crf | None,

@@ -67,9 +67,12 @@ class Crf:
         """
         count = whole(best_count, "best_count", 1, 32)
         request = fixed is not None, count, bool(probabilities), bool(marginals), whole(seed, "seed")
-        tagger = self._tagger(**options)
+        tagger = self._tagger(**options) if options else self._idle_tagger()
         answers = self._apply(lambda item: tagger.tag(item, *request), inputs, fixed, progress)
-        warn_of(tagger.warnings())
+        if doubts := tagger.warnings():
+            warn_of(doubts)
+        elif not options:
+            self._idle_taggers.append(tagger)
         return [_tagging(values) if values else _empty_tagging(probabilities, marginals) for values in answers]
 
     def evaluate(
@@ -114,6 +117,17 @@ class Crf:
     def _labels(self) -> dict[str | None, tuple[str, ...]]:
         return {target: tuple(self._native.labels(number)) for number, target in enumerate(self.targets or [None])}
 
+    @cached_property
+    def _idle_taggers(self) -> list[_core.CrfTagger]:
+        """Opening one takes longer than tagging a sentence. These have the default options, and no warnings so far."""
+        return []
+
+    def _idle_tagger(self) -> _core.CrfTagger:
+        try:
+            return self._idle_taggers.pop()
+        except IndexError:
+            return self._tagger()
+
     def _tagger(self, host: Host | None = None, **options: Any) -> _core.CrfTagger:
         return _core.CrfTagger((host or default_host())._native, self._native, backend_options(**options))
 
@@ -154,7 +168,9 @@ def train_crf(
     l1: float = 0,
     l2: float = 1,
     all_pairs: bool = False,
+    all_transitions: bool = True,
     min_count: int = 0,
+    min_frequency: float = 0,
     targets: Iterable[str] = (),
     structure: str = "pairs",
     sample_weight: ArrayLike | None = None,
@@ -166,7 +182,9 @@ def train_crf(
     """Trains on sequences, on Graphs or, with `targets`, on the rows of a table. Unknown labels are summed out.
 
     A sequence has a weight for each attribute and label that were seen together `min_count` times; `all_pairs` gives
-    every label one. `structure` joins a table's targets. The penalties and `options` are those of `fit`.
+    every label one. `min_frequency` is a least sum of the attribute's values, where `min_count` counts times. Without
+    `all_transitions`, only the transitions that were seen as often have weights. `structure` joins a table's targets.
+    The penalties and `options` are those of `fit`.
     """
     if isinstance(inputs, CrfFile):
         if labels is not None or sample_weight is not None or targets or isinstance(held_out, tuple):
@@ -187,7 +205,9 @@ def train_crf(
         (host or default_host())._native,
         data,
         bool(all_pairs),
+        bool(all_transitions),
         whole(min_count, "min_count"),
+        min_frequency,
         structure,
         watched,
         None if warm_start is None else warm_start._native,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from mrfkit import _core
 from mrfkit._arrays import sample_weights, whole
-from mrfkit._core import name_of, names_of
+from mrfkit._core import names_of
 from mrfkit._host import FilePath
 
 Features = Mapping[str, Any] | Iterable[str]
@@ -78,7 +78,9 @@ def apply_to_inputs(
 ) -> Iterator[T | None]:
     """An input with no nodes, or a weight of zero, gives None. An error says which input it is about."""
     labellings: list[Labels | None] = [None] * len(inputs) if labels is None else list(labels)
-    weights = sample_weights(sample_weight, len(inputs), "inputs").tolist()
+    weights = (
+        [1.0] * len(inputs) if sample_weight is None else sample_weights(sample_weight, len(inputs), "inputs").tolist()
+    )
     if len(labellings) != len(inputs):
         raise ValueError(f"there are {len(inputs)} inputs and {len(labellings)} lists of labels")
     for number, (item, given, weight) in enumerate(zip(inputs, labellings, weights, strict=True)):
@@ -96,11 +98,7 @@ def _native_input(
     if isinstance(item, Graph) != (shape == GRAPH):
         raise TypeError("either all inputs are Graphs, in training and in tagging, or none is")
     count = len(targets or (item.nodes if shape == GRAPH else item))
-    known = [_label(label) for label in ([None] * count if labels is None else labels)]
+    known = [None] * count if labels is None else list(labels)
     if len(known) != count:
         raise ValueError(f"it has {count} nodes and {len(known)} labels")
     return _core.OwnedInput(shape, item, known, weight) if count and weight else None
-
-
-def _label(label: object) -> str | None:
-    return None if _core.is_gap(label) else name_of(label)

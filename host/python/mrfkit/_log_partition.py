@@ -1,19 +1,21 @@
 """Log Z as a function of the log-tables, for numpy. The adapters for frameworks are built on it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mrfkit import _core
 from mrfkit._arrays import Floats, Shape, States, batch_of, check_direction, floats, with_rank
+from mrfkit._batches import BatchedFunction
 from mrfkit._model import Model
 from mrfkit._session import Session, default_session
 from mrfkit._snapshot import Evidence, LogTables, ModelSnapshot
 
 
 @dataclass(frozen=True, init=False)
-class LogPartition:
+class LogPartition(BatchedFunction):
     """Log Z, its derivatives and draws, for log-tables that keep changing.
 
     The model gives only the structure; give a Session to choose the backend too. An approximate backend is refused
@@ -75,6 +77,14 @@ class LogPartition:
     def _snapshot(self) -> ModelSnapshot:
         return self.session._snapshot
 
+    @property
+    def _native(self) -> _core.Session:
+        return self.session._native
+
+    @property
+    def _compiled_calls(self) -> dict[Any, Any]:
+        return self.session._compiled_calls
+
     def _checked(self, log_tables: LogTables, evidence: Evidence) -> tuple[Floats, States]:
         return self._snapshot.join_tables(log_tables), self._encode(evidence)
 
@@ -84,32 +94,6 @@ class LogPartition:
         if not self.allow_approximate and states.size > 0:
             self.session._require_exact(states[(0,) * (states.ndim - 1)])
         return states
-
-    def _evaluate(
-        self, tables: Floats, states: States, counts_shape: Shape, weights: Floats | None = None
-    ) -> tuple[Floats, Floats]:
-        """The counts are summed over the axes of the batch that their shape lacks, or has as 1."""
-        log_z, counts = np.empty((*batch_of(tables, states), 1)), np.empty(counts_shape)
-        tables, states, sums = (with_rank(array, log_z.ndim) for array in (tables, states, counts))
-        self.session._native.evaluate(self.allow_approximate, tables, states, weights, log_z, sums)
-        return log_z[..., 0], counts
-
-    def _reweigh(self, tables: Floats, states: States, weights: Floats, sums: Floats, shape: Shape) -> Floats:
-        """The counts, summed down to the shape with these weights, given those for weights of 1."""
-        return self._summed(self.session._native.reweigh, tables, states, weights, sums, shape)
-
-    def _hessian_product(self, tables: Floats, states: States, weights: Floats, vector: Floats, shape: Shape) -> Floats:
-        """The products, summed down to the shape with these weights."""
-        return self._summed(self.session._native.hessian_product, tables, states, weights, vector, shape)
-
-    def _summed(
-        self, call: Callable[..., None], tables: Floats, states: States, weights: Floats, last: Floats, shape: Shape
-    ) -> Floats:
-        sums = np.empty(shape)
-        spread = np.broadcast_to(weights, (*batch_of(tables, states, weights, last, sums), 1))
-        operands = [np.array(with_rank(x, spread.ndim), order="C") for x in (tables, states, spread, last)]
-        call(self.allow_approximate, *operands, with_rank(sums, spread.ndim))
-        return sums
 
     def _draw(self, tables: Floats, states: States, random: np.random.Generator, batch: Shape) -> States:
         samples = np.empty((*batch, states.shape[-1]), np.int32)
@@ -121,5 +105,5 @@ class LogPartition:
             runs = samples[..., None, :]
         seeds = random.integers(2**32, size=(*runs.shape[:-2], 2), dtype=np.uint32)
         operands = with_rank(tables, seeds.ndim), with_rank(states, seeds.ndim), seeds
-        self.session._native.draw(self.allow_approximate, *operands, runs)
+        self._native.draw(self.allow_approximate, *operands, runs)
         return samples

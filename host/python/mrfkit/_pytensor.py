@@ -16,7 +16,7 @@ from pytensor.graph.rewriting.basic import GraphRewriter
 
 from mrfkit._arrays import NOT_A_STATE, UNOBSERVED, check_last_axes
 from mrfkit._log_partition import LogPartition
-from mrfkit._snapshot import ModelSnapshot, checked_table
+from mrfkit._snapshot import ModelSnapshot, checked_table, table_parts
 
 
 class _Differentiable(Op):
@@ -150,7 +150,7 @@ for _linker in ("jax", "numba"):
 
 def join_tables(snapshot: ModelSnapshot, log_tables: Any) -> pt.TensorVariable:
     parts = []
-    for values, shape, what in snapshot.table_parts(log_tables):
+    for values, shape, what in table_parts(*snapshot.table_sizes, log_tables):
         table = pt.as_tensor(values if _is_symbolic(values) else checked_table(values, shape, what))
         check_last_axes(table.type.shape, shape, what)
         if table.dtype.startswith("complex"):

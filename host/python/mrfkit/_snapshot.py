@@ -11,7 +11,16 @@ import numpy.ma  # NumPy would import it on first use, under a lock that a fork 
 from numpy.typing import ArrayLike, NDArray
 
 from mrfkit import _core
-from mrfkit._arrays import UNOBSERVED, Floats, Shape, States, check_last_axes, check_log_values, floats
+from mrfkit._arrays import (
+    UNOBSERVED,
+    Floats,
+    Shape,
+    States,
+    check_adapter_log_values,
+    check_last_axes,
+    check_log_values,
+    floats,
+)
 from mrfkit._cached import cached_property
 from mrfkit._errors import warn_of
 from mrfkit._frames import encode_frame
@@ -74,6 +83,11 @@ class ModelSnapshot:
     def table_starts(self) -> list[int]:
         return [0, *itertools.accumulate(map(math.prod, self.table_shapes))]
 
+    @property
+    def table_sizes(self) -> tuple[tuple[Shape, ...], int]:
+        """Their shapes, and the number of all their entries."""
+        return self.table_shapes, self.table_starts[-1]
+
     @cached_property
     def entry_layout(self) -> tuple[States, States, States]:
         """With a row for each factor, its entry for some states is first + sum(states[scope] * strides)."""
@@ -89,18 +103,12 @@ class ModelSnapshot:
         spans = zip(itertools.pairwise(self.table_starts), self.table_shapes, strict=True)
         return [values[..., start:end].reshape(values.shape[:-1] + shape) for (start, end), shape in spans]
 
-    def table_parts(self, log_tables: Any, what: str = "log_tables") -> list[tuple[Any, Shape, str]]:
-        """Each array of some LogTables, with the shape that it must end in and what a message calls it."""
-        if not isinstance(log_tables, list | tuple):
-            return [(log_tables, (self.table_starts[-1],), what)]
-        if len(log_tables) != len(self.table_shapes):
-            raise ValueError(f"{what} has {len(log_tables)} tables, and the model has {len(self.table_shapes)}")
-        return [(table, self.table_shapes[i], f"{what}[{i}]") for i, table in enumerate(log_tables)]
-
-    def join_tables(self, log_tables: LogTables, name: str = "log_tables", check: _Check = check_log_values) -> Floats:
+    def join_tables(
+        self, log_tables: LogTables, name: str = "log_tables", check: _Check = check_adapter_log_values
+    ) -> Floats:
         """Checks the tables, and lays them end to end along the last axis."""
         parts = []
-        for values, shape, what in self.table_parts(log_tables, name):
+        for values, shape, what in table_parts(*self.table_sizes, log_tables, name):
             table = checked_table(values, shape, what, check)
             parts.append(table.reshape(*table.shape[: table.ndim - len(shape)], math.prod(shape)))
         batch = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
@@ -108,7 +116,7 @@ class ModelSnapshot:
         return np.ascontiguousarray(np.concatenate(spread, axis=-1)) if parts else np.zeros(0)
 
     def one_set_of(self, log_tables: LogTables) -> Floats:
-        values = self.join_tables(log_tables)
+        values = self.join_tables(log_tables, check=check_log_values)
         if values.ndim != 1:
             raise ValueError(f"log_tables have a batch of the shape {values.shape[:-1]}, where one set is needed")
         return values
@@ -203,7 +211,18 @@ def warn_of_spins(rows: Any) -> None:
             warn_of(["The rows have only -1 and 1, and -1 marks a gap. If they are spins, give (rows + 1) // 2."])
 
 
-def checked_table(values: ArrayLike, shape: Shape, what: str, check: _Check = check_log_values) -> Floats:
+def table_parts(
+    shapes: Sequence[Shape], entry_total: int, log_tables: Any, what: str = "log_tables"
+) -> list[tuple[Any, Shape, str]]:
+    """Each array of some LogTables, with the shape that it must end in and what a message calls it."""
+    if not isinstance(log_tables, list | tuple):
+        return [(log_tables, (entry_total,), what)]
+    if len(log_tables) != len(shapes):
+        raise ValueError(f"{what} has {len(log_tables)} tables, and the model has {len(shapes)}")
+    return [(table, shapes[i], f"{what}[{i}]") for i, table in enumerate(log_tables)]
+
+
+def checked_table(values: ArrayLike, shape: Shape, what: str, check: _Check = check_adapter_log_values) -> Floats:
     table = floats(values, what)
     check_last_axes(table.shape, shape, what)
     check(table, what)

@@ -21,7 +21,7 @@ from jax.interpreters import ad, batching, mlir
 
 from mrfkit import _core
 from mrfkit._arrays import Shape, batch_of, with_rank
-from mrfkit._log_partition import LogPartition
+from mrfkit._batches import CHAINS, BatchedFunction
 
 Array: TypeAlias = jax.Array
 
@@ -31,12 +31,12 @@ def _register() -> None:
     """XLA takes a type only once its backend has started, and after that users can no longer set the devices."""
     jax.devices("cpu")
     jax.ffi.register_ffi_type("mrfkit_call", {key: _core.xla_targets[key] for key in ("type_id", "type_info")})
-    for name in ("evaluate", "reweigh", "hessian_product", "draw"):
+    for name in ("evaluate", "reweigh", "hessian_product", "draw", "decode"):
         stages = {"instantiate": _core.xla_targets["instantiate"], "execute": _core.xla_targets[name]}
         jax.ffi.register_ffi_target(f"mrfkit_{name}", stages, platform="cpu")
 
 
-def log_z(function: LogPartition, tables: Array, states: Array) -> tuple[Array, Array]:
+def log_z(function: BatchedFunction, tables: Array, states: Array) -> tuple[Array, Array]:
     """Log Z, and what rounding to the tables' type took from it."""
     rank = max(tables.ndim, states.ndim)
     tables, states = with_rank(tables, rank), with_rank(states, rank)
@@ -44,7 +44,7 @@ def log_z(function: LogPartition, tables: Array, states: Array) -> tuple[Array, 
     return parts[..., 0], parts[..., 1]
 
 
-def draws(function: LogPartition, key: Array, tables: Array, states: Array, count: int) -> Array:
+def draws(function: BatchedFunction, key: Array, tables: Array, states: Array, count: int) -> Array:
     """Its shape is the batch's, then `count`, then the variables."""
     batch = batch_of(tables, states)
     seeds = jax.random.bits(key, (*batch, 2), jnp.uint32)
@@ -53,11 +53,18 @@ def draws(function: LogPartition, key: Array, tables: Array, states: Array, coun
     return _draw_p.bind(*operands, function=function, shape=samples.shape)[0]
 
 
-def _call(target: str, function: LogPartition, shapes: list[Shape], *operands: Array, dtype: Any = None) -> Any:
-    number = function.session._native.number_for_xla()
+def best_paths(tables: Array, states: Array, count: int) -> Array:
+    """Of padded chains. Its shape is the batch's, then `count`, then the steps."""
+    shape = (*batch_of(tables, states), count, states.shape[-1])
+    operands = [with_rank(x, len(shape) - 1) for x in (jax.lax.stop_gradient(tables), states)]
+    return _decode_p.bind(*operands, function=CHAINS, shape=shape)[0]
+
+
+def _call(target: str, function: BatchedFunction, shapes: list[Shape], *operands: Array, dtype: Any = None) -> Any:
+    number = function._native.number_for_xla()
     types = tuple(jax.ShapeDtypeStruct(shape, dtype or operands[0].dtype) for shape in shapes)
     key = target, types, number, function.allow_approximate
-    return function.session._compiled_calls.setdefault(key, jax.jit(partial(_ffi_call, *key)))(*operands)
+    return function._compiled_calls.setdefault(key, jax.jit(partial(_ffi_call, *key)))(*operands)
 
 
 def _ffi_call(target: str, types: Any, session: int, allow_approximate: bool, *operands: Array) -> Any:
@@ -71,7 +78,7 @@ def _primitive(name: str, implementation: Callable[..., list[Array]], keeps_shar
         types = jax.eval_shape(partial(implementation, **parameters), *operands)
         return [jax.core.ShapedArray(result.shape, result.dtype) for result in types]
 
-    def mapped(operands: Any, axes: Any, function: LogPartition, shape: Shape) -> Any:
+    def mapped(operands: Any, axes: Any, function: BatchedFunction, shape: Shape) -> Any:
         leading = [
             x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in zip(operands, axes, strict=True)
         ]
@@ -79,7 +86,7 @@ def _primitive(name: str, implementation: Callable[..., list[Array]], keeps_shar
         results = primitive.bind(*leading, function=function, shape=(size, *shape))
         return [jnp.broadcast_to(x, (batch_of(*leading)[0], *x.shape[1:])) for x in results], [0] * len(results)
 
-    def lowered(context: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+    def lowered(context: Any, *operands: Any, function: BatchedFunction, shape: Shape) -> Any:
         if not context.module_context.lowering_parameters.for_export:  # An export can hold no Python object.
             context.module_context.add_keepalive(function)  # Until it is compiled, and holds the session itself.
         return mlir.lower_fun(implementation)(context, *operands, function=function, shape=shape)
@@ -93,32 +100,35 @@ def _primitive(name: str, implementation: Callable[..., list[Array]], keeps_shar
     return primitive
 
 
-def _value(tables: Array, states: Array, *, function: LogPartition, shape: Shape) -> Any:
+def _value(tables: Array, states: Array, *, function: BatchedFunction, shape: Shape) -> Any:
     batch = np.broadcast_shapes(batch_of(tables, states), shape[:-1])
     return _call("evaluate", function, [(*batch, 2), shape], tables, states)
 
 
-def _slope(tables: Array, states: Array, sums: Array, direction: Array, *, function: LogPartition, shape: Shape) -> Any:
+def _slope(
+    tables: Array, states: Array, sums: Array, direction: Array, *, function: BatchedFunction, shape: Shape
+) -> Any:
     """Only forward mode computes it; reverse mode takes its transpose."""
     counts = _value(tables, states, function=function, shape=(*batch_of(tables, states), tables.shape[-1]))[1]
     return [jnp.broadcast_to(_dot(counts, tables, direction), shape)]
 
 
-def _summed(target: str, *operands: Array, function: LogPartition, shape: Shape) -> Any:
+def _summed(target: str, *operands: Array, function: BatchedFunction, shape: Shape) -> Any:
     tables, states, weights, last = operands
     batch = np.broadcast_shapes(batch_of(*operands), shape[:-1])
     return _call(target, function, [shape], tables, states, jnp.broadcast_to(weights, (*batch, 1)), last)
 
 
-def _draw(*operands: Array, function: LogPartition, shape: Shape) -> Any:
-    return _call("draw", function, [shape], *operands, dtype=jnp.int32)
+def _assignments(target: str, *operands: Array, function: BatchedFunction, shape: Shape) -> Any:
+    return _call(target, function, [shape], *operands, dtype=jnp.int32)
 
 
 value_p = _primitive("value", _value, keeps_shared=True)
 _slope_p = _primitive("slope", _slope)
 counts_p = _primitive("counts", partial(_summed, "reweigh"))
 product_p = _primitive("product", partial(_summed, "hessian_product"))
-_draw_p = _primitive("draw", _draw)
+_draw_p = _primitive("draw", partial(_assignments, "draw"))
+_decode_p = _primitive("decode", partial(_assignments, "decode"))
 
 
 def _dot(counts: Array, tables: Array, direction: Array) -> Array:
@@ -126,12 +136,14 @@ def _dot(counts: Array, tables: Array, direction: Array) -> Array:
     return jnp.sum(counts * jnp.where(tables == -jnp.inf, 0, direction), axis=-1, keepdims=True)
 
 
-def _product(function: LogPartition, tables: Array, states: Array, weights: Any, direction: Array, shape: Shape) -> Any:
+def _product(
+    function: BatchedFunction, tables: Array, states: Array, weights: Any, direction: Array, shape: Shape
+) -> Any:
     weights = with_rank(jnp.asarray(weights, tables.dtype), tables.ndim)
     return product_p.bind(tables, states, weights, direction, function=function, shape=shape)[0]
 
 
-def _value_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
+def _value_jvp(primals: Any, tangents: Any, *, function: BatchedFunction, shape: Shape) -> Any:
     tables, states = primals
     direction = ad.instantiate_zeros(tangents[0])
     parts, sums = value_p.bind(tables, states, function=function, shape=(*shape[:-1], tables.shape[-1]))
@@ -144,7 +156,7 @@ def _value_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Sh
     return [parts, sums[..., : shape[-1]]], [jnp.concatenate([slope, jnp.zeros_like(slope)], axis=-1), curve]
 
 
-def _slope_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
+def _slope_jvp(primals: Any, tangents: Any, *, function: BatchedFunction, shape: Shape) -> Any:
     tables, states, sums, direction = primals
     bind = partial(_slope_p.bind, tables, states, sums, function=function, shape=shape)
     [change] = bind(ad.instantiate_zeros(tangents[3]))
@@ -154,7 +166,7 @@ def _slope_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Sh
     return bind(direction), [change]
 
 
-def _counts_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
+def _counts_jvp(primals: Any, tangents: Any, *, function: BatchedFunction, shape: Shape) -> Any:
     tables, states, weights, sums = primals
     bind = partial(counts_p.bind, tables, states, function=function, shape=shape)
     [change] = bind(ad.instantiate_zeros(tangents[2]), sums)
@@ -163,7 +175,7 @@ def _counts_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: S
     return bind(weights, sums), [change]
 
 
-def _product_jvp(primals: Any, tangents: Any, *, function: LogPartition, shape: Shape) -> Any:
+def _product_jvp(primals: Any, tangents: Any, *, function: BatchedFunction, shape: Shape) -> Any:
     if type(tangents[0]) is not ad.Zero:
         raise NotImplementedError("log Z is differentiable twice")
     tables, states, weights, direction = primals
@@ -176,14 +188,14 @@ def _sum_to(values: Array, shape: Shape) -> Array:
     return values.sum([axis for axis, length in enumerate(shape) if length == 1], keepdims=True)
 
 
-def _slope_transpose(cotangents: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+def _slope_transpose(cotangents: Any, *operands: Any, function: BatchedFunction, shape: Shape) -> Any:
     tables, states, sums, direction = operands
     operands = tables, states, ad.instantiate_zeros(cotangents[0]), sums
     [counts] = counts_p.bind(*operands, function=function, shape=np.broadcast_shapes(sums.shape, direction.aval.shape))
     return [None, None, None, _sum_to(counts, direction.aval.shape)]
 
 
-def _counts_transpose(cotangents: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+def _counts_transpose(cotangents: Any, *operands: Any, function: BatchedFunction, shape: Shape) -> Any:
     tables, states, weights, sums = operands
     direction = ad.instantiate_zeros(cotangents[0])
     rows = (*batch_of(tables, states, weights.aval, direction), 1)
@@ -191,7 +203,7 @@ def _counts_transpose(cotangents: Any, *operands: Any, function: LogPartition, s
     return [None, None, _sum_to(slopes, weights.aval.shape), None]
 
 
-def _product_transpose(cotangents: Any, *operands: Any, function: LogPartition, shape: Shape) -> Any:
+def _product_transpose(cotangents: Any, *operands: Any, function: BatchedFunction, shape: Shape) -> Any:
     tables, states, weights, direction = operands
     cotangent = ad.instantiate_zeros(cotangents[0])
     if ad.is_undefined_primal(direction):

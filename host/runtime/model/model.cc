@@ -24,8 +24,9 @@ void check_values(std::span<const double> values) {
 }  // namespace
 
 void check_log_values(std::span<const double> log_values) {
+  if (core::are_within(log_values, MRF_MAX_LOG_VALUE)) return;
   for (size_t i = 0; i < log_values.size(); ++i) {
-    if (std::abs(log_values[i]) <= double{MRF_MAX_LOG_VALUE} || log_values[i] == core::kLogZero) continue;
+    if (core::are_within(log_values.subspan(i, 1), MRF_MAX_LOG_VALUE)) continue;
     fail(MRF_INVALID, "entry {} has the log-value {}; it must be -inf, or within ±1e9", i + 1, log_values[i]);
   }
 }

@@ -15,7 +15,6 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from mrfkit import _core
 from mrfkit._arrays import UNOBSERVED, Floats
 from mrfkit._errors import TooLargeError, UnsupportedError
 from mrfkit._log_partition import LogPartition
@@ -108,10 +107,9 @@ class Network:
     def _shifted(self, tables: Tables) -> tuple[Tables, Array]:
         """The tables of joined variables, each less its greatest entry, and the sum of those. So any scale will do."""
         tables = self._only(tables, np.flatnonzero(~self._is_alone[tables.scopes[:, 0]]))
-        xp, values, peaks = self._framework.xp(tables.values), tables.values, self._framework.peaks(tables.values)
-        values = xp.where(values - peaks < -_core.MAX_LOG_VALUE, -math.inf, values - peaks)
+        peaks = self._framework.peaks(tables.values)
         sharers = len(tables.scopes) // self._framework.shape(peaks)[1]
-        return Tables(tables.term, tables.scopes, values), sharers * peaks.sum()
+        return Tables(tables.term, tables.scopes, tables.values - peaks), sharers * peaks.sum()
 
     def _lone_parts(self) -> Iterator[_Part]:
         framework, alone = self._framework, np.flatnonzero(self._is_alone)

@@ -10,6 +10,7 @@
 
 #include "mrf/library.hpp"
 #include "mrf/mrf.h"
+#include "mrfkit/penalties.hpp"
 
 namespace mrfkit {
 
@@ -22,7 +23,14 @@ struct Rows {
   const double* weights = nullptr;  // With these, the counts are summed over the rows.
 };
 
+inline bool is_owed_to(const mrf::Error& error, const double* log_values, size_t count) {
+  const auto is_valid = [](double value) { return value <= double{MRF_MAX_LOG_VALUE}; };
+  return error.status() == MRF_IMPOSSIBLE ||
+         (error.status() == MRF_INVALID && !std::all_of(log_values, log_values + count, is_valid));
+}
+
 // Cheap to make, and for one thread at a time. Log-tables and counts are by entry, and evidence is an assignment.
+// A log-value may be as low as a double goes.
 class LogPartition {
  public:
   LogPartition(mrf_session* session, bool allow_approximate, const mrf_monitor* monitor = nullptr)
@@ -49,15 +57,25 @@ class LogPartition {
   void evaluate(const Rows& rows, bool wants_counts, const Take& take) {
     const mrf_outputs outputs = MRF_LOG_Z | (wants_counts ? MRF_COUNTS : 0);
     sums_.assign(wants_counts && rows.weights != nullptr ? entry_total() : 0, 0.0);
-    if (rows.count >= kLeastBatch) return evaluate_batch(rows, outputs, take);
-    for (size_t row = 0; row < rows.count; ++row) {
-      const Rows one = {1, rows.evidence + row * variable_count(),
-                        rows.log_tables + (rows.tables_by_row ? row * entry_total() : 0), false,
-                        rows.weights != nullptr ? rows.weights + row : nullptr};
-      const auto take_one = [&](size_t /*first*/, double log_z, const double* counts) { take(row, log_z, counts); };
-      // Only a batch spares a complete row the backend.
-      const bool is_complete = std::count(one.evidence, one.evidence + variable_count(), MRF_UNOBSERVED) == 0;
-      is_complete ? evaluate_batch(one, outputs, take_one) : evaluate_alone(one, outputs, take_one);
+    const size_t set_count = rows.tables_by_row ? rows.count : 1;
+    if (!Penalties::may_be_in(rows.log_tables, set_count * entry_total())) return evaluate_rows(rows, outputs, take);
+
+    std::vector<Penalties> sets;
+    adjusted_.resize(set_count * entry_total());
+    for (size_t first = 0; first < adjusted_.size(); first += entry_total()) {
+      sets.emplace_back(graph_, rows.log_tables + first).write(&adjusted_[first]);
+    }
+    Rows with_zeros = rows;
+    with_zeros.log_tables = adjusted_.data();
+    std::vector<size_t> doubtful;
+    evaluate_rows(with_zeros, outputs, [&](size_t row, double log_z, const double* counts) {
+      const Penalties& penalties = sets[rows.tables_by_row ? row : 0];
+      penalties.suffice_for(log_z) ? take(row, penalties.log_z(log_z, counts), counts) : doubtful.push_back(row);
+    });
+    if (!doubtful.empty() && !sums_.empty()) sum_without(doubtful, with_zeros);
+    for (const size_t row : doubtful) {
+      const double log_z = evaluate_with_more(sets[rows.tables_by_row ? row : 0], row_of(rows, row));
+      take(row, log_z, wants_counts && rows.weights == nullptr ? counts_.data() : nullptr);
     }
   }
 
@@ -70,7 +88,7 @@ class LogPartition {
     if (std::count(evidence, evidence + variable_count(), MRF_UNOBSERVED) == 0) return nullptr;
     mrf_request request = request_for(MRF_HESSIAN_PRODUCT, log_tables, evidence);
     request.direction = direction;
-    if (!is_possible(mrf_session_run(session_, &request, result_.get()))) return nullptr;
+    if (!is_possible(run(request))) return nullptr;
     return (has_exact_counts() ? *mrf_result_answer(result_.get()) : accepted_answer()).hessian_product;
   }
 
@@ -80,23 +98,92 @@ class LogPartition {
     mrf_request request = request_for(MRF_SAMPLES, log_tables, evidence);
     request.sample_count = count;
     request.seed = seed;
-    mrf::check(mrf_session_run(session_, &request, result_.get()));
+    mrf::check(run(request));
     std::copy_n(accepted_answer().samples, count * variable_count(), samples);
+  }
+
+  // Writes the `count` best assignments, or as many as are possible.
+  void find_best(const double* log_tables, const int32_t* evidence, size_t count, int32_t* best) {
+    mrf_request request = request_for(MRF_BEST, log_tables, evidence);
+    request.best_count = static_cast<uint32_t>(count);
+    if (!is_possible(run(request))) return;
+    const mrf_answer& answer = accepted_answer();
+    std::copy_n(answer.best, answer.best_count * variable_count(), best);
   }
 
   // Whether a failure is owed to the log-tables, so that a sampler can go on from another point.
   bool has_strayed(const mrf::Error& error, const double* log_tables, size_t set_count = 1) const {
-    const auto is_valid = [](double value) {
-      return std::abs(value) <= double{MRF_MAX_LOG_VALUE} || value == -HUGE_VAL;
-    };
-    return error.status() == MRF_IMPOSSIBLE ||
-           (error.status() == MRF_INVALID &&
-            !std::all_of(log_tables, log_tables + set_count * entry_total(), is_valid));
+    return is_owed_to(error, log_tables, set_count * entry_total());
   }
 
  private:
   // Fewer rows would leave most of a backend's vector lanes idle.
   static constexpr size_t kLeastBatch = 4;
+
+  Rows row_of(const Rows& rows, size_t row) const {
+    return {1, rows.evidence + row * variable_count(), rows.log_tables + (rows.tables_by_row ? row * entry_total() : 0),
+            false, rows.weights != nullptr ? rows.weights + row : nullptr};
+  }
+
+  template <class Take>
+  void evaluate_rows(const Rows& rows, mrf_outputs outputs, const Take& take) {
+    if (rows.count >= kLeastBatch) return evaluate_batch(rows, outputs, take);
+    for (size_t row = 0; row < rows.count; ++row) {
+      const Rows one = row_of(rows, row);
+      const auto take_one = [&](size_t /*first*/, double log_z, const double* counts) { take(row, log_z, counts); };
+      // Only a batch spares a complete row the backend.
+      const bool is_complete = std::count(one.evidence, one.evidence + variable_count(), MRF_UNOBSERVED) == 0;
+      is_complete ? evaluate_batch(one, outputs, take_one) : evaluate_alone(one, outputs, take_one);
+    }
+  }
+
+  void sum_without(const std::vector<size_t>& left_out, Rows rows) {
+    std::vector<double> weights(rows.weights, rows.weights + rows.count);
+    for (const size_t row : left_out) weights[row] = 0;
+    rows.weights = weights.data();
+    std::fill(sums_.begin(), sums_.end(), 0.0);
+    evaluate_rows(rows, MRF_LOG_Z | MRF_COUNTS, [](size_t /*row*/, double /*log_z*/, const double* /*counts*/) {});
+  }
+
+  // Keeps more penalties until they suffice for the row. Returns its log Z, and leaves its counts in `counts_`.
+  double evaluate_with_more(Penalties penalties, const Rows& row) {
+    double found = 0;
+    do {
+      penalties.keep_more();
+      penalties.write(adjusted_.data());
+      evaluate_rows({1, row.evidence, adjusted_.data()}, MRF_LOG_Z | MRF_COUNTS,
+                    [&](size_t /*row*/, double log_z, const double* counts) {
+                      found = log_z;
+                      counts_.assign(counts, counts + entry_total());
+                    });
+    } while (!penalties.suffice_for(found));
+    for (size_t entry = 0; entry < sums_.size(); ++entry) sums_[entry] += *row.weights * counts_[entry];
+    return penalties.log_z(found, counts_.data());
+  }
+
+  // For outputs that do not change when a table is shifted.
+  mrf_status run(mrf_request request) {
+    if (!Penalties::may_be_in(request.log_tables, entry_total())) {
+      return mrf_session_run(session_, &request, result_.get());
+    }
+    const bool maximises = request.outputs == MRF_BEST;
+    Penalties penalties(graph_, request.log_tables);
+    adjusted_.resize(entry_total());
+    request.log_tables = adjusted_.data();
+    request.outputs |= maximises ? 0 : MRF_LOG_Z;
+    for (;; penalties.keep_more()) {
+      penalties.write(adjusted_.data());
+      const mrf_status status = mrf_session_run(session_, &request, result_.get());
+      double found = -HUGE_VAL;
+      if (is_possible(status)) {
+        const mrf_answer& answer = *mrf_result_answer(result_.get());
+        if (!maximises) found = answer.log_z;
+        if (maximises && answer.best_count == request.best_count)
+          found = answer.best_log_measures[answer.best_count - 1];
+      }
+      if (penalties.suffice_for(found)) return status;
+    }
+  }
 
   template <class Take>
   void evaluate_batch(const Rows& rows, mrf_outputs outputs, const Take& take) {
@@ -116,7 +203,7 @@ class LogPartition {
     for (size_t row = 0; row < rows.count; ++row) {
       take(row, answer.log_z[row], by_row ? answer.counts + row * entry_total() : nullptr);
     }
-    for (size_t entry = 0; entry < sums_.size(); ++entry) sums_[entry] += answer.counts[entry];
+    for (size_t entry = 0; !by_row && entry < sums_.size(); ++entry) sums_[entry] += answer.counts[entry];
   }
 
   template <class Take>
@@ -128,7 +215,8 @@ class LogPartition {
     }
     const mrf_answer& answer = accepted_answer();
     take(0, answer.log_z, by_row ? answer.counts : nullptr);
-    for (size_t entry = 0; entry < sums_.size(); ++entry) sums_[entry] += *row.weights * answer.counts[entry];
+    for (size_t entry = 0; !by_row && entry < sums_.size(); ++entry)
+      sums_[entry] += *row.weights * answer.counts[entry];
   }
 
   mrf_request request_for(mrf_outputs outputs, const double* log_tables, const int32_t* evidence) const {
@@ -176,6 +264,8 @@ class LogPartition {
   const mrf_monitor* monitor_;
   mrf::Handle<mrf_result, mrf_result_free> result_;
   std::vector<double> sums_;
+  std::vector<double> adjusted_;  // The log-tables, as their penalties leave them.
+  std::vector<double> counts_;
 };
 
 }  // namespace mrfkit
