@@ -39,28 +39,34 @@ Likelihood::Likelihood(Context context, const plugin::Job& job, Examples example
 
 template <class Add>
 const BySlot& Likelihood::sum_over_shards(const Add& add) {
-  context_.parallel_for(shards_.size(), [&](size_t index, uint32_t worker) {
-    evaluator_.slots().clear(shards_[index].sum);
-    add(shards_[index], worker);
-  });
-  BySlot& total = shards_.front().sum;
-  parallel_ranges(context_, total.size(), kWeightGrain / 4, [&](size_t begin, size_t end, uint32_t /*worker*/) {
-    for (const Shard& shard : std::span(shards_).subspan(1)) {
-      for (size_t slot = begin; slot < end; ++slot) total[slot] += shard.sum[slot];
-    }
-  });
+  // A few shards run at a time, so that there is no gradient in memory for each. The first one's becomes the total.
+  const size_t most = std::min<size_t>(context_.threads() == 1 ? 1 : 2 * context_.threads(), shards_.size());
+  sums_.resize(most + 1);
+  BySlot& total = sums_.front();
+  for (size_t first = 0; first < shards_.size(); first += most) {
+    const auto sums = std::span(sums_).subspan(first == 0 ? 0 : 1, std::min(most, shards_.size() - first));
+    context_.parallel_for(sums.size(), [&](size_t k, uint32_t worker) {
+      evaluator_.slots().clear(sums[k]);
+      add(shards_[first + k], sums[k].data(), worker);
+    });
+    parallel_ranges(context_, total.size(), kWeightGrain / 4, [&](size_t begin, size_t end, uint32_t /*worker*/) {
+      for (const BySlot& sum : sums.subspan(first == 0 ? 1 : 0)) {
+        for (size_t slot = begin; slot < end; ++slot) total[slot] += sum[slot];
+      }
+    });
+  }
   return total;
 }
 
 // An example belongs to the shard that has the summand for its own Z.
 template <class Add>
 const BySlot& Likelihood::sum_over_examples(const Add& add) {
-  return sum_over_shards([&](Shard& shard, uint32_t /*worker*/) {
+  return sum_over_shards([&](Shard& shard, double* sum, uint32_t /*worker*/) {
     std::vector<double> counts;
     for (const Summand& summand : evaluator_.summands().subspan(shard.begin, shard.end - shard.begin)) {
       if (summand.evidence != nullptr) continue;
       counts.assign(Graph(examples_[summand.example]->graph).entry_total() + kEntryPadding, 0.0);
-      add(summand.example, counts, shard);
+      add(summand.example, counts, shard, sum);
     }
   });
 }
@@ -73,7 +79,8 @@ double Likelihood::evaluate(std::span<const double> weights, std::span<double> g
     for (size_t i = begin; i < std::min(end, gradient.size()); ++i) gradient[i] = -observed_[i];
     return std::transform_reduce(&weights[begin], weights.data() + end, &observed_[begin], 0.0);
   });
-  const BySlot& expected = sum_over_shards([&](Shard& shard, uint32_t worker) { evaluate_shard(shard, worker); });
+  const BySlot& expected =
+      sum_over_shards([&](Shard& shard, double* sum, uint32_t worker) { evaluate_shard(shard, sum, worker); });
   context_.throw_if_stopped();  // A backend that was cut short may have given a poor answer.
   evaluator_.end_round();
 
@@ -83,7 +90,7 @@ double Likelihood::evaluate(std::span<const double> weights, std::span<double> g
 }
 
 // Summands of one example that follow each other share its tables, and one pass of the chain rule.
-void Likelihood::evaluate_shard(Shard& shard, uint32_t worker) {
+void Likelihood::evaluate_shard(Shard& shard, double* sum, uint32_t worker) {
   const std::span<const Summand> summands = evaluator_.summands();
   const std::vector<double>& counts = evaluator_.counts(worker);
   std::vector<double> weighted_counts;
@@ -104,7 +111,7 @@ void Likelihood::evaluate_shard(Shard& shard, uint32_t worker) {
     }
     if (counts.empty()) continue;
     evaluator_.packed(example).add_gradient((alone ? counts : weighted_counts).data(),
-                                            alone ? summands[begin].weight : 1, shard.sum.data());
+                                            alone ? summands[begin].weight : 1, sum);
   }
   shard.loss = loss;
   shard.quality = quality;
@@ -151,10 +158,10 @@ void Likelihood::cut_shards() {
 }
 
 void Likelihood::sum_complete_rows() {
-  const BySlot& observed = sum_over_examples([&](size_t index, std::vector<double>& counts, Shard& shard) {
+  const BySlot& observed = sum_over_examples([&](size_t index, std::vector<double>& counts, Shard& shard, double* sum) {
     const Example example = evaluator_.example(index);
     add_row_counts(example, WhichRows::kComplete, 1, counts);
-    evaluator_.packed(index).add_gradient(counts.data(), 1, shard.sum.data());
+    evaluator_.packed(index).add_gradient(counts.data(), 1, sum);
     for (size_t e = 0; example.base != nullptr && e < counts.size(); ++e) {
       if (counts[e] > 0) shard.loss += counts[e] * example.base[e];
     }
@@ -166,9 +173,9 @@ void Likelihood::sum_complete_rows() {
 
 const BySlot& Likelihood::feature_squares() {
   evaluator();
-  return sum_over_examples([&](size_t index, std::vector<double>& counts, Shard& shard) {
+  return sum_over_examples([&](size_t index, std::vector<double>& counts, Shard& /*shard*/, double* sum) {
     add_row_counts(evaluator_.example(index), WhichRows::kAll, 1, counts);
-    evaluator_.packed(index).add_squares(counts.data(), shard.sum.data());
+    evaluator_.packed(index).add_squares(counts.data(), sum);
   });
 }
 

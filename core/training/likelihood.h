@@ -45,12 +45,11 @@ class Likelihood : public Loss {
     size_t end = 0;
     double loss = 0;
     mrf_quality quality = MRF_EXACT;
-    BySlot sum = {};
   };
 
   void cut_shards();
   void sum_complete_rows();
-  void evaluate_shard(Shard& shard, uint32_t worker);
+  void evaluate_shard(Shard& shard, double* sum, uint32_t worker);
 
   // Each calls `add` to add to a sum by slot that starts at zero, and gives the total.
   template <class Add>
@@ -65,6 +64,7 @@ class Likelihood : public Loss {
   mrf_outputs outputs_;
   Evaluator evaluator_;
   std::vector<Shard> shards_;
+  std::vector<BySlot> sums_;
   BySlot packed_weights_;
   std::vector<double> observed_;  // The complete rows' log measure is observed_base_ + observed_ . weights.
   double observed_base_ = 0;

@@ -60,9 +60,7 @@ Corpus::Corpus(const Data& data, const Field& field, uint64_t memory_limit) {
 void Corpus::append(const Data& data, const Translation& translation, const Data::Input& input, uint32_t node_count) {
   for (size_t table = input.first_table; table < input.first_table + input.table_count; ++table) {
     for (size_t at = data.lists.starts[table]; at < data.lists.starts[table + 1]; ++at) {
-      // Such as a feature that is False. Without those, the values are often all 1, and need no list.
-      if (data.lists.value(at) != 0)
-        lists_.add(translation.attributes[data.lists.attributes[at]], data.lists.value(at));
+      lists_.add(translation.attributes[data.lists.attributes[at]], data.lists.value(at));
     }
     lists_.end_list();
   }

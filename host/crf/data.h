@@ -24,7 +24,7 @@ struct Data {
   Schema schema;  // A table's has no edges yet: training chooses them.
   Dictionary dictionary;
   std::map<Form, std::vector<Input>> inputs;
-  AttributeLists lists;
+  AttributeLists lists = {.keeps_zeros = true};
   std::vector<int32_t> labels;  // By node.
 
  private:

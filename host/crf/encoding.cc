@@ -56,6 +56,7 @@ void check_edges(std::span<const uint32_t> ends, uint32_t node_count) {
 void AttributeLists::clear() {
   starts.resize(1);
   attributes.clear();
+  are_zero.clear();
   values.clear();
 }
 

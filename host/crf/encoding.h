@@ -10,17 +10,23 @@ namespace mrf::runtime::crf {
 
 // The attributes of one table after another, as mrf_example has them.
 struct AttributeLists {
+  // A value of 0, such as a feature that is False, changes no table. It matters only to the choice of weights.
+  bool keeps_zeros = false;
   std::vector<uint64_t> starts = {0};
-  std::vector<uint32_t> attributes;
-  std::vector<double> values;  // Empty while all are 1.
+  std::vector<uint32_t> attributes = {};
+  std::vector<bool> are_zero = {};  // Only if they are kept.
+  std::vector<double> values = {};  // Empty while all the others are 1.
 
-  double value(size_t position) const { return values.empty() ? 1 : values[position]; }
+  double value(size_t position) const {
+    return keeps_zeros && are_zero[position] ? 0 : values.empty() ? 1 : values[position];
+  }
   size_t table_count() const { return starts.size() - 1; }
 
   // Adds to the list that is open, unless the attribute is kAbsent.
   void add(uint32_t attribute, double value) {
-    if (attribute == kAbsent) return;
-    if (value != 1 || !values.empty()) {
+    if (attribute == kAbsent || (value == 0 && !keeps_zeros)) return;
+    if (keeps_zeros) are_zero.push_back(value == 0);
+    if ((value != 1 && value != 0) || !values.empty()) {
       values.resize(attributes.size(), 1);
       values.push_back(value);
     }
@@ -29,7 +35,7 @@ struct AttributeLists {
   void end_list() { starts.push_back(attributes.size()); }
   void clear();
 
-  // Without rows.
+  // Without rows. The lists must not keep zeros.
   mrf_example example(const mrf_graph* graph, size_t first_table) const;
 };
 

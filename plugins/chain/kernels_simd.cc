@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "core/log_space.h"
 #include "core/simd.h"
 #include "plugins/chain/kernels.h"
@@ -179,13 +182,47 @@ void count_transitions(const Segment& segment, const double* matrix, const doubl
   count_tiles(segment, matrix, a - padded(segment.previous_states), w, counts);
 }
 
+// A state that the greatest transition leaves behind the best state with the least can precede no other. Where few
+// states are left, only their rows are tried. Returns false if too many are.
+HWY_INLINE bool step_from_few(Matrix logs, std::ranges::minmax_result<double> range, const double* previous,
+                              const double* unary, double* best) {
+  constexpr size_t kMost = 16;
+  const double sure = core::peak({previous, logs.rows}) + range.min;
+  const size_t most = std::min(kMost, logs.rows / 3);
+  std::array<size_t, kMost + 1> states{};
+  size_t count = 0;
+  for (size_t i = 0; i < logs.rows && count <= most; ++i) {
+    states[count] = i;
+    count += static_cast<size_t>(previous[i] + range.max >= sure);
+  }
+  for (size_t j = 0; count <= most && j < padded(logs.stride); j += kLanes) {
+    Vector total = MaxSum::none();
+    for (const size_t i : std::span(states).first(count)) {
+      total = MaxSum::add(hn::Set(d, previous[i]), hn::LoadU(d, logs.values + i * logs.stride + j), total);
+    }
+    hn::Store(hn::Add(total, hn::Load(d, unary + j)), d, best + j);
+  }
+  return count <= most;
+}
+
 void viterbi_steps(const Segment& segment, const double* logs, const double* unary, double* best) {
   const size_t width = padded(segment.states);
+  // The lanes past a row of `logs` meet the padding of `unary`, which is log zero.
+  const Matrix matrix = {logs, segment.previous_states, segment.states};
+  // Finding the range costs as much as some steps, and each try that fails a part of one.
+  int tries_left = segment.count >= 64 && matrix.rows >= 16 ? 4 : 0;
+  std::ranges::minmax_result<double> range = {logs[0], logs[0]};
+  for (size_t at = 0; tries_left > 0 && at < matrix.rows * matrix.stride; ++at) {
+    range = {std::min(range.min, logs[at]), std::max(range.max, logs[at])};
+  }
   for (size_t t = 0; t < segment.count; ++t, unary += width, best += width) {
-    // The lanes past a row of `logs` meet the padding of `unary`, which is log zero.
-    multiply<MaxSum>(best - padded(segment.previous_states), {logs, segment.previous_states, segment.states},
-                     [&](size_t j, Vector total)
-                         HWY_ATTR { hn::Store(hn::Add(total, hn::Load(d, unary + j)), d, best + j); });
+    const double* previous = best - padded(segment.previous_states);
+    const bool is_done = tries_left > 0 && step_from_few(matrix, range, previous, unary, best);
+    tries_left += is_done ? 1 : -1;
+    if (is_done) continue;
+    multiply<MaxSum>(previous, matrix, [&](size_t j, Vector total) HWY_ATTR {
+      hn::Store(hn::Add(total, hn::Load(d, unary + j)), d, best + j);
+    });
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 #include "core/training/optimiser.h"
@@ -10,11 +9,21 @@
 namespace mrf::crf {
 namespace {
 
-constexpr size_t kBatchExamples = 32;
-constexpr double kRateDecay = 0.8;  // What is left of the rates after a pass.
-constexpr double kStiffnessPerNorm = 1.0 / 8;
-constexpr double kCrowdingPerOccurrence = 1.0 / 32;
-constexpr double kLeastPull = 0.25;  // The share of a rare weight that the penalty takes in the first pass.
+constexpr double kMostVariance = 0.25;  // Of whether a variable has some label.
+
+// The proximal step. It has no branch, so it is vectorised.
+void apply_penalty(core::Penalty penalty, const double* rates, std::span<double> weights) {
+  for (size_t slot = 0; slot < weights.size(); ++slot) {
+    const double rest = std::abs(weights[slot]) - penalty.l1 * rates[slot];
+    weights[slot] = std::copysign((rest + std::abs(rest)) / (2 + 4 * penalty.l2 * rates[slot]), weights[slot]);
+  }
+}
+
+// std::shuffle differs from one library to the next.
+template <class T>
+void shuffle(std::vector<T>& values, core::Random& random) {
+  for (size_t left = values.size(); left > 1; --left) std::swap(values[left - 1], values[random() % left]);
+}
 
 }  // namespace
 
@@ -22,10 +31,10 @@ BatchDescent::BatchDescent(plugin::Context context, const plugin::Job& job, core
                            std::vector<size_t> summands)
     : context_(context),
       evaluator_(likelihood.evaluator()),
-      l2_(job.l2),
+      settings_(job),
+      penalty_{job.l1, job.l2},
       random_(job.seed),
-      order_(std::move(summands)),
-      residuals_(kBatchExamples) {
+      order_(std::move(summands)) {
   evaluator_.slots().clear(weights_);
   set_rates(job, likelihood.feature_squares());
 }
@@ -38,41 +47,54 @@ void BatchDescent::set_rates(const plugin::Job& job, const core::BySlot& feature
   for (size_t term = 0; term < features.term_total(); ++term) squares += feature_squares[slots.of(term)];
   double variables = 0;
   for (const mrf_example* example : job.training_examples()) variables += example->graph->variable_count;
-  stiffness_ = std::max(kStiffnessPerNorm * squares / variables, 2 * l2_);
-  const double batch_share = static_cast<double>(kBatchExamples) / static_cast<double>(job.example_count);
+  const double stiffness = std::max(kMostVariance / 2 * squares / variables, 2 * penalty_.l2);
+  const double batch_share = static_cast<double>(settings_.batch_size) / static_cast<double>(job.example_count);
 
   slots.clear(rates_);
-  for (size_t attribute = 0; is_worthwhile() && attribute < features.attribute_count; ++attribute) {
+  for (size_t attribute = 0; stiffness > 0 && attribute < features.attribute_count; ++attribute) {
     const size_t first = features.term_starts[attribute];
     const size_t end = features.term_starts[attribute + 1];
     double most = 0;
     for (size_t term = first; term < end; ++term) most = std::max(most, feature_squares[slots.of(term)]);
-    const double rate = 1 / (stiffness_ + kCrowdingPerOccurrence * batch_share * most);
+    const double rate = 1 / (stiffness + kMostVariance * batch_share * most);
     for (size_t term = first; term < end; ++term) rates_[slots.of(term)] = rate;
   }
 }
 
-bool BatchDescent::is_worthwhile() const { return 2 * l2_ > kLeastPull * stiffness_; }
+// Each batch has about as many variables as the next.
+void BatchDescent::deal_batches() {
+  const auto summand = [&](size_t index) -> const core::Summand& { return evaluator_.summands()[index]; };
+  const auto size = [&](size_t index) { return evaluator_.example(summand(index).example).graph->variable_count; };
+  shuffle(order_, random_);
+  std::ranges::stable_sort(order_, {}, [&](size_t index) { return summand(index).program; });
+  size_t total = 0;
+  for (const size_t index : order_) total += size(index);
+  batches_.clear();
+  for (size_t first = 0, end = 0, done = 0; first < order_.size(); first = end) {
+    const size_t goal = (batches_.size() + 1) * settings_.batch_size * total / order_.size();
+    while (end < order_.size() && (end == first || done < goal)) done += size(order_[end++]);
+    batches_.push_back(std::span(order_).subspan(first, end - first));
+  }
+  shuffle(batches_, random_);
+}
 
 void BatchDescent::take_stage(size_t stage) {
   const size_t part = stage % kStagesPerPass;
-  for (size_t left = order_.size(); part == 0 && left > 1; --left) {
-    std::swap(order_[left - 1], order_[random_() % left]);  // std::shuffle differs from one library to the next.
-  }
-  const double rate_scale = std::pow(kRateDecay, static_cast<double>(stage) / kStagesPerPass);
-  const size_t last = order_.size() * (part + 1) / kStagesPerPass;
-  for (size_t first = order_.size() * part / kStagesPerPass; first < last; first += kBatchExamples) {
-    take_batch(std::span(order_).subspan(first, std::min(kBatchExamples, last - first)), rate_scale);
-  }
-  const double pull = 2 * l2_ * rate_scale / kStagesPerPass;
+  if (part == 0) deal_batches();
+  const double rate_scale = std::pow(
+      settings_.final_rate, static_cast<double>(stage) / static_cast<double>(kStagesPerPass * settings_.passes));
+  const size_t end = batches_.size() * (part + 1) / kStagesPerPass;
+  for (size_t batch = batches_.size() * part / kStagesPerPass; batch < end; ++batch)
+    take_batch(batches_[batch], rate_scale);
+  const core::Penalty share = {penalty_.l1 * rate_scale / kStagesPerPass, penalty_.l2 * rate_scale / kStagesPerPass};
   core::parallel_ranges(context_, weights_.size(), core::kWeightGrain,
-                        [&](size_t begin, size_t end, uint32_t /*worker*/) {
-                          for (size_t slot = begin; slot < end; ++slot) weights_[slot] /= 1 + pull * rates_[slot];
+                        [&](size_t first, size_t last, uint32_t /*worker*/) {
+                          apply_penalty(share, &rates_[first], std::span(weights_).subspan(first, last - first));
                         });
 }
 
-void BatchDescent::take_batch(std::span<size_t> batch, double rate_scale) {
-  std::ranges::sort(batch, std::greater());  // Summands of one program come together, and share a state.
+void BatchDescent::take_batch(std::span<const size_t> batch, double rate_scale) {
+  residuals_.resize(std::max(residuals_.size(), batch.size()));
   context_.parallel_for(batch.size(), [&](size_t k, uint32_t worker) {
     std::swap(residuals_[k], evaluator_.residuals(batch[k], weights_, worker));
   });

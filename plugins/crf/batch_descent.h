@@ -3,6 +3,7 @@
 
 #include "core/random.h"
 #include "core/training/likelihood.h"
+#include "plugins/crf/settings.h"
 
 namespace mrf::crf {
 
@@ -10,12 +11,14 @@ namespace mrf::crf {
 //
 //   -rate * (the feature under the model - the feature in the data),   1 / rate = stiffness + crowding.
 //
-// The stiffness is in proportion to the squared norm of a variable's attributes, and is the same for all weights. That
-// matters: the steps then stay in the span of the examples, outside which only the penalty curves and L-BFGS crawls.
-// The crowding is in proportion to how often a batch has the attribute. It damps only the frequent ones, whose steps
-// would pile up. All rates fall from pass to pass.
+// A step is stable while the rate is under 2 / the curvature, and a label's probability p adds a curvature of
+// p (1 - p) <= 1/4. So the stiffness is 1/8 of the squared norm of a variable's attributes, which all move together.
+// The crowding is 1/4 of the times that a batch has the attribute. It damps only the frequent ones, whose steps pile
+// up. The rest share one rate, so their steps stay in the span of the examples, outside which only the penalty curves
+// and L-BFGS crawls. All rates fall geometrically.
 //
-// A batch's examples are run in parallel at the same weights, and their steps are added in order.
+// A batch's examples are run in parallel at the same weights, and their steps are added in order. They are of one form
+// where they can be, so that they share a backend's state.
 class BatchDescent {
  public:
   // The penalty, which touches every weight, is applied after each stage.
@@ -26,10 +29,6 @@ class BatchDescent {
   BatchDescent(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood,
                std::vector<size_t> summands);
 
-  // Whether the L2 penalty is strong enough to undo, within a few passes, what the noisy steps leave in directions that
-  // no example shows. If it is not, L-BFGS takes longer over those than it would have taken from zero.
-  bool is_worthwhile() const;
-
   void take_stage(size_t stage);
 
   // Moves each value by that share of its way to the weight.
@@ -37,14 +36,16 @@ class BatchDescent {
 
  private:
   void set_rates(const plugin::Job& job, const core::BySlot& feature_squares);
-  void take_batch(std::span<size_t> batch, double rate_scale);
+  void deal_batches();
+  void take_batch(std::span<const size_t> batch, double rate_scale);
 
   plugin::Context context_;
   core::Evaluator& evaluator_;
-  double l2_;
-  double stiffness_ = 0;
+  Settings settings_;
+  core::Penalty penalty_;
   core::Random random_;
   std::vector<size_t> order_;
+  std::vector<std::span<const size_t>> batches_;  // Parts of that.
   core::BySlot weights_;
   core::BySlot rates_;
   std::vector<std::vector<double>> residuals_;  // For each example of a batch, by entry.

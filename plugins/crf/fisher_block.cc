@@ -4,16 +4,17 @@
 #include <cmath>
 
 #include "core/training/outer_products.h"
+#include "plugins/crf/settings.h"
 
 namespace mrf::crf {
 namespace {
 
+// A covariance from n examples has errors of about sqrt(its size / n), which this keeps to a third.
 constexpr size_t kExamplesPerWeight = 8;
-constexpr double kNegligibleSquare = 1e-4;  // Of a slope, as a share of its weight's curvature.
-constexpr double kAffordableEvaluations = 4;
 
-// Of the diagonal guess. It stands in for the directions that no example shows.
-constexpr double kRidgeShare = 1.0 / 32;
+// These two bound its cost. The first is of a slope's square, as a share of its weight's curvature.
+constexpr double kNegligibleSquare = 1e-4;
+constexpr double kAffordableEvaluations = 4;
 
 // The map from the chosen weights alone, each of which is the term of its number.
 struct BlockFeatures {
@@ -40,8 +41,12 @@ struct BlockFeatures {
 core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, core::Evaluator& evaluator,
                               std::span<const size_t> summands, std::span<const double> weights,
                               std::span<const float> inverse_curvatures) {
+  const Settings settings(job);
   std::vector<uint32_t> chosen =
-      core::most_curved(inverse_curvatures, std::min(core::kMostBlockWeights, summands.size() / kExamplesPerWeight));
+      core::most_curved(inverse_curvatures, std::min(settings.block_size, summands.size() / kExamplesPerWeight));
+  // One that the L1 penalty holds at zero is no part of the smooth problem.
+  std::erase_if(chosen, [&](uint32_t weight) { return job.l1 > 0 && weights[weight] == 0; });
+  if (chosen.empty()) return {};
   const BlockFeatures block(plugin::Features(job.features), chosen);
   std::vector<double> guesses;
   for (const uint32_t weight : chosen) guesses.push_back(1.0 / inverse_curvatures[weight]);
@@ -72,7 +77,8 @@ core::DenseBlock fisher_block(plugin::Context context, const plugin::Job& job, c
                      core::seconds_for_outer_product(gradients[k]);
   }
   if (spare_seconds < 0) return {};
-  for (double& guess : guesses) guess = kRidgeShare * guess + 2 * job.l2;
+  // The ridge stands in for the directions that no example shows.
+  for (double& guess : guesses) guess = settings.block_ridge * guess + 2 * job.l2;
   std::vector<double> triangle = core::sum_outer_products(context, gradients, chosen.size());
   return {std::move(chosen), std::move(triangle), guesses};
 }

@@ -1,6 +1,7 @@
 // The trainer for conditional random fields. The shape of the examples only decides which backend is fastest.
 #include "mrf/plugin.hpp"
 
+#include "plugins/crf/settings.h"
 #include "plugins/crf/train.h"
 
 namespace mrf::crf {
@@ -13,6 +14,7 @@ class Crf {
   static constexpr const char* kName = "crf";
   static constexpr const char* kVersion = MRF_VERSION;
   static constexpr const char* kSummary = "Trains a conditional random field by maximum likelihood";
+  static constexpr auto kOptions = crf::kOptions;
 
   // About one pass over the attributes for each of a hundred iterations.
   static mrf_training_estimate estimate(const plugin::Job& job, plugin::Context /*context*/) {

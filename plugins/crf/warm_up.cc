@@ -6,16 +6,11 @@
 #include "plugins/crf/fisher_block.h"
 
 namespace mrf::crf {
-namespace {
-
-constexpr size_t kLeastExamples = 256;
-constexpr size_t kWarmUpPasses = 10;
-
-}  // namespace
 
 WarmedLbfgs::WarmedLbfgs(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood)
     : context_(context),
       job_(job),
+      settings_(job),
       likelihood_(likelihood),
       lbfgs_(context, likelihood, job.features->weight_count, {job.l1, job.l2}, job.tolerance) {}
 
@@ -27,7 +22,8 @@ std::optional<mrf_ending> WarmedLbfgs::step() {
 
 bool WarmedLbfgs::warm_up() {
   const std::vector<size_t> summands = summands_to_warm_up_on();
-  if (summands.empty() || !descend(summands)) return false;
+  if (summands.empty()) return false;
+  descend(summands);
   core::DenseBlock block =
       fisher_block(context_, job_, likelihood_.evaluator(), summands, unevaluated_weights_, lbfgs_.diagonal());
   lbfgs_.jump_if_better(unevaluated_weights_, std::move(block));
@@ -35,13 +31,12 @@ bool WarmedLbfgs::warm_up() {
   return true;
 }
 
-// Those of the examples with nothing missing; or none. An L1 penalty wants most weights never to leave zero, and early
-// stopping wants to see the whole way.
+// Those of the examples with nothing missing; or none. Early stopping wants to see the whole way.
 std::vector<size_t> WarmedLbfgs::summands_to_warm_up_on() const {
   const plugin::Features features(job_.features);
   const bool weights_are_terms =
       features.weights == nullptr && features.coefficients == nullptr && features.term_total() == features.weight_count;
-  if (job_.start != nullptr || job_.l1 > 0 || job_.l2 == 0 || job_.patience > 0 || !weights_are_terms) return {};
+  if (job_.start != nullptr || settings_.passes == 0 || job_.patience > 0 || !weights_are_terms) return {};
   const core::Evaluator& evaluator = likelihood_.evaluator();
   std::vector<size_t> summands;
   for (size_t index = 0; index < evaluator.summands().size(); ++index) {
@@ -49,24 +44,22 @@ std::vector<size_t> WarmedLbfgs::summands_to_warm_up_on() const {
     const std::span cells(example.rows, example.row_count * example.graph->variable_count);
     if (!cells.empty() && core::is_complete(cells)) summands.push_back(index);
   }
-  if (summands.size() < kLeastExamples) summands.clear();
+  if (summands.size() < BatchDescent::kStagesPerPass * settings_.batch_size) summands.clear();
   return summands;
 }
 
 // Ends at the mean of the last pass, which has less noise.
-bool WarmedLbfgs::descend(const std::vector<size_t>& summands) {
+void WarmedLbfgs::descend(const std::vector<size_t>& summands) {
   BatchDescent descent(context_, job_, likelihood_, summands);
-  if (!descent.is_worthwhile()) return false;
-  for (size_t pass = 1, stage = 0; pass <= kWarmUpPasses; ++pass) {
+  for (size_t pass = 1, stage = 0; pass <= settings_.passes; ++pass) {
     context_.progress(("warming up, pass " + std::to_string(pass)).c_str(), 0);
     for (size_t done = 1; done <= BatchDescent::kStagesPerPass; ++done) {
       descent.take_stage(stage++);
-      if (pass < kWarmUpPasses && done > 1) continue;
+      if (pass < settings_.passes && done > 1) continue;
       unevaluated_weights_.resize(job_.features->weight_count);
       descent.blend_into(unevaluated_weights_, 1 / static_cast<double>(done));
     }
   }
-  return true;
 }
 
 void WarmedLbfgs::transfer(core::Archive& archive) {

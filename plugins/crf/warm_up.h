@@ -3,12 +3,13 @@
 
 #include "core/training/lbfgs.h"
 #include "core/training/likelihood.h"
+#include "plugins/crf/settings.h"
 
 namespace mrf::crf {
 
-// Far from the optimum a few examples tell the way as well as all of them. So the first iteration is a warm-up: ten
-// passes of batch_descent.h, which do the work of about fifty iterations, and then the curvature of fisher_block.h for
-// the rest of the way. Neither changes the optimum. For a job that they do not suit, this is plain L-BFGS.
+// Far from the optimum, a minibatch gradient is about as useful as the full one. So the first iteration is a warm-up:
+// some passes of batch_descent.h, which do the work of about fifty iterations, and then the curvature of fisher_block.h
+// for the rest of the way. Neither changes the optimum. For a job that they do not suit, this is plain L-BFGS.
 class WarmedLbfgs : public core::Optimiser {
  public:
   WarmedLbfgs(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood);
@@ -29,12 +30,12 @@ class WarmedLbfgs : public core::Optimiser {
  private:
   std::vector<size_t> summands_to_warm_up_on() const;
 
-  // Each returns false, and does nothing, if it would not pay.
-  bool warm_up();
-  bool descend(const std::vector<size_t>& summands);
+  bool warm_up();  // Returns false, and does nothing, if the job does not suit it.
+  void descend(const std::vector<size_t>& summands);
 
   plugin::Context context_;
   const plugin::Job& job_;
+  Settings settings_;
   core::Likelihood& likelihood_;
   core::Lbfgs lbfgs_;
   uint8_t is_cold_ = 1;

@@ -24,7 +24,21 @@ from harness import Bench, Figure
 from report import Section
 
 HERE = Path(__file__).resolve().parent
-FIRST = ["exact", "enumeration", "wide", "batches", "gibbs", "fit", "crf", "summing", "frameworks", "host", "formats"]
+FIRST = [
+    "exact",
+    "enumeration",
+    "wide",
+    "batches",
+    "gibbs",
+    "fit",
+    "crf",
+    "recipes",
+    "layer",
+    "summing",
+    "frameworks",
+    "host",
+    "formats",
+]
 
 
 def topics() -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 import mrfkit
 from mrfkit.sklearn import CRF
@@ -147,3 +147,31 @@ def test_estimator_starts_warm():
 def test_grid_search():
     search = GridSearchCV(CRF(), {"c1": [1000, 0.01]}, cv=2, n_jobs=2, error_score="raise").fit(X * 2, Y * 2)
     assert (search.best_params_, search.best_score_) == ({"c1": 0.01}, 1)
+
+
+def test_the_keywords_of_sklearn_crfsuite(tmp_path, capsys):
+    sentences = [[{"often": 0.4, "never": False}, {"x": 1}], [{"often": 0.4}, {"x": 1}, {"once": 3.0}]]
+    labels = [["a", "b"], ["a", "b", "b"]]
+    unset = dict.fromkeys(CRF().get_params().keys() - {"warm_start"})
+    assert CRF(**unset).fit(sentences, labels).state_features_ == CRF().fit(sentences, labels).state_features_
+    assert len(CRF().fit(sentences, labels).transition_features_) == 4
+    seen = CRF("lbfgs", all_possible_transitions=False, verbose=True, model_filename=tmp_path / "m").fit(
+        sentences, labels
+    )
+    assert seen.transition_features_.keys() == {("a", "b"), ("b", "b")}
+    assert len(capsys.readouterr().out.splitlines()) == seen.training_log_.last_iteration["num"]
+    assert (
+        seen.size_ == (tmp_path / "m").stat().st_size
+        and CRF(model_filename=tmp_path / "m").predict(sentences) == labels
+    )
+    frequent = CRF(min_freq=1.5, all_possible_transitions=False).fit(sentences, labels)
+    assert sorted(frequent.attributes_) == ["once", "x"] and frequent.transition_features_.keys() == {("a", "b")}
+    with pytest.warns(mrfkit.MrfWarning, match="L-BFGS"):
+        CRF(algorithm="arow", variance=2).fit(sentences, labels)
+    with pytest.raises(ValueError, match="magic"):
+        CRF(algorithm="magic").fit(sentences, labels)
+
+
+def test_cross_validated_predictions():
+    predicted = cross_val_predict(CRF(), list(X) * 3, list(Y) * 3, cv=3)
+    assert [len(labels) for labels in predicted] == [len(labels) for labels in Y] * 3

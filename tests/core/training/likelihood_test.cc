@@ -4,14 +4,21 @@
 #include "core/training/stochastic_descent.h"
 #include "core/training/train.h"
 #include "plugins/crf/train.h"
+#include "tests/plugins/crf/default_options.h"
 #include "tests/support/driver.h"
 #include "tests/support/training_case.h"
 
 namespace mrf::core {
 namespace {
 
-using crf::train_by_likelihood;
 using crf::train_by_sampling;
+
+void train_by_likelihood(plugin::Context context, const plugin::Job& given, mrf_outcome& outcome) {
+  const auto options = crf::default_options();
+  plugin::Job job = given;
+  job.options = options.data();
+  crf::train_by_likelihood(context, job, outcome);
+}
 using test::RecordingContext;
 using test::Trained;
 using test::TrainingCase;

@@ -5,6 +5,7 @@
 
 #include "core/random.h"
 #include "plugins/crf/train.h"
+#include "tests/plugins/crf/default_options.h"
 #include "tests/support/driver.h"
 #include "tests/support/training_case.h"
 
@@ -31,6 +32,7 @@ struct Tagging {
     job->features = &features;
     job->conditional = 1;
     job->l2 = 0.5;
+    job->options = options.data();
   }
 
   void add_example(core::Random& random, double value) {
@@ -60,13 +62,16 @@ struct Tagging {
   static constexpr uint32_t kEdge = kWords + kClasses + 1;
   test::TrainingCase data;
   mrf_features features{};
+  std::array<mrf_value, kOptions.size()> options = default_options();
   std::optional<plugin::Job> job;
 };
 
 TEST(WarmUp, ReachesTheOptimumOfPlainLbfgsFromNearer) {
-  for (const double value : {1.0, 30.0}) {
+  for (const auto [value, l1, l2] :
+       {std::array{1.0, 0.0, 0.5}, {30.0, 0.0, 0.5}, {1.0, 0.1, 0.1}, {1.0, 1.0, 0.0}, {1.0, 0.0, 0.01}}) {
     Tagging tagging(value);
-    tagging.job->l2 *= value * value;
+    tagging.job->l1 = l1 * value;
+    tagging.job->l2 = l2 * value * value;
     tagging.job->tolerance = 1e-9;
     const test::Trained warmed = tagging.train();
     const double warmed_first = tagging.data.iterations.front().objective;
@@ -79,9 +84,9 @@ TEST(WarmUp, ReachesTheOptimumOfPlainLbfgsFromNearer) {
   }
 }
 
-TEST(WarmUp, IsLeftOutUnderAWeakPenalty) {
+TEST(WarmUp, CanBeSwitchedOff) {
   Tagging tagging;
-  tagging.job->l2 = 0.01;
+  tagging.options.front().number = 0;
   tagging.job->max_iterations = 2;
   const test::Trained unasked = tagging.train();
   const std::vector<double> zeros(tagging.data.weight_count);

@@ -8,12 +8,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro
+import pages
+import paths
 import posterior
 import pytest
 from numpyro.contrib.control_flow import scan
 
 import mrfkit
-from mrfkit.jax import draw, log_partition
+from mrfkit.jax import chain_decode, chain_log_partition, draw, log_partition
 from mrfkit.numpyro import MarkovNetwork
 
 ROWS = np.array([[-1, -1, -1, -1], [0, -1, -1, 2], [1, 2, 1, 2]])
@@ -174,6 +176,39 @@ def test_an_approximate_backend(loop, guess_host):
     with pytest.raises(jax.errors.JaxRuntimeError, match="approximate"):
         jax.jit(lambda row: log_partition(session, loop.log_tables, row))(ROWS[0]).block_until_ready()
     assert log_partition(session, loop.log_tables, allow_approximate=True) == 0
+
+
+def test_chains_against_all_paths(x64):
+    random, lengths = np.random.default_rng(1), np.array([4, 2, 1])
+    emissions, transitions, tags = random.normal(size=(3, 4, 3)), random.normal(size=(3, 3)), np.array([1, -100, 2, 0])
+    transitions[1, 0] = -1e30
+    free = jax.jit(jax.vmap(chain_log_partition, (0, None, 0)))(emissions, transitions, lengths)
+    given = chain_log_partition(emissions, transitions, lengths, tags=tags)
+    best = jax.jit(jax.vmap(lambda *x: chain_decode(*x, best_count=2), (0, None, 0)))(emissions, transitions, lengths)
+    for row, length in enumerate(lengths):
+        every, scores = paths.scored(emissions[row, :length], transitions)
+        assert float(free[row]) == pytest.approx(np.logaddexp.reduce(scores))
+        assert float(given[row]) == pytest.approx(paths.log_z(every, scores, tags[:length]))
+        assert best[row].tolist() == [path + [-1] * (4 - length) for path in every[np.argsort(-scores)[:2]].tolist()]
+    assert (chain_decode(emissions, transitions, lengths) == best[:, 0]).all()
+    with pytest.raises(ValueError, match="from 0 to 4"):
+        chain_log_partition(emissions, transitions, [5, 1, 1])
+
+
+def test_two_derivatives_of_chains(x64):
+    @jax.jit
+    def function(x):
+        return jnp.sin(chain_log_partition(x[:12].reshape(2, 3, 2), x[12:].reshape(2, 2), jnp.array([3, 2]))).sum()
+
+    point, slope = np.random.default_rng(1).normal(size=16), jax.jit(jax.grad(function))
+    assert np.asarray(slope(point)) == pytest.approx(brute_force.finite_differences(function, point), abs=1e-8)
+    assert np.asarray(jax.hessian(function)(point)) == pytest.approx(
+        brute_force.finite_differences(slope, point), abs=1e-8
+    )
+
+
+def test_the_manual_on_chains(docs, capsys):
+    pages.run(pages.blocks_of(docs / "layer.md")[2:], {}, capsys)
 
 
 def test_distribution(loop, x64):
