@@ -10,7 +10,7 @@ import pytest
 import mrfkit
 
 ROWS = np.array([[-1, -1, -1, -1], [0, -1, -1, 2], [1, 2, 1, 2], [1, -1, 0, -1], [-1, 0, -1, -1]])
-PENALTIES = [[-1e4], [-1e30], [np.finfo(np.float32).min], [-1e4, -1e30, -np.inf], [-1e30, -2e30, -3e38], [-1e300]]
+PENALTIES = [[-1e4], [-1e30], [np.finfo(np.float32).min], [-1e4, -1e30, -np.inf], [-1e30, -2e30], [-1e300]]
 
 
 def exactly(model, point, row):
@@ -44,6 +44,12 @@ def test_any_penalties_give_the_exact_answer(loop, penalties, share):
         assert got[0] == pytest.approx(log_z, rel=1e-7) and got[1] == pytest.approx(counts, abs=1e-6)
         assert function(tables, ROWS) == pytest.approx(log_z, rel=1e-7)
     assert function.value_and_gradient(tables, ROWS, weights=weights)[1] == pytest.approx(weights @ counts, abs=1e-5)
+
+
+def test_a_far_greater_penalty_is_avoided_first():
+    tables = np.array([-3e38, -2e30, -1e30, -1e30])
+    value, gradient = mrfkit.LogPartition(brute_force.equal_pair()).value_and_gradient(tables, [[0, -1], [-1, -1]])
+    assert value == pytest.approx([-2e30, -1e30]) and gradient.tolist() == [[0, 1, 0, 0], [0, 0, 0.5, 0.5]]
 
 
 def test_draws_and_hessian_products_where_only_penalised_assignments_remain():

@@ -49,7 +49,9 @@ class Penalties {
 
   // The tables for the backend.
   void write(double* log_tables) const {
-    for_each_gap([&](size_t at, double gap) { log_tables[at] = gap >= cut_ ? -HUGE_VAL : -scaled(gap); });
+    for_each_gap([&](uint32_t table, size_t at, double gap) {
+      log_tables[at] = gap >= cut_ ? -HUGE_VAL : -scaled(table, at, gap);
+    });
   }
 
   // Whether the zeros have left out nothing that matters beside this log measure, which is under those tables.
@@ -62,11 +64,9 @@ class Penalties {
   void keep_more() {
     cut_ = least_above(cut_ <= kLimit ? kLimit : kSeparation * cut_);
     std::vector<double> ranges(graph_.table_count);
-    uint32_t table = 0;
-    for_each_gap([&](size_t at, double gap) {
-      while (at >= graph_.table_starts[table + 1]) ++table;
+    for_each_gap([&](uint32_t table, size_t /*at*/, double gap) {
       if (gap < cut_) greatest_ = std::max(greatest_, gap);
-      if (gap <= kOrdinary) ranges[table] = std::max(ranges[table], gap);
+      if (gap <= kOrdinary) ranges[table] = std::max(ranges[table], gap + std::abs(ordinary_peak(table)));
     });
     outweighing_ = log_assignments_ + kNegligible;
     for (uint32_t factor = 0; factor < graph_.factor_count; ++factor)
@@ -76,8 +76,8 @@ class Penalties {
   // The true log Z, from the backend's. The counts are needed only after `keep_more`.
   double log_z(double found, const double* counts) const {
     if (are_scaled()) {
-      for_each_gap([&](size_t at, double gap) {
-        if (gap < cut_ && counts[at] > 0) found -= counts[at] * (gap - scaled(gap));
+      for_each_gap([&](uint32_t table, size_t at, double gap) {
+        if (gap < cut_ && counts[at] > 0) found -= counts[at] * (gap - scaled(table, at, gap));
       });
     }
     return found + shift_;
@@ -90,29 +90,34 @@ class Penalties {
   static constexpr double kSeparation = 1000;  // Between penalties of different sizes.
   static constexpr double kNegligible = 40;    // exp(-40) is under a double's rounding.
 
-  // Calls visit(entry, how far it lies below its table's peak).
+  // Calls visit(table, entry, how far it lies below the table's peak).
   template <class Visit>
   void for_each_gap(const Visit& visit) const {
     for (uint32_t table = 0; table < graph_.table_count; ++table) {
       const double peak = peaks_[table];
       for (size_t at = graph_.table_starts[table], end = graph_.table_starts[table + 1]; at < end; ++at) {
-        visit(at, peak - log_tables_[at]);
+        visit(table, at, peak - log_tables_[at]);
       }
     }
   }
 
   double least_above(double bound) const {
     double least = HUGE_VAL;
-    for_each_gap([&](size_t /*at*/, double gap) { least = gap > bound ? std::min(least, gap) : least; });
+    for_each_gap(
+        [&](uint32_t /*table*/, size_t /*at*/, double gap) { least = gap > bound ? std::min(least, gap) : least; });
     return least;
   }
 
   bool are_scaled() const { return greatest_ > kLimit; }
 
-  double scaled(double gap) const {
+  double ordinary_peak(uint32_t table) const { return std::abs(peaks_[table]) <= kOrdinary ? peaks_[table] : 0; }
+
+  // Only the penalty's own part of a gap is scaled, since rounding has taken an ordinary peak out of their sum.
+  double scaled(uint32_t table, size_t at, double gap) const {
     if (!are_scaled() || !(gap > kOrdinary)) return gap;
-    const double most = std::min(kLimit, kSeparation * outweighing_);
-    return std::min(most, std::max(outweighing_, gap / greatest_ * most));
+    const double penalty = (peaks_[table] - ordinary_peak(table)) - log_tables_[at];
+    const double most = std::min(kLimit - kOrdinary, kSeparation * outweighing_);
+    return ordinary_peak(table) + std::min(most, std::max(outweighing_, penalty / greatest_ * most));
   }
 
   const mrf_graph& graph_;
