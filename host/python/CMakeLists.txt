@@ -22,6 +22,9 @@ mrf_sources(sources binding)
 # XLA's header names some fields after their own types, which GCC takes only under protest.
 set_source_files_properties(binding/xla.cc PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fpermissive>)
+# Its loops are over every entry of a batch.
+set_source_files_properties(binding/chains.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR} mrfkit/include)
 target_include_directories(_core SYSTEM PRIVATE ${jaxlib_folder}/include)

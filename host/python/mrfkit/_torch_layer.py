@@ -98,9 +98,16 @@ class CRF(torch.nn.Module):
         tables, free = self._operands(emissions, mask)
         count = 1 if best_count is None else whole(best_count, "best_count", 1, 31)
         results = []
-        for paths, is_kept in zip(operators.decode(tables, free, count).numpy(), free.numpy() != SKIPPED, strict=True):
-            found = [path for path in paths.compress(is_kept, 1).tolist() if path and path[0] >= 0]
-            if not found and is_kept.any():
+        for paths, length in zip(
+            operators.decode(tables, free, count).tolist(), (free != SKIPPED).sum(1).tolist(), strict=True
+        ):
+            is_whole = length == free.shape[1]
+            found = [
+                path if is_whole else [tag for tag in path if tag >= 0]
+                for path in paths
+                if path.count(UNOBSERVED) < len(path)
+            ]
+            if length > 0 and not found:
                 raise ValueError(
                     f"sequence {len(results)} has no path: a score is NaN or above 1e9, or all are forbidden"
                 )

@@ -9,7 +9,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <cstring>
 #include <vector>
 
@@ -19,16 +21,25 @@ namespace mrfkit {
 
 class Penalties {
  public:
-  // Every call pays for this loop, so it takes two values at a time.
+  // Every call pays for this loop, so it takes two values at a time. As integers, the values from -kLeast down to -inf
+  // are a range, and one lies in it if subtracting its end borrows while subtracting its start does not.
   static bool may_be_in(const double* log_values, size_t count) {
-    using Pair = double __attribute__((vector_size(16)));
-    Pair pair = {count > 0 ? log_values[count - 1] : 0, 0};
-    auto found = (pair <= -kLeast) & (pair > -HUGE_VAL);
+    using Pair = uint64_t __attribute__((vector_size(16)));
+    const auto bits = [](double first, double second) {
+      const std::array values = {first, second};
+      Pair pair;
+      std::memcpy(&pair, values.data(), sizeof pair);
+      return pair;
+    };
+    const Pair start = bits(-kLeast, -kLeast);
+    const Pair end = bits(-HUGE_VAL, -HUGE_VAL);
+    Pair pair = bits(count > 0 ? log_values[count - 1] : 0, 0);
+    Pair found = (pair - end) & ~(pair - start);
     for (size_t at = 0; at + 2 <= count; at += 2) {
       std::memcpy(&pair, log_values + at, sizeof pair);
-      found |= (pair <= -kLeast) & (pair > -HUGE_VAL);
+      found |= (pair - end) & ~(pair - start);
     }
-    return (found[0] | found[1]) != 0;
+    return (found[0] | found[1]) >> 63 != 0;
   }
 
   Penalties(const mrf_graph& graph, const double* log_tables)
