@@ -1,7 +1,7 @@
 """`mrfkit.sklearn.CRF` beside sklearn-crfsuite with `c1=0.1, c2=0.1`, from feature dicts, in CPU time on one thread.
-The peer runs 100 iterations, and we run until we reach its objective. The text is 3,000 sentences of CoNLL-2000, and the
-features are those of a usual tutorial. The last task, which tells capitals from the lower-case words, is another kind of
-job that no default was chosen on. Memory is what `fit` adds to the process's peak."""
+The peer runs 100 iterations, and we run until we reach its objective. The text is 3,000 sentences of CoNLL-2000, and
+the features are those of a usual tutorial. The last task, which tells capitals from the lower-case words, is another
+kind of job that no default was chosen on. Memory is what `fit` adds to the process's peak."""
 
 import gzip
 import multiprocessing
@@ -38,7 +38,7 @@ def features(words: list[str]) -> list[dict[str, Any]]:
 
 
 def trial(path: Path, build: Path, task: str, goal: float | None) -> tuple[float, float, float, float]:
-    """The peer's, unless there is a goal. It gives the objective, the seconds and MiB of `fit`, and those of tagging."""
+    """The peer's, unless there is a goal. The objective, the seconds and MiB of `fit`, and the seconds to tag."""
     sys.path.insert(0, str(build / "python"))
     warnings.simplefilter("ignore")
     import sklearn_crfsuite

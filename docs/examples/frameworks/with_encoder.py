@@ -24,9 +24,9 @@ def read(path: Path) -> list[Sentence]:
         return [[line.split() for line in block.splitlines()] for block in file.read().strip().split("\n\n")]
 
 
-@torch.no_grad()
 def encode(name: str, sentences: list[Sentence], labels: list[str]) -> list[Batch]:
     tokenizer, encoder, batches = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name), []
+    encoder.requires_grad_(False)
     sentences = sorted(sentences, key=len)
     for first in range(0, len(sentences), 32):
         some = sentences[first : first + 32]

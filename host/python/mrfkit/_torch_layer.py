@@ -20,8 +20,8 @@ class CRF(torch.nn.Module):
     """The last layer of a tagger. It has the arguments, the results and the parameters of pytorch-crf's class.
 
     `emissions` are (steps, batch, num_tags), or with `batch_first` (batch, steps, num_tags). `tags` and `mask` lack the
-    last axis. A step whose mask is 0 is skipped, wherever it is. `allowed[i, j]` says whether tag j may follow tag i, and
-    `allowed_starts` and `allowed_ends` whether a tag may come first or last.
+    last axis. A step whose mask is 0 is skipped, wherever it is. `allowed[i, j]` says whether tag j may follow tag i,
+    and `allowed_starts` and `allowed_ends` whether a tag may come first or last.
 
     The work is on the CPU, in double precision. Tensors from another device are copied there and back.
     """
@@ -97,7 +97,7 @@ class CRF(torch.nn.Module):
         """
         tables, free = self._operands(emissions, mask)
         count = 1 if best_count is None else whole(best_count, "best_count", 1, 31)
-        results = []
+        results: list[Any] = []
         for paths, length in zip(
             operators.decode(tables, free, count).tolist(), (free != SKIPPED).sum(1).tolist(), strict=True
         ):
@@ -120,9 +120,8 @@ class CRF(torch.nn.Module):
     def _operands(self, emissions: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         """The log-tables of each sequence, and states that fix no tag."""
         if emissions.ndim != 3 or emissions.shape[2] != self.num_tags:
-            raise ValueError(
-                f"emissions have the shape {tuple(emissions.shape)}, and need three axes, the last of {self.num_tags} tags"
-            )
+            shape = tuple(emissions.shape)
+            raise ValueError(f"emissions have the shape {shape}, and need three axes, the last of {self.num_tags} tags")
         rows = (emissions if self.batch_first else emissions.transpose(0, 1)).cpu()
         shared = torch.cat([scores.flatten().cpu().double() for scores in self._scores()])
         if self._is_forbidden is not None:

@@ -34,8 +34,8 @@ def _function(network: int, approximate: bool) -> BatchedFunction:
     return LogPartition(session, allow_approximate=approximate)
 
 
-def _arrays(*tensors: Tensor) -> list[Any]:
-    return [tensor.contiguous().numpy(force=True) for tensor in tensors]
+def _array(tensor: Tensor) -> Any:
+    return tensor.contiguous().numpy(force=True)
 
 
 def _batch(*tensors: Tensor) -> Any:
@@ -52,7 +52,7 @@ def _log_partition(
 ) -> tuple[Tensor, Tensor]:
     """Log Z of each row, and the gradient of their sum."""
     log_z, counts = _function(network, approximate)._evaluate(
-        *_arrays(tables, states), _counts_shape(tables, wants_counts)
+        _array(tables), _array(states), _counts_shape(tables, wants_counts)
     )
     return torch.from_numpy(log_z), torch.from_numpy(counts)
 
@@ -65,7 +65,7 @@ def _(tables: Tensor, states: Tensor, network: int, approximate: bool, wants_cou
 @torch.library.custom_op("mrfkit::reweigh", mutates_args=(), device_types="cpu")
 def _reweigh(tables: Tensor, states: Tensor, weights: Tensor, sums: Tensor, network: int, approximate: bool) -> Tensor:
     """The gradient of the sum of weights * log Z, given that for weights of 1."""
-    operands = _arrays(tables, states, weights, sums)
+    operands = _array(tables), _array(states), _array(weights), _array(sums)
     return torch.from_numpy(_function(network, approximate)._reweigh(*operands, tuple(tables.shape)))
 
 
@@ -74,7 +74,7 @@ def _product(
     tables: Tensor, states: Tensor, weights: Tensor, vector: Tensor, network: int, approximate: bool
 ) -> Tensor:
     """The Hessian of that sum, times the vector."""
-    operands = _arrays(tables, states, weights, vector)
+    operands = _array(tables), _array(states), _array(weights), _array(vector)
     return torch.from_numpy(_function(network, approximate)._hessian_product(*operands, tuple(tables.shape)))
 
 
@@ -85,7 +85,7 @@ for _operator in (_reweigh, _product):
 @torch.library.custom_op("mrfkit::decode", mutates_args=(), device_types="cpu")
 def decode(tables: Tensor, states: Tensor, count: int) -> Tensor:
     """The best paths of padded chains."""
-    return torch.from_numpy(CHAINS.decode(*_arrays(tables, states), count))
+    return torch.from_numpy(CHAINS.decode(_array(tables), _array(states), count))
 
 
 @decode.register_fake

@@ -45,8 +45,8 @@ def draw(
 def chain_log_partition(emissions: Any, transitions: Any, lengths: Any = None, *, tags: Any = None) -> jax.Array:
     """Log Z of each sequence of a linear-chain CRF, differentiable twice. Its gradient in `emissions` is the marginals.
 
-    `emissions` is (..., steps, tags), `transitions[i, j]` is the score from tag i to tag j, and the steps past a sequence's
-    length are skipped. With `tags`, only the paths that agree count, and a negative tag is unknown. So the
+    `emissions` is (..., steps, tags), `transitions[i, j]` is the score from tag i to tag j, and the steps past a
+    sequence's length are skipped. With `tags`, only the paths that agree count, and a negative tag is unknown. So the
     log-likelihood is the result with `tags` less the result without.
     """
     return log_z(CHAINS, *_chain_operands(emissions, transitions, lengths, tags))[0]

@@ -1,5 +1,6 @@
 """A sequence CRF as a scikit-learn estimator, in the place of sklearn-crfsuite's."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any, Self, TypeVar
@@ -39,12 +40,14 @@ class _BySequence(list[T]):
 class CRF(BaseEstimator):
     """`X` has a list of feature dicts for each sequence, and `y` a list of labels. A label of None is summed out.
 
-    It takes the keywords of sklearn-crfsuite, and None is the default of each. `c1` and `c2` are the L1 and L2 penalties.
-    `min_freq` leaves out rarer features. `all_possible_states` gives every attribute a weight for every label. Every
-    transition has one unless `all_possible_transitions` is False. `delta` and `period` are another way to give
-    `tolerance`. `model_filename` is where `fit` saves the model, and where an estimator that is not fitted finds it.
+    It takes the keywords of sklearn-crfsuite, and None is the default of each. `c1` and `c2` are the L1 and L2
+    penalties. `min_freq` leaves out rarer features. `all_possible_states` gives every attribute a weight for every
+    label. Every transition has one unless `all_possible_transitions` is False. `delta` and `period` are another way to
+    give `tolerance`. `model_filename` is where `fit` saves the model, and where an estimator that is not fitted finds
+    it.
 
-    Every `algorithm` trains by L-BFGS, so the keywords from `num_memories` on, which tune CRFsuite's own, have no effect.
+    Every `algorithm` trains by L-BFGS, so the keywords from `num_memories` on, which tune CRFsuite's own, have no
+    effect.
 
     With `warm_start`, `fit` begins at the last model's weights. `n_jobs` limits the threads, and None takes all.
     After `fit`, `model_` is the `mrfkit.Crf`, `report_` says how training went, and `classes_` lists the labels.
@@ -88,7 +91,7 @@ class CRF(BaseEstimator):
         keep_tempfiles: bool | None = None,
         trainer_cls: type | None = None,
     ) -> None:
-        vars(self).update((name, value) for name, value in locals().items() if name != "self")
+        self.__dict__.update((name, value) for name, value in locals().items() if name != "self")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(vars(CRF()) | state)  # A pickle from an earlier release has fewer keywords.
@@ -202,4 +205,4 @@ class CRF(BaseEstimator):
     def _tolerance(self) -> float | None:
         if self.tolerance is not None or self.delta is None:
             return self.tolerance
-        return max(float(self.delta) * _PERIOD / (self.period or _PERIOD), np.finfo(float).tiny)
+        return max(float(self.delta) * _PERIOD / (self.period or _PERIOD), sys.float_info.min)

@@ -26,9 +26,11 @@ def log_partition(
     tensor gives NaN. The result has the device of the first table that is a tensor, and at least single precision.
     """
     is_tensor = isinstance(evidence, Tensor)
-    network, sizes, known = _network(model, None if is_tensor else evidence, allow_approximate, not is_tensor)
+    network, (shapes, entry_total), known = _network(
+        model, None if is_tensor else evidence, allow_approximate, not is_tensor
+    )
     parts, tensors = [], []
-    for values, shape, what in table_parts(*sizes, log_tables):
+    for values, shape, what in table_parts(shapes, entry_total, log_tables):
         if isinstance(values, Tensor):
             check_last_axes(tuple(values.shape), shape, what)
             if values.is_complex():
