@@ -11,6 +11,8 @@ namespace {
 using formats::CrfReader;
 using formats::CrfReading;
 
+constexpr size_t kConlluColumns = 10;
+
 struct CrfSample {
   std::string name;
   std::string text;
@@ -69,9 +71,10 @@ void use_trained(const Path& path) {
     Crf::from_bytes(model.to_bytes());
     for (uint64_t weight = 0; weight < model.weight_count(); ++weight) model.weight(weight);
   });
-  const std::string format = CrfReading::of(model).format;
+  const CrfReading reading = CrfReading::of(model);
   for (const CrfSample& sample : crf_samples()) {
-    if (CrfReading::choose(sample.name, sample.options).format != format) continue;
+    if (CrfReading::choose(sample.name, sample.options).format != reading.format) continue;
+    if ((sample.name == "conllu") != (reading.column_count == kConlluColumns)) continue;
     tag_file(model, file_of(sample));
     const auto reader = CrfReader::open(file_of(sample), CrfReading::of(model));
     model.network(*reader->next());

@@ -205,4 +205,4 @@ class CRF(BaseEstimator):
     def _tolerance(self) -> float | None:
         if self.tolerance is not None or self.delta is None:
             return self.tolerance
-        return max(float(self.delta) * _PERIOD / (self.period or _PERIOD), sys.float_info.min)
+        return max(float(self.delta) * _PERIOD / int(self.period or _PERIOD), sys.float_info.min)
