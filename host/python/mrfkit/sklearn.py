@@ -203,6 +203,8 @@ class CRF(BaseEstimator):
             raise ValueError(f"unknown algorithm {self.algorithm!r}; there are lbfgs, {', '.join(_OTHER_ALGORITHMS)}")
 
     def _tolerance(self) -> float | None:
-        if self.tolerance is not None or self.delta is None:
-            return self.tolerance
+        if self.tolerance is not None:
+            return float(self.tolerance)
+        if self.delta is None:
+            return None
         return max(float(self.delta) * _PERIOD / int(self.period or _PERIOD), sys.float_info.min)
