@@ -73,7 +73,7 @@ void BatchDescent::deal_batches() {
   for (size_t first = 0, end = 0, done = 0; first < order_.size(); first = end) {
     const size_t goal = (batches_.size() + 1) * settings_.batch_size * total / order_.size();
     while (end < order_.size() && (end == first || done < goal)) done += size(order_[end++]);
-    batches_.push_back(std::span(order_).subspan(first, end - first));
+    batches_.emplace_back(&order_[first], end - first);
   }
   shuffle(batches_, random_);
 }

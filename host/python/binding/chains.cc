@@ -130,31 +130,44 @@ void ChainLogPartition::evaluate(const mrfkit::Rows& rows, bool wants_counts,
   }
 }
 
-double ChainLogPartition::log_probability(const double* log_tables, bool wants_counts) {
+std::pair<double, double> ChainLogPartition::log_measure_and_log_z(const double* log_tables, bool wants_counts) {
   slopes_.assign(wants_counts ? chain_->entry_total() : 0, 0.0);
-  double log_measure = 0;
+  std::pair<double, double> logs;
   if (std::ranges::count(evidence_, MRF_UNOBSERVED) == 0) {
     const Graph graph = session_->model().graph();
-    log_measure = graph.log_measure(log_tables, evidence_.data());
+    logs.first = graph.log_measure(log_tables, evidence_.data());
     for (uint32_t factor = 0; wants_counts && factor < graph.factor_count; ++factor) {
       graph.table_of(factor, slopes_.data())[graph.entry(graph.scope(factor), evidence_.data())] += 1;
     }
   } else {
     chain_->evaluate({1, evidence_.data(), log_tables}, wants_counts,
                      [&](size_t /*first*/, double log_z, const double* counts) {
-                       log_measure = log_z;
+                       logs.first = log_z;
                        std::copy_n(counts, slopes_.size(), slopes_.begin());
                      });
   }
-  if (log_measure == -HUGE_VAL) {
-    std::ranges::fill(slopes_, 0.0);
-    return log_measure;
-  }
   chain_->evaluate({1, unobserved_.data(), log_tables}, wants_counts,
                    [&](size_t /*first*/, double log_z, const double* counts) {
-                     log_measure -= log_z;
+                     logs.second = log_z;
                      subtract(counts);
                    });
+  return logs;
+}
+
+double ChainLogPartition::log_probability(const double* log_tables, bool wants_counts) {
+  auto [log_measure, log_z] = log_measure_and_log_z(log_tables, wants_counts);
+  // If every path has huge penalties and the tags have no more, rounding has taken the rest from both. Scaled-down
+  // penalties give the same probability.
+  if (log_z < -MRF_MAX_LOG_VALUE && !(log_measure - log_z < 1e-6 * log_z)) {
+    const Graph graph = session_->model().graph();
+    mrfkit::Penalties penalties(graph, log_tables);
+    while (!penalties.suffice_for(-HUGE_VAL)) penalties.keep_more();
+    std::vector<double> scaled(graph.entry_total());
+    penalties.write(scaled.data());
+    std::tie(log_measure, log_z) = log_measure_and_log_z(scaled.data(), wants_counts);
+  }
+  if (log_measure != -HUGE_VAL) return log_measure - log_z;
+  std::ranges::fill(slopes_, 0.0);
   return log_measure;
 }
 

@@ -39,8 +39,9 @@ class ChainLogPartition {
   // Finds the steps that are not skipped, and their chain. Returns false if there are none.
   bool select(const int32_t* evidence);
 
-  // Of the selected tags. It leaves its gradient in `slopes_`.
+  // Of the selected tags. Each leaves the gradient of their log-probability in `slopes_`.
   double log_probability(const double* log_tables, bool wants_counts);
+  std::pair<double, double> log_measure_and_log_z(const double* log_tables, bool wants_counts);
   void subtract(const double* values);  // From `slopes_`, unless they are null.
 
   // Between arrays by entry of the whole sequence and of that chain.

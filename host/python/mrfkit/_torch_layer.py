@@ -81,11 +81,14 @@ class CRF(torch.nn.Module):
         return self._like(values, emissions)
 
     def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
-        """The probability of each tag at each step, shaped like the emissions. A masked step has zeros."""
+        """The probability of each tag at each step, shaped like the emissions. A masked step has zeros.
+
+        A sequence with no path has NaN.
+        """
         tables, free = self._operands(emissions, mask)
-        log_z, counts = operators.counts(tables, free, CHAINS_NUMBER)
+        counts = operators.counts(tables, free, CHAINS_NUMBER)
         chances = counts[:, : free.shape[1] * self.num_tags].unflatten(1, (free.shape[1], self.num_tags))
-        chances = torch.where(log_z.isfinite()[:, None, None], chances, math.nan)
+        chances = torch.where(counts.sum(1)[:, None, None].eq(0) & (free != SKIPPED)[..., None], math.nan, chances)
         return self._like(chances if self.batch_first else chances.transpose(0, 1), emissions)
 
     @torch.compiler.disable

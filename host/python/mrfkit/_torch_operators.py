@@ -97,10 +97,8 @@ def log_partition(tables: Tensor, states: Tensor, network: int, approximate: boo
     return _log_partition(tables, states, network, approximate, tables.requires_grad and torch.is_grad_enabled())[0]
 
 
-def counts(tables: Tensor, states: Tensor, network: int) -> tuple[Tensor, Tensor]:
-    """With log Z before them."""
-    log_z, sums = _log_partition(tables, states, network, False, True)
-    return log_z, sums
+def counts(tables: Tensor, states: Tensor, network: int) -> Tensor:
+    return _log_partition(tables, states, network, False, True)[1]
 
 
 def _keep(context: Any, tensors: Any, network: int, approximate: bool) -> None:

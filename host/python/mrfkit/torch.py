@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -25,6 +26,8 @@ def log_partition(
     The arguments are those of `mrfkit.LogPartition`, and arrays among them may be tensors. An invalid log-value in a
     tensor gives NaN. The result has the device of the first table that is a tensor, and at least single precision.
     """
+    if torch.compiler.is_compiling() and isinstance(evidence, np.ndarray):  # It is an input, and no constant.
+        evidence = torch.as_tensor(evidence)
     is_tensor = isinstance(evidence, Tensor)
     network, (shapes, entry_total), known = _network(
         model, None if is_tensor else evidence, allow_approximate, not is_tensor

@@ -50,6 +50,19 @@ def test_against_all_paths(layer, emissions, penalty):
     assert not marginals[~MASK].any()
 
 
+@pytest.mark.parametrize("penalty", [-1e4, -1e30, torch.finfo(torch.float32).min, torch.finfo(torch.float64).min])
+def test_a_penalty_that_every_path_pays_changes_nothing(layer, emissions, penalty):
+    def results():
+        values = layer(emissions, TAGS, MASK, "none")
+        return values, *torch.autograd.grad(values.sum(), emissions), layer.marginals(emissions, MASK)
+
+    layer.transitions.data[:] = 0
+    right, best = results(), layer.decode(emissions, MASK)
+    layer.transitions.data[:] = penalty
+    torch.testing.assert_close(results(), right)
+    assert layer.decode(emissions, MASK) == best
+
+
 def test_two_derivatives(layer, emissions):
     def values(emissions, transitions, starts):
         parameters = {"transitions": transitions, "start_transitions": starts}
@@ -142,6 +155,19 @@ def test_log_partition(loop):
         assert torch.autograd.gradcheck(function, point) and torch.autograd.gradgradcheck(function, point)
         compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
         torch.testing.assert_close(*(torch.autograd.grad(f(point).sin().sum(), point) for f in (compiled, function)))
+
+
+def test_a_compiled_function_follows_its_arguments(loop):
+    compiled, other = torch.compile(log_partition, fullgraph=True, backend="aot_eager"), loop.copy()
+    other.add_variable("e", 5)
+    point = torch.tensor(brute_force.flat(loop.log_tables))
+    for model, evidence in (
+        (loop, {"a": "a0"}),
+        (loop, {"a": "a1"}),
+        (other, {"a": "a1"}),
+        *((loop, r) for r in ROWS.numpy()),
+    ):
+        torch.testing.assert_close(compiled(model, point, evidence), log_partition(model, point, evidence))
 
 
 def test_the_manual(docs, capsys):
