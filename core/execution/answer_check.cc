@@ -1,5 +1,6 @@
 #include "core/execution/answer_check.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -48,10 +49,17 @@ std::string find_fault_in_arrays(const plugin::Problem& problem, const mrf_answe
 // Loose enough for a plugin that works in single precision.
 constexpr double kSlack = 1e-3;
 
-// False for NaN.
+// False if any is not finite. The partial sums do not wait for each other.
 bool sums_to(std::span<const double> values, double total) {
-  return std::abs(std::reduce(values.begin(), values.end()) - total) <= kSlack * total;
+  std::array<double, 16> sums{};
+  for (; values.size() >= sums.size(); values = values.subspan(sums.size())) {
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += values[i];
+  }
+  const double sum = std::reduce(sums.begin(), sums.end(), std::reduce(values.begin(), values.end()));
+  return std::abs(sum - total) <= kSlack * total;
 }
+
+constexpr const char* kBadCounts = "its counts are not finite, or do not sum to the number of factors";
 
 bool agrees_with(const Graph& graph, const int32_t* evidence, const int32_t* assignment) {
   return evidence == nullptr ||
@@ -74,16 +82,14 @@ const char* find_fault_in_marginals(const mrf_graph& graph, const int32_t* evide
   return nullptr;
 }
 
-// The arrays are finite and in range. Each factor is at one of its entries, so the counts sum to their number.
+// The other arrays are finite and in range. Each factor is at one of its entries, so the counts sum to their number.
 const char* find_contradiction(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer) {
   const auto has = [&](mrf_outputs outputs) { return (answer.outputs & outputs) != 0; };
   const char* fault =
       has(MRF_MARGINALS) ? find_fault_in_marginals(*problem.graph, query.evidence, answer.marginals) : nullptr;
   if (fault != nullptr || !has(MRF_COUNTS | MRF_JOINTS | MRF_SAMPLES | MRF_BEST)) return fault;
   const Graph graph(problem.graph);
-  if (has(MRF_COUNTS) && !sums_to({answer.counts, graph.entry_total()}, graph.factor_count)) {
-    return "its counts do not sum to the number of factors";
-  }
+  if (has(MRF_COUNTS) && !sums_to({answer.counts, graph.entry_total()}, graph.factor_count)) return kBadCounts;
   if (has(MRF_JOINTS) && !sums_to({answer.joints, problem.joint_total()}, problem.joint_count)) {
     return "a joint does not sum to 1";
   }
@@ -121,15 +127,13 @@ std::string find_fault_in_rows(const plugin::Problem& problem, const RowShape& r
   const bool claims = answer.quality != MRF_UNCONVERGED;
   shape.marginals = claims ? 0 : count * row.marginals;
   shape.counts = claims ? 0 : count * row.counts;
-  for (size_t index = first; claims && index < first + count;
-       ++index) {  // One sum for each row is all that can be afforded.
+  // One sum for each row is all that can be afforded.
+  for (size_t index = first; claims && index < first + count; ++index) {
     const mrf_answer one = row_of(answer, row, index);
     if (row.marginals > 0 && !sums_to({one.marginals, row.marginals}, problem.graph->variable_count)) {
       return "a marginal is not finite, or does not sum to 1";
     }
-    if (row.counts > 0 && !sums_to({one.counts, row.counts}, problem.graph->factor_count)) {
-      return "its counts are not finite, or do not sum to the number of factors";
-    }
+    if (row.counts > 0 && !sums_to({one.counts, row.counts}, problem.graph->factor_count)) return kBadCounts;
   }
   shape.best_log_measures = count * row.best_log_measures;
   shape.best = count * row.best;
@@ -169,10 +173,12 @@ std::string find_fault(const plugin::Problem& problem, const mrf_query& query, c
   if (has(MRF_BEST) && (answer.best_count == 0 || answer.best_count > problem.best_count)) {
     return "its number of best assignments is wrong";
   }
-  const AnswerShape shape(problem, answer.outputs, answer.best_count, query.sample_count);
-  if (std::string fault = find_fault_in_arrays(problem, answer, shape); !fault.empty()) return fault;
   // An unconverged answer claims nothing.
-  const char* contradiction = answer.quality != MRF_UNCONVERGED ? find_contradiction(problem, query, answer) : nullptr;
+  const bool claims = answer.quality != MRF_UNCONVERGED;
+  AnswerShape shape(problem, answer.outputs, answer.best_count, query.sample_count);
+  if (claims) shape.counts = 0;  // Their sum tells whether they are finite.
+  if (std::string fault = find_fault_in_arrays(problem, answer, shape); !fault.empty()) return fault;
+  const char* contradiction = claims ? find_contradiction(problem, query, answer) : nullptr;
   return contradiction != nullptr ? contradiction : "";
 }
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <functional>
-#include <utility>
 
 namespace mrf::core {
 namespace {
 
+constexpr size_t kRowAlignment = 4;      // The widest vector of packed_map_simd.cc.
 constexpr size_t kEntriesPerSingle = 6;  // A stretch of a row this long costs about as much as a single.
 constexpr size_t kMostListedRows = 64;   // An attribute's singles may be listed in the memory of so many rows.
 constexpr size_t kTermGrain = size_t{1} << 15;
@@ -40,14 +40,18 @@ Slots::Slots(const Features& features, std::span<const Usage> usage)
     form.singles = entries.size();
     // Only rising entries are sure to have a slot each.
     if (table_size == 0 || std::ranges::adjacent_find(entries, std::greater_equal()) != entries.end()) continue;
-    const size_t width = divide_up(table_size, kHeadSize) * kHeadSize;
+    const size_t width = divide_up(table_size, kRowAlignment) * kRowAlignment;
     const size_t in_head = std::ranges::lower_bound(entries, kHeadSize) - entries.begin();
     const size_t rest = entries.size() - in_head;
-    if (entries.size() == table_size || rest * kEntriesPerSingle > width - kHeadSize ||
-        rest * count > kMostListedRows * width) {
-      form = {static_cast<uint32_t>(std::exchange(size_, size_ + width)), 0, 1, 0};
-    } else if (in_head >= 3 || (in_head == 2 && count >= kHeadSize)) {
-      form = {static_cast<uint32_t>(std::exchange(size_, size_ + kHeadSize)), static_cast<uint32_t>(rest), 0, 1};
+    const bool earns_head = in_head >= 3 || (in_head == 2 && count >= kHeadSize);
+    // In a table no wider than a head, a row takes no more memory and is summed in registers.
+    const bool earns_row = width <= kHeadSize
+                               ? earns_head
+                               : rest * kEntriesPerSingle > width - kHeadSize || rest * count > kMostListedRows * width;
+    if (entries.size() == table_size || earns_row) {
+      form = {take_slots(width, kRowAlignment), 0, 1, 0};
+    } else if (earns_head) {
+      form = {take_slots(kHeadSize, kHeadSize), static_cast<uint32_t>(rest), 0, 1};
     }
   }
   first_single_slot_ = size_;
@@ -63,6 +67,11 @@ Slots::Slots(const Features& features, std::span<const Usage> usage)
   }
   single_entries_.resize(single_entries_.size() + 2);
   if (std::max(size_, slots_.size() * 4) >= UINT32_MAX) throw Error(MRF_TOO_LARGE, "there are too many weights");
+}
+
+uint32_t Slots::take_slots(size_t count, size_t alignment) {
+  size_ = divide_up(size_, alignment) * alignment + count;
+  return static_cast<uint32_t>(size_ - count);
 }
 
 void Slots::clear(BySlot& values) const {

@@ -59,6 +59,8 @@ class Slots {
     uint32_t first_single = 0;  // Counted among all singles, whose slots come last.
   };
 
+  uint32_t take_slots(size_t count, size_t alignment);  // Returns the first.
+
   Features features_;
   std::vector<Form> forms_;               // By attribute.
   std::vector<uint32_t> slots_;           // By term.

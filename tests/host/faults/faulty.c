@@ -25,7 +25,7 @@ enum { kFault, kWhen, kSeed, kOptionCount };
 static const mrf_option kOptions[kOptionCount] = {
     {sizeof(mrf_option), MRF_OPTION_CHOICE, "fault", "What goes wrong", DEFAULT_FAULT, 0, 0,
      "none|crash|abort|exit|hang|hog|garble|print|wait|refuse|fail|huge|nan_log_z|nan_marginal|no_marginals|no_quality|"
-     "moved_array|bad_sample|biased|unwritten|unscaled"},
+     "moved_array|bad_sample|biased|unwritten|unscaled|infinite_count"},
     {sizeof(mrf_option), MRF_OPTION_CHOICE, "when", "The call in which it does", "run", 0, 0,
      "estimate|compile|new_state|run"},
     {sizeof(mrf_option), MRF_OPTION_INTEGER, "seed", "Only queries with this seed go wrong", NULL, 0, 1e9, NULL}};
@@ -137,6 +137,7 @@ static void spoil(const mrf_problem* problem, const mrf_query* query, mrf_answer
   if (has_fault(problem, "biased")) answer->log_z += 0.25;
   if (has_fault(problem, "nan_marginal") && answer->marginals != NULL) answer->marginals[1] = NAN;
   if (has_fault(problem, "unscaled") && answer->marginals != NULL) answer->marginals[0] += 0.1;
+  if (has_fault(problem, "infinite_count") && answer->counts != NULL) answer->counts[1] = INFINITY;
   if (has_fault(problem, "no_marginals")) answer->outputs &= ~(mrf_outputs)MRF_MARGINALS;
   if (has_fault(problem, "no_quality")) answer->quality = 0;
   if (has_fault(problem, "moved_array")) answer->marginals = &answer->log_z;

@@ -72,13 +72,15 @@ TEST_P(Embedding, ABadAnswerIsThePluginsErrorAndNoResult) {
       {"nan_marginal", "faulty: the plugin is at fault: a marginal is not finite, or was never written"},
       {"unwritten", "faulty: the plugin is at fault: a marginal is not finite, or was never written"},
       {"unscaled", "faulty: the plugin is at fault: a marginal does not sum to 1"},
+      {"infinite_count",
+       "faulty: the plugin is at fault: its counts are not finite, or do not sum to the number of factors"},
       {"no_marginals", "faulty: the plugin is at fault: it left out an output that was asked for"},
       {"no_quality", "faulty: the plugin is at fault: its answer has no quality"},
       {"moved_array", "faulty: the plugin is at fault: it changed where the answer's arrays point"},
       {"bad_sample", "faulty: the plugin is at fault: a sample has a state that is out of range"},
       {"fail", "faulty: it was told to"}};
   for (const auto& bad : faults) {
-    const Request request = {.outputs = MRF_MARGINALS,
+    const Request request = {.outputs = MRF_MARGINALS | MRF_COUNTS,
                              .sample_count = bad.first == std::string("bad_sample") ? 1U : 0U};
     Result result;
     EXPECT_EQ(failure([&] { host.open(model, with_fault(bad.first)).run(request, result); }), bad.second);
