@@ -6,8 +6,8 @@ from html import escape
 
 from harness import Figure, short
 
-WIDTH, TOP, LINE = 860, 66, 22
-JOBS, PEERS, LEFT, RIGHT = 30, 300, 420, 790  # The two columns of text, and the ends of the scale.
+TOP, LINE, JOBS, SCALE, MARGIN = 66, 22, 30, 370, 70
+LETTER = 6.4  # The mean width of one.
 INK, FAINT, RULE, WIN, LOSS = "#1f2328", "#59636e", "#d1d9e0", "#0969da", "#d1500f"
 
 
@@ -23,28 +23,32 @@ def label(ratio: float) -> str:
 
 def svg(groups: Mapping[str, Sequence[Figure]]) -> str:
     """It has a background of its own, and so reads the same on a light page and a dark one."""
-    powers = [math.log10(figure.value) for figures in groups.values() for figure in figures]
+    everything = [figure for figures in groups.values() for figure in figures]
+    powers = [math.log10(figure.value) for figure in everything]
     low, high = min(0, *powers), max(1, *powers)
     bottom = TOP + LINE * (len(powers) + len(groups))
+    peers = JOBS + LETTER * max(len(figure.what) + 2 for figure in everything)
+    left = peers + LETTER * max(len(figure.peer) + 2 for figure in everything)
+    width = round(left + SCALE + MARGIN)
 
     def place(power: float) -> float:
-        return LEFT + (RIGHT - LEFT) * (power - low) / (high - low)
+        return left + SCALE * (power - low) / (high - low)
 
     def bar(y: float, figure: Figure) -> list[str]:
         start, end = sorted((place(0), place(math.log10(figure.value))))
         colour = WIN if figure.value >= 1 else LOSS
         return [
-            text(JOBS, y, figure.what),
-            text(PEERS, y, figure.peer, FAINT),
+            text(JOBS, y, figure.what.replace("`", "")),
+            text(peers, y, figure.peer, FAINT),
             f'<rect x="{start:.1f}" y="{y - 12}" width="{end - start:.1f}" height="15" fill="{colour}"/>',
             text(end + 6, y, label(figure.value), colour, 'font-weight="600"'),
         ]
 
     height = bottom + 40
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         'font-family="Helvetica, Arial, sans-serif" font-size="13">',
-        f'<rect x="0.5" y="0.5" width="{WIDTH - 1}" height="{height - 1}" rx="6" fill="#fff" stroke="{RULE}"/>',
+        f'<rect x="0.5" y="0.5" width="{width - 1}" height="{height - 1}" rx="6" fill="#fff" stroke="{RULE}"/>',
         text(18, 30, "The speed of mrfkit over each peer's", INK, 'font-size="17" font-weight="600"'),
         text(18, 50, "Side by side on one machine, in CPU time, on a logarithmic scale", FAINT),
     ]
