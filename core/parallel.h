@@ -14,6 +14,7 @@ namespace mrf::core {
 using plugin::Context;
 
 constexpr size_t divide_up(size_t count, size_t step) { return (count + step - 1) / step; }
+constexpr size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
 
 // Calls body(begin, end, worker) on consecutive ranges of `grain` indices.
 template <class Body>

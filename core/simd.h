@@ -35,6 +35,9 @@
 
 namespace mrf::core {
 
+// Of doubles: a multiple of the lanes of every instruction set in use.
+inline constexpr size_t kVectorLanes = 4;
+
 #ifdef __x86_64__
 // MRF_SIMD=baseline in the environment turns it off, which is how the tests reach the baseline code.
 inline bool use_avx2() {

@@ -56,7 +56,7 @@ Contraction::Contraction(std::span<const Axis> axes) {
 
 ScratchSize Contraction::scratch_size() const {
   if (tiling_ == nullptr) return {};
-  return {.shared = parts_ > 1 ? divide_up(parts_ * result_size_, 8) * 8 : 0,
+  return {.shared = parts_ > 1 ? round_up(parts_ * result_size_, 8) : 0,
           .per_worker = tiling_->scratch_size(),
           .parallel = shared_};
 }

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/parallel.h"
+#include "core/simd.h"
+
 namespace mrf::core {
 namespace {
 
 constexpr size_t kTileEntries = 12288;  // For each operand.
-constexpr size_t kVectorLanes = 4;      // A multiple of the lanes of every instruction set in use.
 constexpr size_t kLineEntries = 8;      // In a cache line.
 
 // An axis that only one operand has gets a role in which another operand's entries are repeated along it.
@@ -18,8 +20,6 @@ Role role_of(const Axis& axis) {
 }
 
 bool has_role(size_t operand, size_t role) { return role != std::array{kColumn, kRow, kDepth}[operand]; }
-
-size_t round_up(size_t count, size_t step) { return (count + step - 1) / step * step; }
 
 void sort_by_stride(std::vector<Axis>& axes, size_t operand) {
   std::sort(axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) {

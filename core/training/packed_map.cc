@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/simd.h"
+
 namespace mrf::core {
 namespace {
 
-constexpr size_t kRowAlignment = 4;      // The widest vector of packed_map_simd.cc.
 constexpr size_t kEntriesPerSingle = 6;  // A stretch of a row this long costs about as much as a single.
 constexpr size_t kMostListedRows = 64;   // An attribute's singles may be listed in the memory of so many rows.
 constexpr size_t kTermGrain = size_t{1} << 15;
@@ -40,7 +41,7 @@ Slots::Slots(const Features& features, std::span<const Usage> usage)
     form.singles = entries.size();
     // Only rising entries are sure to have a slot each.
     if (table_size == 0 || std::ranges::adjacent_find(entries, std::greater_equal()) != entries.end()) continue;
-    const size_t width = divide_up(table_size, kRowAlignment) * kRowAlignment;
+    const size_t width = round_up(table_size, kVectorLanes);
     const size_t in_head = std::ranges::lower_bound(entries, kHeadSize) - entries.begin();
     const size_t rest = entries.size() - in_head;
     const bool earns_head = in_head >= 3 || (in_head == 2 && count >= kHeadSize);
@@ -49,7 +50,7 @@ Slots::Slots(const Features& features, std::span<const Usage> usage)
                                ? earns_head
                                : rest * kEntriesPerSingle > width - kHeadSize || rest * count > kMostListedRows * width;
     if (entries.size() == table_size || earns_row) {
-      form = {take_slots(width, kRowAlignment), 0, 1, 0};
+      form = {take_slots(width, kVectorLanes), 0, 1, 0};
     } else if (earns_head) {
       form = {take_slots(kHeadSize, kHeadSize), static_cast<uint32_t>(rest), 0, 1};
     }
@@ -70,7 +71,7 @@ Slots::Slots(const Features& features, std::span<const Usage> usage)
 }
 
 uint32_t Slots::take_slots(size_t count, size_t alignment) {
-  size_ = divide_up(size_, alignment) * alignment + count;
+  size_ = round_up(size_, alignment) + count;
   return static_cast<uint32_t>(size_ - count);
 }
 

@@ -12,7 +12,7 @@ namespace mrf::core::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 namespace {
 
-using Tag = hn::CappedTag<double, 4>;
+using Tag = hn::CappedTag<double, kVectorLanes>;
 using Link = PackedTerms::Link;
 constexpr Tag d;
 constexpr size_t kLanes = hn::MaxLanes(d);
@@ -107,7 +107,7 @@ HWY_INLINE void each_table(const Block block, const PackedTerms& terms) {
   for (const uint32_t count : terms.row_counts) {
     heads.fetch_share(block.packed);
     singles.fetch_share(block.packed);
-    each_block(block, begin, begin + count, starts[0], divide_up(starts[1] - starts[0], kLanes) * kLanes);
+    each_block(block, begin, begin + count, starts[0], round_up(starts[1] - starts[0], kLanes));
     begin += count;
     ++starts;
   }
@@ -159,7 +159,7 @@ HWY_INLINE void step_rows(const SlotStep step, const PackedTerms& terms, Values 
   for (size_t table = 0, end = 0; table < terms.row_counts.size(); ++table) {
     end += terms.row_counts[table];
     const auto entry = static_cast<uint32_t>(starts[table]);
-    const size_t width = divide_up(starts[table + 1] - entry, kLanes) * kLanes;
+    const size_t width = round_up(starts[table + 1] - entry, kLanes);
     if (is_negligible(d, step.slopes + entry, width)) continue;
     for (size_t k = end - terms.row_counts[table]; k < end; ++k)
       step_slots(d, step, {terms.rows[k], entry}, width, values[k]);

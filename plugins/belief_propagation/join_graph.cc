@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMostCandidates = 32;
 constexpr double kSecondsPerTask = 30e-6;
 
-size_t on_cache_line(size_t entries) { return entries < 64 ? entries : core::divide_up(entries, 8) * 8; }
+size_t on_cache_line(size_t entries) { return entries < 64 ? entries : core::round_up(entries, 8); }
 
 }  // namespace
 
@@ -64,7 +64,7 @@ struct JoinGraph::Builder {
 
 JoinGraph::JoinGraph(const Graph& leaves, Scope order, double limit) : leaves_(leaves) {
   Builder builder(*this, order, limit);
-  messages_start = messages_end = core::divide_up(leaves.entry_total(), 8) * 8;
+  messages_start = messages_end = core::round_up(leaves.entry_total(), 8);
 
   std::vector<std::vector<Input>> waiting(order.size());
   for (uint32_t leaf = 0; leaf < leaves.factor_count; ++leaf) {
@@ -86,7 +86,7 @@ JoinGraph::JoinGraph(const Graph& leaves, Scope order, double limit) : leaves_(l
       depths[next] = std::max(depths[next], depths[position] + 1);
     }
   }
-  messages_end = core::divide_up(messages_end, 8) * 8;
+  messages_end = core::round_up(messages_end, 8);
   add_stages(levels);
 }
 
@@ -129,7 +129,7 @@ void JoinGraph::add_bucket(uint32_t variable, std::vector<Input>& tables, Builde
   }
 
   bucket.cluster_count = packed.size();
-  bucket.spare = core::divide_up(size_t{2} * bucket.cardinality, 8) * 8;  // After the variable's belief, and a message.
+  bucket.spare = core::round_up(size_t{2} * bucket.cardinality, 8);  // After the variable's belief, and a message.
   bucket.largest = bucket.cardinality;
   bucket.seconds = 1e-9 * (60 + 2.0 * bucket.cardinality) * (1 + bucket.input_count + 2 * bucket.cluster_count);
   for (Packed& cluster : packed) {
@@ -138,7 +138,7 @@ void JoinGraph::add_bucket(uint32_t variable, std::vector<Input>& tables, Builde
   }
   is_tree &= packed.size() <= 1;
   largest = std::max(largest, bucket.largest);
-  scratch_size_ = std::max(scratch_size_, core::divide_up(bucket.scratch_size(), 8) * 8);
+  scratch_size_ = std::max(scratch_size_, core::round_up(bucket.scratch_size(), 8));
   sweep_seconds += bucket.seconds;
   buckets.push_back(bucket);
 }

@@ -82,7 +82,7 @@ void AssignmentTree::add_term(mrf_outputs output, size_t start, Scope scope, con
       group.rows *= graph.cardinalities[*variable];
     }
     group.width = wide ? block : 1;
-    group.start = wide ? core::divide_up(row_total, 8) * 8 : row_total;  // On a cache line.
+    group.start = wide ? core::round_up(row_total, 8) : row_total;  // On a cache line.
     row_total = group.start + group.rows * group.width;
     complete[variables.empty() ? 0 : positions[variables.back()] + 1].push_back(&group);
   }

@@ -86,7 +86,7 @@ uint64_t SamplingRun::advance_in_slices(uint64_t sweeps, uint64_t thin, mrf_outp
     const double each = guess * slowdown_;
     uint64_t slice = whole_sweeps(slice_seconds / each);
     if (continuation_.method == Method::kInLanes && thin == 1 && each < 2 * slice_seconds) {
-      slice = core::divide_up(slice, kWaveSweeps) * kWaveSweeps;
+      slice = core::round_up(slice, kWaveSweeps);
     }
     if (!std::exchange(is_timed_, true) && guess > 1e-5) slice = 1;
     const uint64_t count = std::min(slice, sweeps - done);

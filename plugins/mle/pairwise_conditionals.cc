@@ -64,7 +64,7 @@ void PairwiseConditionals::lay_out_columns(const Example& example) {
     for (const uint32_t variable : order) {
       columns_[graph_.state_starts[variable] + layer + (layer >= defaults_[variable] ? 1 : 0)] = width_++;
     }
-    width_ = core::divide_up(width_, kColumnStep) * kColumnStep;
+    width_ = core::round_up(width_, kColumnStep);
     layer_starts_.push_back(width_);
   }
 }
