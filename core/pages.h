@@ -5,7 +5,9 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <memory>
 #include <new>
+#include <vector>
 
 namespace mrf::core {
 
@@ -27,6 +29,23 @@ inline void* allocate_pages(size_t bytes) {
   if (block == nullptr) throw std::bad_alloc();
   if (alignment == kHugePage) madvise(block, whole, MADV_HUGEPAGE);  // Only advice: a refusal changes nothing.
   return block;
+}
+
+// Reserves room in a vector, on huge pages as far as they fit in it.
+template <class T>
+void reserve_pages(std::vector<T>& values, size_t count) {
+  values.reserve(count);
+  void* start = values.data();
+  size_t bytes = count * sizeof(T);
+  if (std::align(kHugePage, kHugePage, start, bytes)) madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
+template <class T>
+std::vector<T> vector_on_pages(size_t count, const T& value = T()) {
+  std::vector<T> values;
+  reserve_pages(values, count);
+  values.resize(count, value);
+  return values;
 }
 
 }  // namespace mrf::core

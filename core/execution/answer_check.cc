@@ -49,14 +49,27 @@ std::string find_fault_in_arrays(const plugin::Problem& problem, const mrf_answe
 // Loose enough for a plugin that works in single precision.
 constexpr double kSlack = 1e-3;
 
-// False if any is not finite. The partial sums do not wait for each other.
-bool sums_to(std::span<const double> values, double total) {
+// Not finite if any of them is not. The partial sums do not wait for each other.
+double sum_of(std::span<const double> values) {
   std::array<double, 16> sums{};
   for (; values.size() >= sums.size(); values = values.subspan(sums.size())) {
     for (size_t i = 0; i < sums.size(); ++i) sums[i] += values[i];
   }
-  const double sum = std::reduce(sums.begin(), sums.end(), std::reduce(values.begin(), values.end()));
-  return std::abs(sum - total) <= kSlack * total;
+  return std::reduce(sums.begin(), sums.end(), std::reduce(values.begin(), values.end()));
+}
+
+bool sums_to(std::span<const double> values, double total) { return std::abs(sum_of(values) - total) <= kSlack * total; }
+
+// Each factor is at one of its entries, so the counts sum to the factors' weights.
+bool are_counts(const Graph& graph, const double* counts) {
+  if (graph.factor_weights == nullptr) return sums_to({counts, graph.entry_total()}, graph.factor_count);
+  double gap = sum_of({counts, graph.entry_total()});
+  double magnitude = 0;
+  for (const double weight : std::span(graph.factor_weights, graph.factor_count)) {
+    gap -= weight;
+    magnitude += std::abs(weight);
+  }
+  return std::abs(gap) <= kSlack * magnitude;
 }
 
 constexpr const char* kBadCounts = "its counts are not finite, or do not sum to the number of factors";
@@ -82,14 +95,14 @@ const char* find_fault_in_marginals(const mrf_graph& graph, const int32_t* evide
   return nullptr;
 }
 
-// The other arrays are finite and in range. Each factor is at one of its entries, so the counts sum to their number.
+// The other arrays are finite and in range.
 const char* find_contradiction(const plugin::Problem& problem, const mrf_query& query, const mrf_answer& answer) {
   const auto has = [&](mrf_outputs outputs) { return (answer.outputs & outputs) != 0; };
   const char* fault =
       has(MRF_MARGINALS) ? find_fault_in_marginals(*problem.graph, query.evidence, answer.marginals) : nullptr;
   if (fault != nullptr || !has(MRF_COUNTS | MRF_JOINTS | MRF_SAMPLES | MRF_BEST)) return fault;
   const Graph graph(problem.graph);
-  if (has(MRF_COUNTS) && !sums_to({answer.counts, graph.entry_total()}, graph.factor_count)) return kBadCounts;
+  if (has(MRF_COUNTS) && !are_counts(graph, answer.counts)) return kBadCounts;
   if (has(MRF_JOINTS) && !sums_to({answer.joints, problem.joint_total()}, problem.joint_count)) {
     return "a joint does not sum to 1";
   }
@@ -133,7 +146,7 @@ std::string find_fault_in_rows(const plugin::Problem& problem, const RowShape& r
     if (row.marginals > 0 && !sums_to({one.marginals, row.marginals}, problem.graph->variable_count)) {
       return "a marginal is not finite, or does not sum to 1";
     }
-    if (row.counts > 0 && !sums_to({one.counts, row.counts}, problem.graph->factor_count)) return kBadCounts;
+    if (row.counts > 0 && !are_counts(Graph(problem.graph), one.counts)) return kBadCounts;
   }
   shape.best_log_measures = count * row.best_log_measures;
   shape.best = count * row.best;

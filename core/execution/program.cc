@@ -10,34 +10,47 @@
 namespace mrf::core {
 
 Program::Program(Provider provider, const mrf_problem& problem, Context context)
-    : provider_(std::move(provider)),
-      calls_(provider_.interface != nullptr ? read_sized(provider_.interface) : mrf_inference()),
-      problem_(&problem),
-      estimate_(sized<mrf_estimate>()),
-      program_(nullptr, nullptr) {
-  if (!calls_.estimate || !calls_.free_program || !calls_.new_state || !calls_.free_state || !calls_.run) {
-    throw Error(MRF_FAILED, name() + std::string(": its inference interface lacks a function"));
-  }
+    : provider_(std::move(provider)), problem_(&problem), estimate_(sized<mrf_estimate>()), program_(nullptr, nullptr) {
   problem_.options = provider_.options;
   const NotingContext noting(context, notes, {.quiet = is_the_hosts()});
-  mrf_program* planned = nullptr;
-  const auto plan = [&](const mrf_problem& asked) {
-    estimate_ = sized<mrf_estimate>();
-    return calls_.estimate(provider_.interface, noting.get(), &asked, &estimate_, &planned);
-  };
-  // A plugin of release 1.0.0 has a shorter interface, and may not think to refuse an output that it has never met.
-  const bool asks_product = (problem_.outputs & MRF_HESSIAN_PRODUCT) != 0;
-  const bool is_too_old = asks_product && provider_.interface->size <= offsetof(mrf_inference, run_batch);
-  mrf_status status = is_too_old ? MRF_UNSUPPORTED : plan(problem_);
-  if (status == MRF_UNSUPPORTED && asks_product) {
-    status = plan(differences_.emplace(problem_of_differences(problem_)));
-    estimate_ = estimate_of_differences(estimate_, *problem_.graph);
+  const bool is_weighted = Graph(problem_.graph).factor_weights != nullptr;
+  mrf_status status = MRF_UNSUPPORTED;
+  if (!is_weighted || provider_.weighted_interface != nullptr) {
+    status = plan(is_weighted ? provider_.weighted_interface : provider_.interface, problem_, noting);
+  }
+  if (is_weighted && status == MRF_UNSUPPORTED) {
+    unweighted_ = std::make_unique<UnweightedProblem>(problem_, name());
+    status = plan(provider_.interface, unweighted_->problem(), noting);
+    estimate_ = unweighted_->estimate_from(estimate_);
   }
   noting.check(status, name());
-  program_ = {planned, calls_.free_program};
   if (estimate_.kind < MRF_KIND_EXACT || !(estimate_.seconds >= 0) || !(bytes() >= 0) || !(estimate_.error >= 0)) {
     throw Error(MRF_FAILED, name() + std::string(": its estimate has no kind, or a figure that is negative or NaN"));
   }
+}
+
+mrf_status Program::plan(const mrf_inference* interface, const mrf_problem& problem, const NotingContext& noting) {
+  calls_ = interface != nullptr ? read_sized(interface) : mrf_inference();
+  if (!calls_.estimate || !calls_.free_program || !calls_.new_state || !calls_.free_state || !calls_.run) {
+    throw Error(MRF_FAILED, name() + std::string(": its inference interface lacks a function"));
+  }
+  const auto estimate_for = [&](const mrf_problem& asked) {
+    estimate_ = sized<mrf_estimate>();
+    mrf_program* planned = nullptr;
+    const mrf_status status = calls_.estimate(interface, noting.get(), &asked, &estimate_, &planned);
+    if (status == MRF_OK) program_ = {planned, calls_.free_program};
+    return status;
+  };
+  // A plugin of release 1.0.0 has a shorter interface, and may not think to refuse an output that it has never met.
+  const bool asks_product = (problem.outputs & MRF_HESSIAN_PRODUCT) != 0;
+  const bool is_too_old = asks_product && interface->size <= offsetof(mrf_inference, run_batch);
+  differences_.reset();
+  mrf_status status = is_too_old ? MRF_UNSUPPORTED : estimate_for(problem);
+  if (status == MRF_UNSUPPORTED && asks_product) {
+    status = estimate_for(differences_.emplace(problem_of_differences(problem)));
+    estimate_ = estimate_of_differences(estimate_, *problem.graph);
+  }
+  return status;
 }
 
 void Program::compile(Context context) {
@@ -58,17 +71,27 @@ void Program::refuse_if(const std::string& fault) const {
 }
 
 void Program::run(Context context, mrf_state* state, const mrf_query& query, mrf_answer& answer, Notes& said) const {
-  const NotingContext noting(context, said, {.quiet = is_the_hosts()});
-  if (!differences_ || (query.outputs & MRF_HESSIAN_PRODUCT) == 0) return run(noting, state, query, answer);
-  answer_by_differences(Graph(problem_.graph), estimate_.kind, Context(noting.get()), query, answer,
-                        [&](const mrf_query& part, mrf_answer& room) { run(noting, state, part, room); });
+  run(NotingContext(context, said, {.quiet = is_the_hosts()}), state, query, answer);
 }
 
 void Program::run(const NotingContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const {
+  if (unweighted_ == nullptr) return run(noting, problem_, state, query, answer);
+  const plugin::Problem plain(&unweighted_->problem());
+  unweighted_->answer(query, answer,
+                      [&](const mrf_query& asked, mrf_answer& room) { run(noting, plain, state, asked, room); });
+}
+
+void Program::run(const NotingContext& noting, const plugin::Problem& problem, mrf_state* state, const mrf_query& query,
+                  mrf_answer& answer) const {
+  if (differences_ && (query.outputs & MRF_HESSIAN_PRODUCT) != 0) {
+    return answer_by_differences(
+        Graph(problem.graph), estimate_.kind, Context(noting.get()), query, answer,
+        [&](const mrf_query& part, mrf_answer& room) { run(noting, problem, state, part, room); });
+  }
   const mrf_answer room = answer;
-  spoil_arrays(problem_, query, room);
+  spoil_arrays(problem, query, room);
   noting.check(calls_.run(program_.get(), noting.get(), state, &query, &answer), name());
-  if (!is_the_hosts()) refuse_if(find_fault(problem_, query, room, answer));
+  if (!is_the_hosts()) refuse_if(find_fault(problem, query, room, answer));
 }
 
 void Program::run_batch(Context context, mrf_state* state, const mrf_batch& batch, mrf_batch_answer& answer,
@@ -77,12 +100,13 @@ void Program::run_batch(Context context, mrf_state* state, const mrf_batch& batc
   std::ranges::fill(statuses, MRF_UNSUPPORTED);
   answer.outputs = 0;
   answer.quality = 0;
+  const std::optional<mrf_batch> asked = unweighted_ != nullptr ? unweighted_->batch_for(batch) : batch;
   // A backend that is not exact may use all the time that there is, so under a limit its rows go one at a time.
-  if (calls_.run_batch != nullptr && problem_.batch_size > 1 && (is_exact() || std::isinf(row_time_limit))) {
+  if (asked && calls_.run_batch != nullptr && problem_.batch_size > 1 && (is_exact() || std::isinf(row_time_limit))) {
     const NotingContext noting(context, said, {true, row_time_limit, batch.row_count});
     const mrf_batch_answer room = answer;
     spoil_arrays(problem_, batch, room);
-    noting.check(calls_.run_batch(program_.get(), noting.get(), state, &batch, &answer), name());
+    noting.check(calls_.run_batch(program_.get(), noting.get(), state, &*asked, &answer), name());
     if (!is_the_hosts()) refuse_if(find_fault(problem_, batch, room, answer));
   }
   const auto answered = static_cast<size_t>(std::ranges::count(statuses, MRF_OK));

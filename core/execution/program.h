@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/execution/notes.h"
+#include "core/execution/unweighted_problem.h"
 #include "mrf/plugin/inference.hpp"
 
 namespace mrf::core {
@@ -17,7 +18,8 @@ struct Provider {
   // the plugin in each message, and checked each answer.
   const char* name = "";
   const mrf_value* options = nullptr;
-  std::shared_ptr<const void> owner = nullptr;  // Keeps the three alive.
+  const mrf_inference* weighted_interface = nullptr;
+  std::shared_ptr<const void> owner = nullptr;  // Keeps them all alive.
 };
 
 class Program {
@@ -55,8 +57,12 @@ class Program {
 
  private:
   bool is_the_hosts() const { return *name() == '\0'; }
+  mrf_status plan(const mrf_inference* interface, const mrf_problem& problem, const NotingContext& noting);
   void refuse_if(const std::string& fault) const;
   void run(const NotingContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const;
+  // `problem` is the one that the plugin was given, but for differences.
+  void run(const NotingContext& noting, const plugin::Problem& problem, mrf_state* state, const mrf_query& query,
+           mrf_answer& answer) const;
   void run_rows_left(Context context, mrf_state* state, const plugin::Batch& batch, mrf_batch_answer& answer,
                      Notes& said, double row_time_limit) const;
 
@@ -64,9 +70,11 @@ class Program {
 
   uint64_t serial_ = ++last_serial_;
   Provider provider_;
-  mrf_inference calls_;
+  mrf_inference calls_ = {};
   plugin::Problem problem_;
-  std::optional<mrf_problem> differences_;  // What the plugin was asked instead, if it gives no Hessian products.
+  // What the plugin was asked instead, if it takes no weights, and if it gives no Hessian products.
+  std::unique_ptr<const UnweightedProblem> unweighted_;
+  std::optional<mrf_problem> differences_;
   mrf_estimate estimate_;
   std::unique_ptr<mrf_program, void (*)(mrf_program*)> program_;
 };

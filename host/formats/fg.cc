@@ -141,7 +141,7 @@ mrf_losses write_fg(const Model& model, const std::filesystem::path& path) {
   uint64_t implied_entries = 0;
   files::OutputFile file(path);
 
-  const auto write_factor = [&](Scope scope, std::span<const double> table) {
+  const auto write_factor = [&](Scope scope, std::span<const double> table, double weight) {
     std::vector<std::string> labels;
     std::vector<uint32_t> cardinalities;
     for (auto variable = scope.rbegin(); variable != scope.rend(); ++variable) {
@@ -154,7 +154,7 @@ mrf_losses write_fg(const Model& model, const std::filesystem::path& path) {
                            table.size() - (sparse ? count_zeros(table) : 0)));
     for (size_t entry = 0; entry < table.size(); ++entry) {
       if (sparse && table[entry] == core::kLogZero) continue;
-      file.write(fmt::format("{} {}\n", entry, core::shortest_exp(table[entry])));
+      file.write(fmt::format("{} {}\n", entry, core::shortest_exp(weighted(weight, table[entry]))));
     }
   };
 
@@ -162,10 +162,10 @@ mrf_losses write_fg(const Model& model, const std::filesystem::path& path) {
   const std::vector<uint32_t> unused = variables_in_no_factor(graph);
   file.write(fmt::format("{}\n", graph.factor_count + unused.size()));
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    write_factor(graph.scope(factor), graph.table_of(factor, log_tables));
+    write_factor(graph.scope(factor), graph.table_of(factor, log_tables), graph.weight(factor));
   }
   for (const uint32_t& variable : unused) {
-    write_factor({&variable, 1}, std::vector<double>(graph.cardinalities[variable], 0.0));
+    write_factor({&variable, 1}, std::vector<double>(graph.cardinalities[variable], 0.0), 1);
   }
   file.commit();
   return losses_by_numbering(model, keeps_names);

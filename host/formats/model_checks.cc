@@ -76,11 +76,15 @@ void require_acyclic(const Model& model, std::span<const core::Edge> arcs, const
 }
 
 void require_plain_values(const Model& model, const std::filesystem::path& path) {
-  for (const double log_value : model.log_tables()) {
-    if (log_value == core::kLogZero || std::isnormal(std::exp(log_value))) continue;
-    throw Error(MRF_UNSUPPORTED,
-                fmt::format("cannot write {}: the format holds plain values, and exp({}) would {}; use .json or .mrf",
-                            path.string(), log_value, log_value > 0 ? "overflow" : "underflow"));
+  const Graph graph = model.graph();
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
+    for (const double entry : graph.table_of(factor, model.log_tables().data())) {
+      const double log_value = weighted(graph.weight(factor), entry);
+      if (log_value == core::kLogZero || std::isnormal(std::exp(log_value))) continue;
+      throw Error(MRF_UNSUPPORTED,
+                  fmt::format("cannot write {}: the format holds plain values, and exp({}) would {}; use .json or .mrf",
+                              path.string(), log_value, log_value > 0 ? "overflow" : "underflow"));
+    }
   }
 }
 

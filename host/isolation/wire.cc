@@ -51,6 +51,7 @@ void encode(const plugin::Problem& problem, proto::Problem& message) {
   put_array(graph.scopes, graph.scope_starts[graph.factor_count], structure.mutable_scopes());
   put_array(graph.factor_tables, graph.factor_count, structure.mutable_factor_tables());
   put_array(graph.table_starts, graph.table_count + size_t{1}, structure.mutable_table_starts());
+  put_array(graph.factor_weights, graph.factor_count, structure.mutable_factor_weights());
 
   message.set_format_version(kWireVersion);
   message.set_outputs(problem.outputs);
@@ -87,6 +88,7 @@ DecodedProblem::DecodedProblem(proto::Problem message) : message_(std::move(mess
       .scopes = array_or_null(structure.scopes()),
       .factor_tables = array_or_null(structure.factor_tables()),
       .table_starts = array_or_null(structure.table_starts()),
+      .factor_weights = array_or_null(structure.factor_weights()),
   };
   problem_ = {
       .size = sizeof(mrf_problem),

@@ -40,11 +40,12 @@ Model structured(Context context, const Model& variables, std::string_view struc
 
 void check_room_to_fit(const Model& model, const Budget& budget) {
   const auto limit = static_cast<double>(budget.memory_limit);
-  const double bytes = kFittingBytesPerEntry * static_cast<double>(model.log_tables().size());
+  const double entries = core::UnweightedGraph::entry_total_for(model.graph());
+  const double bytes = kFittingBytesPerEntry * entries;
   if (bytes <= limit) return;
   fail(MRF_TOO_LARGE,
-       "fitting {} table entries needs about {} of memory and the limit is {}; raise it, or use fewer edges",
-       model.log_tables().size(), core::say_bytes_needed(bytes), core::say_bytes(limit));
+       "fitting {:.0f} table entries needs about {} of memory and the limit is {}; raise it, or use fewer edges",
+       entries, core::say_bytes_needed(bytes), core::say_bytes(limit));
 }
 
 Model without_idle_edges(const Model& model) {

@@ -57,6 +57,7 @@ void check_example_rows(const plugin::Example& example, const Graph& graph) {
 
 void check_example(const plugin::Example& example, const std::vector<uint64_t>& reach) {
   const Graph graph(&required(example.graph, "graph"));
+  if (graph.factor_weights != nullptr) fail(MRF_UNSUPPORTED, "its graph has factor weights; give them as values");
   if (example.base != nullptr) check_log_values({example.base, graph.entry_total()});
   const uint64_t* starts = example.attribute_starts;
   check_starts(starts, graph.table_count, "attribute_starts");

@@ -63,9 +63,9 @@ class Counterparts {
 LinearForm::LinearForm(const Model& model)
     : model_(model),
       graph_(model.graph()),
+      unweighted_(graph_),
       base_(model.log_tables()),
-      attribute_starts_(graph_.table_count + size_t{1}),
-      attributes_(graph_.table_count) {
+      attribute_starts_(unweighted_.graph().table_count + size_t{1}) {
   const Parameters& parameters = model.parameters();
   features_.weight_count = parameters.weights.size();
   for (uint32_t table = 0; table < graph_.table_count; ++table) {
@@ -86,7 +86,11 @@ LinearForm::LinearForm(const Model& model)
     term_starts_.push_back(entries_.size());
   }
   std::iota(attribute_starts_.begin(), attribute_starts_.end(), 0);
-  std::iota(attributes_.begin(), attributes_.end(), 0);
+  for (uint32_t table = 0; table < unweighted_.graph().table_count; ++table) {
+    attributes_.push_back(unweighted_.source(table));
+    values_.push_back(unweighted_.weight(table));
+  }
+  unweighted_base_ = unweighted_.expand(base_.data());
   features_.attribute_count = graph_.table_count;
   features_.term_starts = term_starts_.data();
   features_.entries = entries_.data();
@@ -104,10 +108,11 @@ void LinearForm::add_term(uint32_t entry, uint32_t weight, double coefficient) {
 
 mrf_example LinearForm::example(const MergedRows& rows) const {
   return {.size = sizeof(mrf_example),
-          .graph = &graph_,
-          .base = base_.data(),
+          .graph = &unweighted_.graph(),
+          .base = unweighted_base_.data(),
           .attribute_starts = attribute_starts_.data(),
           .attributes = attributes_.data(),
+          .values = graph_.factor_weights != nullptr ? values_.data() : nullptr,
           .row_count = rows.count(),
           .rows = rows.states().data(),
           .row_weights = rows.weights().data()};

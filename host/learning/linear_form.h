@@ -3,12 +3,14 @@
 
 #include <vector>
 
+#include "core/graph/unweighted_graph.h"
 #include "host/learning/merged_rows.h"
 #include "host/runtime/model/model.h"
 
 namespace mrf::runtime {
 
 // The named weights come first, and then the entries of the plain tables that are not zero. Table t has attribute t.
+// Trainers take no factor weights, so a weighted factor has a table of its own, whose attribute has that value.
 class LinearForm {
  public:
   explicit LinearForm(const Model& model);
@@ -30,13 +32,16 @@ class LinearForm {
 
   const Model& model_;
   Graph graph_;
+  core::UnweightedGraph unweighted_;
   std::vector<double> base_;
+  std::vector<double> unweighted_base_;
   std::vector<uint64_t> term_starts_ = {0};
   std::vector<uint32_t> entries_;
   std::vector<uint32_t> weights_;
   std::vector<double> coefficients_;
   std::vector<uint64_t> attribute_starts_;
   std::vector<uint32_t> attributes_;
+  std::vector<double> values_;
   mrf_features features_ = sized<mrf_features>();
 };
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/graph/assignment.h"
+#include "core/graph/unweighted_graph.h"
 #include "core/log_space.h"
 #include "core/parallel.h"
 #include "core/training/conditionals.h"
@@ -21,13 +22,15 @@ struct OwnedScores : mrf_scores {
 
 // Each of these two returns a score for each merged row.
 std::vector<double> pseudo_scores(const Model& model, const MergedRows& rows, Context context, Notes& notes) {
-  const core::Conditionals conditionals(model.graph());
+  const core::UnweightedGraph unweighted(model.graph());
+  const std::vector<double> log_tables = unweighted.expand(model.log_tables().data());
+  const core::Conditionals conditionals(unweighted.graph());
   std::vector<double> scores(rows.count());
   core::parallel_ranges(context, rows.count(), 256, [&](size_t begin, size_t end, uint32_t /*worker*/) {
     context.throw_if_stopped();
     core::Conditionals::Scratch scratch;
     for (size_t index = begin; index < end; ++index) {
-      scores[index] = conditionals.log_probability(model.log_tables().data(), rows.row(index).data(), scratch);
+      scores[index] = conditionals.log_probability(log_tables.data(), rows.row(index).data(), scratch);
     }
   });
   if (!core::is_complete(rows.states())) {

@@ -6,7 +6,8 @@
 
 namespace mrf::runtime {
 
-// A plugin's inference interface, served by worker processes. Its `estimate` ignores the problem's options.
+// A plugin's inference interface, served by worker processes. Its `estimate` ignores the problem's options, and
+// takes factor weights.
 struct IsolatedInference : mrf_inference {
   virtual ~IsolatedInference() = default;
   virtual uint64_t worker_bytes() const = 0;  // As mrf_session_worker_bytes.

@@ -8,12 +8,15 @@
 #include "host/runtime/messages.h"
 #include "host/storage/binary.h"
 #include "host/storage/json.h"
+#include "host/storage/pairwise_schema.h"
 #include "libmrf/model.pb.h"
 
 namespace mrf::runtime {
 namespace {
 
-constexpr uint32_t kModelFormatVersion = 1;
+// A file has the earliest version that can hold it.
+constexpr uint32_t kPlainFormatVersion = 1;
+constexpr uint32_t kModelFormatVersion = 2;
 
 // Names the place of a part of the message in the user's file.
 using Locate = std::function<std::string(const google::protobuf::Message&)>;
@@ -111,7 +114,8 @@ Model from_message(const proto::Model& message, const Locate& locate) {
   };
   at([&] { return locate(message); }, [&] { check_format_version(message.format_version(), kModelFormatVersion); });
 
-  Model model;
+  const auto from_arrays = [&] { return pairwise_from(message.pairwise()); };
+  Model model = message.has_pairwise() ? at([&] { return locate(message.pairwise()); }, from_arrays) : Model();
   SharedTables shared;
   Omissions omissions;
   each(message.variables(), "variable", [&](const proto::Variable& variable) {
@@ -124,11 +128,16 @@ Model from_message(const proto::Model& message, const Locate& locate) {
   each(message.factors(), "factor", [&](const proto::Factor& factor) {
     std::vector<uint32_t> scope;
     for (const std::string& name : factor.scope()) scope.push_back(model.variable(name));
-    if (factor.table().empty()) return add_factor_from(factor, scope, omissions, model);
-    if (factor.values_size() + factor.log_values_size() > 0) fail(MRF_INVALID, R"(give a "table" or values, not both)");
-    if (factor.frozen() || !factor.features().empty())
+    if (factor.table().empty()) {
+      add_factor_from(factor, scope, omissions, model);
+    } else if (factor.values_size() + factor.log_values_size() > 0) {
+      fail(MRF_INVALID, R"(give a "table" or values, not both)");
+    } else if (factor.frozen() || !factor.features().empty()) {
       fail(MRF_INVALID, R"(put "frozen" and "features" on the shared table)");
-    shared.add_factor(factor.table(), scope, omissions, model);
+    } else {
+      shared.add_factor(factor.table(), scope, omissions, model);
+    }
+    if (factor.given_weight_case() != 0) model.set_factor_weight(model.graph().factor_count - 1, factor.weight());
   });
   each(message.tables(), "table", [&](const proto::Table& table) { shared.check_used(table.name()); });
   return model;
@@ -196,7 +205,12 @@ std::vector<std::string> shared_table_names(const Model& model) {
 proto::Model to_message(const Model& model, bool readable) {
   const Graph graph = model.graph();
   proto::Model message;
-  message.set_format_version(kModelFormatVersion);
+  const std::optional<mrf_pairwise> arrays = model.as_pairwise();
+  message.set_format_version(arrays || graph.factor_weights != nullptr ? kModelFormatVersion : kPlainFormatVersion);
+  if (arrays) {
+    set_pairwise(*message.mutable_pairwise(), *arrays, model);
+    return message;
+  }
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     proto::Variable& added = *message.add_variables();
     added.set_name(model.variable_name(variable));
@@ -215,6 +229,7 @@ proto::Model to_message(const Model& model, bool readable) {
     for (const uint32_t variable : graph.scope(factor)) added.add_scope(model.variable_name(variable));
     const uint32_t table = graph.factor_tables[factor];
     added.set_table(names[table]);
+    if (graph.weight(factor) != 1) added.set_weight(graph.weight(factor));
     if (table < tables_seen) continue;
     ++tables_seen;
     if (names[table].empty()) {

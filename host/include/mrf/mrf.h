@@ -15,6 +15,7 @@
 
 #include "mrf/host.h"
 #include "mrf/model.h"
+#include "mrf/pairwise.h"
 #include "mrf/session.h"
 
 #endif

@@ -14,4 +14,5 @@
 
 #include "mrf/host.hpp"
 #include "mrf/model.hpp"
+#include "mrf/pairwise.hpp"
 #include "mrf/session.hpp"

@@ -51,6 +51,8 @@ nb::object Answer::by_state(std::string_view key) const {
   return only_value(out.arrays());
 }
 
+nb::object Answer::best() const { return result.has(MRF_BEST) ? to_numpy(result.best()) : nb::none(); }
+
 nb::tuple Answer::stored() const {
   FlatWriter out;
   write_values(*this, out);
@@ -61,6 +63,7 @@ void bind_answer(nb::module_& module) {
   nb::class_<Answer>(module, "Answer")
       .def("value", &Answer::value)
       .def("by_state", &Answer::by_state)
+      .def("best", &Answer::best)
       .def("stored", &Answer::stored);
   module.def("name_by_state", name_by_state);
 }

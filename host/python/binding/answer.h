@@ -12,6 +12,9 @@ struct Answer {
   // That of a key with a number for each state, as a flat array; or None.
   nb::object by_state(std::string_view key) const;
 
+  // The best assignment, as state numbers; or None.
+  nb::object best() const;
+
   // Two dicts: all that `by_state` gives, and all other values.
   nb::tuple stored() const;
 

@@ -60,6 +60,7 @@ inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(),
 
 void bind_names(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_pairwise(nb::module_& module);
 void bind_frame(nb::module_& module);
 void bind_answer(nb::module_& module);
 void bind_host(nb::module_& module);

@@ -35,6 +35,13 @@ nb::list factors(const Model& model, uint32_t first) {
   return all;
 }
 
+// From the factor `first` on; or None if all are 1.
+nb::object factor_weights(const Model& model, uint32_t first) {
+  const Graph graph = model.graph();
+  if (graph.factor_weights == nullptr) return nb::none();
+  return to_numpy(std::span(graph.factor_weights, graph.factor_count).subspan(std::min(first, graph.factor_count)));
+}
+
 // A tuple that gains items at its end. While nobody else holds it, that takes no copy.
 class GrowingTuple {
  public:
@@ -139,6 +146,8 @@ void bind_model(nb::module_& module) {
       .def("table_shape", table_shape)
       .def("cardinalities",
            [](const Model& model) { return to_numpy(model.graph().cardinalities, model.graph().variable_count); })
+      .def("factor_weights", factor_weights)
+      .def("counts", [](const Model& model) { return std::pair(model.graph().variable_count, model.graph().factor_count); })
       .def("variable", &Model::variable)
       .def("observe", [](const Model& model, nb::handle mapping) { return to_numpy(observed_states(model, mapping)); });
   bind_parameters(type);

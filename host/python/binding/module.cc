@@ -20,6 +20,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = mrf_version();
   bind_names(module);
   bind_model(module);
+  bind_pairwise(module);
   bind_frame(module);
   bind_answer(module);
   bind_host(module);

@@ -1,6 +1,7 @@
 """An engine for discrete Markov networks.
 
-The modules jax, numpyro, pymc, stan, sklearn, arviz and pgmpy adapt it to those packages, and are imported on use.
+The modules arviz, dimod, jax, numpyro, pgmpy, pymc, sklearn, stan and torch adapt it to those packages, and are
+imported on use.
 """
 
 import importlib
@@ -16,6 +17,7 @@ from mrfkit._fitting import Fitted, Scores, fit, score
 from mrfkit._host import Host, Option, Plugin, default_host, load_plugin, plugins
 from mrfkit._log_partition import LogPartition
 from mrfkit._model import Model, load
+from mrfkit._pairwise import grid_edges, ising, pairwise
 from mrfkit._queries import Estimate
 from mrfkit._result import Joint, RankedAssignment, Result
 from mrfkit._session import Session
@@ -54,9 +56,12 @@ __all__ = [
     "WeightKey",
     "default_host",
     "fit",
+    "grid_edges",
+    "ising",
     "load",
     "load_crf",
     "load_plugin",
+    "pairwise",
     "plugins",
     "score",
     "train_crf",
@@ -69,6 +74,6 @@ for _name in __all__:
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in ("arviz", "jax", "numpyro", "pgmpy", "pymc", "sklearn", "stan"):
+    if name not in ("arviz", "dimod", "jax", "numpyro", "pgmpy", "pymc", "sklearn", "stan", "torch"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return importlib.import_module(f"{__name__}.{name}")

@@ -223,7 +223,8 @@ class Model:
         self._adopt(_core.Model.from_bytes(state))
 
     def __repr__(self) -> str:
-        return f"<Model with {len(self.variables)} variables and {len(self.factors)} factors>"
+        variables, factors = self._native.counts()
+        return f"<Model with {variables} variables and {factors} factors>"
 
     def _repr_svg_(self) -> str | None:
         return network_svg(self._snapshot)

@@ -80,5 +80,7 @@ class MarkovNetwork(Distribution):
         entries = firsts + (states[..., scopes] * strides).sum(axis=-1)
         rank = max(entries.ndim, self.log_tables.ndim)
         terms = jnp.take_along_axis(with_rank(self.log_tables, rank), with_rank(entries, rank), -1, mode="clip")
+        if (weights := self._function._snapshot.factor_weights) is not None:
+            terms = terms * jnp.where(terms == -jnp.inf, 1, weights)
         agrees = (self.evidence == UNOBSERVED) | (self.evidence == states)
         return terms.sum(axis=-1) + jnp.where(agrees, 0.0, -jnp.inf).sum(axis=-1)

@@ -14,7 +14,7 @@ _LONGEST_LABEL = 18
 
 def network_svg(snapshot: ModelSnapshot) -> str | None:
     """A line joins the variables that share a factor. A network too large to take in has no picture."""
-    if not 0 < len(snapshot.variables) <= _MOST_VARIABLES:
+    if not 0 < len(snapshot.cardinalities) <= _MOST_VARIABLES:
         return None
     factors = snapshot.native.factors(0)
     edges = sorted({pair for scope, _ in factors for pair in itertools.combinations(sorted(scope), 2)})

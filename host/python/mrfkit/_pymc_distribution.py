@@ -92,5 +92,7 @@ def _log_probability(
     entries = firsts + (pt.maximum(together, 0)[..., scopes] * strides).sum(axis=-1)
     rank = max(entries.ndim, tables.ndim)
     terms = pt.take_along_axis(pt.atleast_Nd(tables, n=rank), pt.atleast_Nd(entries, n=rank), axis=-1)
+    if (weights := op.function._snapshot.factor_weights) is not None:
+        terms = terms * pt.where(pt.eq(terms, -np.inf), 1, weights)
     barriers = pt.where(is_refused, -np.inf, 0.0)
     return terms.sum(axis=-1) + barriers.sum(axis=-1) - pt.where(pt.eq(normaliser, -np.inf), 0, normaliser)

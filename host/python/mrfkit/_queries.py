@@ -157,7 +157,7 @@ class Queries:
             start=self._assignment(start),
             likelihoods=self._snapshot.likelihoods(likelihoods),
         )
-        stream, shape = _core.Stream(), (size, len(self._snapshot.variables))
+        stream, shape = _core.Stream(), (size, len(self._snapshot.cardinalities))
         return (self._native.next_samples(request, stream, progress).reshape(shape) for _ in itertools.count())
 
     def estimate(self, evidence: Evidence = None, *, task: Task = "mar", query: Iterable[object] = ()) -> Estimate:

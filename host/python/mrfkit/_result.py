@@ -2,8 +2,10 @@
 
 from typing import Any, Generic, Literal, TypedDict, TypeVar
 
+import numpy as np
+
 from mrfkit import _core
-from mrfkit._arrays import UNOBSERVED, Floats
+from mrfkit._arrays import UNOBSERVED, Floats, States
 from mrfkit._cached import cached_property
 from mrfkit._snapshot import HasSnapshot, ModelSnapshot
 
@@ -39,6 +41,9 @@ class _StoredAnswer:
 
     def by_state(self, key: str) -> Floats | None:
         return self._by_state.get(key)
+
+    def best(self) -> States | None:
+        return self._snapshot.encode(self._values["assignment"]) if "assignment" in self._values else None
 
     def stored(self) -> tuple[dict[str, Floats], dict[str, Any]]:
         return self._by_state, self._values
@@ -92,6 +97,24 @@ class Result:
         """For each table, the expected number of factors at each entry, which is the gradient of log Z."""
         counts = self._answer.value("counts")
         return None if counts is None else self._model._snapshot.by_table(counts)
+
+    @cached_property
+    def assignment_array(self) -> States | None:
+        """The assignment as a state number for each variable, with -1 for those that marginal MAP sums out."""
+        return self._answer.best()
+
+    @cached_property
+    def marginal_array(self) -> Floats | None:
+        """The marginals with a row for each variable. One with fewer states than the others is padded with zeros."""
+        if self._flat_marginals is None:
+            return None
+        states = self._model._snapshot.cardinalities
+        shape = len(states), states.max(initial=0)
+        if (states == shape[1]).all():
+            return self._flat_marginals.reshape(shape)
+        padded = np.zeros(shape)
+        padded[np.arange(shape[1]) < states[:, None]] = self._flat_marginals
+        return padded
 
     def marginal(self, variable: object) -> Floats:
         """One variable's probabilities, in the order of its states."""

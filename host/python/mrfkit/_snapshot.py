@@ -42,10 +42,11 @@ _Check = Callable[[Floats, str], None]
 
 @dataclass(frozen=True, kw_only=True)
 class Factor:
-    """The names of a factor's variables, and the number of its table."""
+    """The names of a factor's variables, the number of its table, and what multiplies that table's log-values."""
 
     scope: tuple[str, ...]
     table: int
+    weight: float = 1.0
 
 
 class ModelSnapshot:
@@ -75,8 +76,13 @@ class ModelSnapshot:
         return tuple(named_factors(self.native, self.variables))
 
     @cached_property
+    def factor_weights(self) -> Floats | None:
+        return self.native.factor_weights(0)
+
+    @cached_property
     def table_shapes(self) -> tuple[Shape, ...]:
-        shapes = {factor.table: tuple(len(self.states[name]) for name in factor.scope) for factor in self.factors}
+        states = self.cardinalities.tolist()
+        shapes = {table: tuple(states[variable] for variable in scope) for scope, table in self.native.factors(0)}
         return tuple(shapes[table] for table in range(len(shapes)))
 
     @cached_property
@@ -123,7 +129,7 @@ class ModelSnapshot:
 
     def encode(self, data: "Evidence | pandas.DataFrame") -> States:
         if data is None:
-            return np.full(len(self.variables), UNOBSERVED, np.int32)
+            return np.full(len(self.cardinalities), UNOBSERVED, np.int32)
         if hasattr(data, "columns"):
             return encode_frame(self.native, data)
         if hasattr(data, "items"):
@@ -133,8 +139,8 @@ class ModelSnapshot:
     def encode_rows(self, rows: Any) -> States:
         """From a DataFrame, an array with a column for each variable, or a list of mappings."""
         if isinstance(rows, list | tuple) and all(hasattr(row, "items") for row in rows):
-            return np.array([self.encode(row) for row in rows], np.int32).reshape(len(rows), len(self.variables))
-        is_plain = type(rows) is np.ndarray and rows.dtype == np.int32 and rows.shape[1:] == (len(self.variables),)
+            return np.array([self.encode(row) for row in rows], np.int32).reshape(len(rows), len(self.cardinalities))
+        is_plain = type(rows) is np.ndarray and rows.dtype == np.int32 and rows.shape[1:] == (len(self.cardinalities),)
         states = np.array(rows, order="C") if is_plain else self.encode(rows)  # The library checks their range sooner.
         if states.ndim != 2:
             raise ValueError(f"rows need two axes, and these have the shape {states.shape}; for one row, use infer")
@@ -158,7 +164,7 @@ class ModelSnapshot:
 
     def _checked_numbers(self, data: Any) -> States:
         numbers = state_numbers(data)
-        check_last_axes(numbers.shape, (len(self.variables),), "the array of states")
+        check_last_axes(numbers.shape, (len(self.cardinalities),), "the array of states")
         allowed = (numbers >= UNOBSERVED) & (numbers < self.cardinalities)
         if numbers.dtype.kind == "f":
             allowed &= numbers == np.floor(numbers)
@@ -179,7 +185,9 @@ class HasSnapshot(Protocol):
 
 
 def named_factors(native: _core.Model, variables: Sequence[str], first: int = 0) -> list[Factor]:
-    return [Factor(scope=tuple(variables[v] for v in scope), table=table) for scope, table in native.factors(first)]
+    weights = native.factor_weights(first)
+    pairs = zip(native.factors(first), itertools.repeat(1.0) if weights is None else weights.tolist(), strict=False)
+    return [Factor(scope=tuple(variables[v] for v in scope), table=table, weight=w) for (scope, table), w in pairs]
 
 
 def _by_state(values: Any, states: Sequence[str], what: str) -> Floats:

@@ -53,6 +53,7 @@ def to_pgmpy(model: Model) -> DiscreteMarkovNetwork:
     merged: dict[frozenset[str], tuple[tuple[str, ...], Any]] = {}
     for factor in model.factors:
         table = log_tables[factor.table]
+        table = table * np.where(table == -np.inf, 1, factor.weight)
         names, log_values = (factor.scope, table) if factor.scope else (model.variables[:1], table[None])
         order, total = merged.get(frozenset(names), (names, np.zeros([len(states[name]) for name in names])))
         merged[frozenset(names)] = order, total + log_values.transpose([names.index(name) for name in order])

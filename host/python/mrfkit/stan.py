@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mrfkit._arrays import States
+from mrfkit._errors import UnsupportedError
 from mrfkit._model import Model
 
 __all__ = ["compile_options", "network", "states"]
@@ -23,6 +24,8 @@ def compile_options() -> dict[str, Any]:
 def network(model: Model, backend: str = "auto", *, allow_approximate: bool = False) -> list[int]:
     """The structure of a model as the array of integers that the Stan functions take."""
     snapshot = model._snapshot
+    if snapshot.factor_weights is not None:
+        raise UnsupportedError("Stan's network holds no factor weights; give each edge a table, and weigh it in Stan")
     factors = snapshot.native.factors(0)
     description = [_NETWORK_VERSION, len(snapshot.variables), *snapshot.cardinalities.tolist(), len(factors)]
     for scope, table in factors:

@@ -60,7 +60,7 @@ proto::Plugin describe(const mrf_plugin& entry) {
     if (index == kMostOptions) fail(MRF_INVALID, "it declares over {} options", kMostOptions);
     describe_option(read_sized(entry.option(index)), *message.add_options());
   }
-  for (const char* id : {MRF_INFERENCE_ID, MRF_TRAINING_ID}) {
+  for (const char* id : {MRF_INFERENCE_ID, MRF_WEIGHTED_INFERENCE_ID, MRF_TRAINING_ID}) {
     if (required(entry.find, "its find function")(id) != nullptr) message.add_interfaces(id);
   }
   return message;

@@ -6,13 +6,10 @@
 
 #include "core/log_space.h"
 #include "host/runtime/messages.h"
+#include "host/runtime/model/weight_range.h"
 
 namespace mrf::runtime {
 namespace {
-
-void check_limit(double amount, int limit, const char* what) {
-  if (amount > limit) fail(MRF_TOO_LARGE, "{:.0f} {} are past the limit of {}", amount, what, limit);
-}
 
 void check_values(std::span<const double> values) {
   for (size_t i = 0; i < values.size(); ++i) {
@@ -22,6 +19,10 @@ void check_values(std::span<const double> values) {
 }
 
 }  // namespace
+
+void check_limit(double amount, int limit, const char* what) {
+  if (amount > limit) fail(MRF_TOO_LARGE, "{:.0f} {} are past the limit of {}", amount, what, limit);
+}
 
 void check_log_values(std::span<const double> log_values) {
   if (core::are_within(log_values, MRF_MAX_LOG_VALUE)) return;
@@ -126,6 +127,11 @@ void Model::add_tied_factor(Scope scope, uint32_t table) {
     fail(MRF_INVALID, "the scope has the shape ({}), and the shared table has ({})", shape(scope), shape(first));
   }
   structure_.add_factor(scope, table);
+}
+
+void Model::set_factor_weight(uint32_t factor, double weight) {
+  WeightRange(graph().table_of(factor, log_tables_.data())).check(weight);
+  structure_.set_weight(factor, weight);
 }
 
 void Model::set_log_tables(std::span<const double> log_tables) {

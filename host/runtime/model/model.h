@@ -12,17 +12,20 @@
 #include "core/graph/factor_graph.h"
 #include "host/runtime/model/names.h"
 #include "host/runtime/model/parameters.h"
-#include "mrf/model.h"
+#include "mrf/pairwise.h"
 
 namespace mrf::runtime {
 
 class Model {
  public:
+  static Model pairwise(const mrf_pairwise& arrays);
+
   void add_variable(std::string_view name, uint32_t cardinality);  // Its states are named by number.
   void add_variable(std::string_view name, std::span<const std::string_view> states);
   void add_factor(Scope scope, std::span<const double> values, mrf_scale scale);
   void add_uniform_factor(Scope scope);  // All ones.
   void add_tied_factor(Scope scope, uint32_t table);
+  void set_factor_weight(uint32_t factor, double weight);
   void set_log_tables(std::span<const double> log_tables);  // It forgets the weights.
 
   void add_weight(std::string_view name, double value);
@@ -41,6 +44,7 @@ class Model {
   Graph graph() const { return structure_.view(); }
   const std::vector<double>& log_tables() const { return log_tables_; }
   const Parameters& parameters() const { return parameters_; }
+  std::optional<mrf_pairwise> as_pairwise() const;  // If those arrays would make it again. They lack the states.
   Scope table_scope(uint32_t table) const { return graph().scope(first_factor_of_[table]); }
 
   const std::string& variable_name(uint32_t variable) const { return variables_[variable]; }
@@ -73,7 +77,11 @@ class Model {
   std::vector<NameList> state_lists_ = {NameList()};  // Variables share them. The first is "0", "1", ...
   std::vector<uint32_t> state_list_of_;
   Parameters parameters_;
+  std::optional<std::pair<uint32_t, uint32_t>> pairwise_counts_;  // The variables and factors that came in bulk.
 };
+
+// Throws MRF_TOO_LARGE, with `what` as the plural of the things that are counted.
+void check_limit(double amount, int limit, const char* what);
 
 // Throws at the first that is NaN, +inf, or finite past MRF_MAX_LOG_VALUE.
 void check_log_values(std::span<const double> log_values);

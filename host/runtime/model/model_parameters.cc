@@ -152,12 +152,13 @@ Model Model::with_tables(const std::vector<bool>& kept) const {
   for (uint32_t factor = 0; factor < view.factor_count; ++factor) {
     const uint32_t table = view.factor_tables[factor];
     if (!kept[table]) continue;
-    if (factor != first_factor_of_[table]) {
-      part.add_tied_factor(view.scope(factor), numbers[table]);
-      continue;
-    }
-    const uint32_t number = numbers[table] = part.graph().table_count;
-    part.add_factor(view.scope(factor), view.table_of(factor, log_tables_.data()), MRF_LOG_VALUES);
+    const bool is_first = factor == first_factor_of_[table];
+    if (is_first) numbers[table] = part.graph().table_count;
+    const uint32_t number = numbers[table];
+    is_first ? part.add_factor(view.scope(factor), view.table_of(factor, log_tables_.data()), MRF_LOG_VALUES)
+             : part.add_tied_factor(view.scope(factor), number);
+    part.structure_.set_weight(part.graph().factor_count - 1, view.weight(factor));
+    if (!is_first) continue;
     if (table_names.contains(table)) part.table_names[number] = table_names.at(table);
     if (parameters_.frozen.contains(table)) part.parameters_.frozen.insert(number);
     if (parameters_.feature_tables.contains(table))

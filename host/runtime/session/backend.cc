@@ -33,6 +33,22 @@ auto preference(const Program& program) {
   return std::tuple(tier, tier == 1 ? program.estimate().error : tier == 3 ? program.bytes() : 0, program.seconds());
 }
 
+// Whether to ask no further. A large model takes each backend a while to plan, which may be more than it could save.
+bool settles(const Program& program) {
+  constexpr uint32_t kLargeModel = 1 << 14;
+  constexpr double kPlanningSecondsPerFactor = 1e-6;
+  const uint32_t factors = program.problem().graph->factor_count;
+  return std::get<0>(preference(program)) == 0 && factors >= kLargeModel &&
+         program.seconds() < kPlanningSecondsPerFactor * factors;
+}
+
+// Whether the backends that are seldom exact need not be asked again.
+bool suffices(const Program& program) {
+  constexpr double kSmallError = 1e-3;
+  const int tier = std::get<0>(preference(program));
+  return tier == 0 || (tier == 1 && program.estimate().error < kSmallError && program.estimate().kind == MRF_KIND_APPROXIMATE);
+}
+
 std::string offer(const Program& program) {
   return fmt::format(
       "{} is {}, and expects {} and {}", program.name(),
@@ -43,7 +59,9 @@ std::string offer(const Program& program) {
 }  // namespace
 
 core::Provider provider_of(std::shared_ptr<const Configured> backend) {
-  return {backend->plugin().find<mrf_inference>(MRF_INFERENCE_ID), backend->name(), backend->values(), backend};
+  const Plugin& plugin = backend->plugin();
+  return {plugin.find<mrf_inference>(MRF_INFERENCE_ID), backend->name(), backend->values(),
+          plugin.find<mrf_inference>(MRF_WEIGHTED_INFERENCE_ID), backend};
 }
 
 Backend::Backend(Candidates candidates, bool named, const Budget& budget)
@@ -79,7 +97,7 @@ std::unique_ptr<Program> Backend::plan_with(size_t candidate, const mrf_problem&
   const auto& configured = candidates_[candidate];
   const auto& isolated = isolated_[candidate];
   return std::make_unique<Program>(isolated != nullptr
-                                       ? core::Provider{isolated.get(), configured->name(), nullptr, isolated}
+                                       ? core::Provider{isolated.get(), configured->name(), nullptr, isolated.get(), isolated}
                                        : provider_of(configured),
                                    problem, context);
 }
@@ -111,8 +129,10 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
       (error.status() == MRF_TOO_LARGE ? excesses : refusals).emplace_back(error.what());
     }
   };
-  for (size_t candidate = 0; candidate < candidates_.size(); ++candidate) consider(candidate, true);
-  if (problem.wants_exact == 0 && (best == nullptr || std::get<0>(preference(*best)) > 0)) {
+  for (size_t candidate = 0; candidate < candidates_.size() && (best == nullptr || !settles(*best)); ++candidate) {
+    consider(candidate, true);
+  }
+  if (problem.wants_exact == 0 && (best == nullptr || !suffices(*best))) {
     for (const size_t candidate : declined) consider(candidate, false);
   }
 

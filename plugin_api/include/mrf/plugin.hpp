@@ -36,6 +36,9 @@ const void* find_interface(const char* id) {
   if constexpr (Backend<T>) {
     static constexpr mrf_inference kInference = Inference<T>::interface();
     if (std::string_view(id) == MRF_INFERENCE_ID) return &kInference;
+    if constexpr (requires { requires T::kTakesFactorWeights; }) {
+      if (std::string_view(id) == MRF_WEIGHTED_INFERENCE_ID) return &kInference;
+    }
   }
   if constexpr (Trainer<T>) {
     static constexpr mrf_training kTraining = Training<T>::interface();

@@ -24,6 +24,10 @@ typedef struct mrf_graph {
   const uint32_t* scopes;
   const uint32_t* factor_tables; /* [factor_count] */
   const uint64_t* table_starts;  /* [table_count + 1], the running sum of the tables' sizes. */
+
+  /* [factor_count], finite; or NULL for all ones. A factor's log-values are its weight times those of its table, but a
+   * zero stays a zero whatever the weight. A plugin meets weights only through MRF_WEIGHTED_INFERENCE_ID. */
+  const double* factor_weights;
 } mrf_graph;
 
 enum { MRF_UNOBSERVED = -1 };

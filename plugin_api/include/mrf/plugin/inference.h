@@ -9,6 +9,11 @@
 
 #define MRF_INFERENCE_ID "mrf.inference/1"
 
+/* The same interface, for graphs that have `factor_weights`. A factor then adds to the counts with its weight, so they
+ * are still the gradient of log Z. Where a backend lacks this interface, or its `estimate` returns MRF_UNSUPPORTED, the
+ * host gives each weighted factor a plain table of its own, and asks the one above. */
+#define MRF_WEIGHTED_INFERENCE_ID "mrf.weighted_inference/1"
+
 /* In a problem's `evidence`: observed in every query, though not always in the same state. */
 enum { MRF_ANY_STATE = -2 };
 

@@ -56,6 +56,7 @@ struct Problem : mrf_problem {
 };
 
 // An object of the class is a program. Each member reports failure by throwing, best an mrf::Error. They may also have
+//   static constexpr bool kTakesFactorWeights = true;  // See MRF_WEIGHTED_INFERENCE_ID.
 //   void compile(Context);
 //   void run_batch(Context, State&, const mrf_batch&, mrf_batch_answer&) const;
 //   std::vector<uint8_t> save_state(const State&) const;

@@ -30,7 +30,7 @@ inline bool is_owed_to(const mrf::Error& error, const double* log_values, size_t
 }
 
 // Cheap to make, and for one thread at a time. Log-tables and counts are by entry, and evidence is an assignment.
-// A log-value may be as low as a double goes.
+// A log-value may be as low as a double goes, unless the factors have weights.
 class LogPartition {
  public:
   LogPartition(mrf_session* session, bool allow_approximate, const mrf_monitor* monitor = nullptr)
@@ -58,7 +58,7 @@ class LogPartition {
     const mrf_outputs outputs = MRF_LOG_Z | (wants_counts ? MRF_COUNTS : 0);
     sums_.assign(wants_counts && rows.weights != nullptr ? entry_total() : 0, 0.0);
     const size_t set_count = rows.tables_by_row ? rows.count : 1;
-    if (!Penalties::may_be_in(rows.log_tables, set_count * entry_total())) return evaluate_rows(rows, outputs, take);
+    if (!may_have_penalties(rows.log_tables, set_count)) return evaluate_rows(rows, outputs, take);
 
     std::vector<Penalties> sets;
     adjusted_.resize(set_count * entry_total());
@@ -120,6 +120,11 @@ class LogPartition {
   // Fewer rows would leave most of a backend's vector lanes idle.
   static constexpr size_t kLeastBatch = 4;
 
+  // What a penalty costs would differ with each factor's weight.
+  bool may_have_penalties(const double* log_tables, size_t set_count) const {
+    return graph_.factor_weights == nullptr && Penalties::may_be_in(log_tables, set_count * entry_total());
+  }
+
   Rows row_of(const Rows& rows, size_t row) const {
     return {1, rows.evidence + row * variable_count(), rows.log_tables + (rows.tables_by_row ? row * entry_total() : 0),
             false, rows.weights != nullptr ? rows.weights + row : nullptr};
@@ -163,7 +168,7 @@ class LogPartition {
 
   // For outputs that do not change when a table is shifted.
   mrf_status run(mrf_request request) {
-    if (!Penalties::may_be_in(request.log_tables, entry_total())) {
+    if (!may_have_penalties(request.log_tables, 1)) {
       return mrf_session_run(session_, &request, result_.get());
     }
     const bool maximises = request.outputs == MRF_BEST;

@@ -1,0 +1,1 @@
+mrf_bundled_plugin(graph_cut)
