@@ -10,6 +10,8 @@ namespace {
 
 constexpr double kLargestCluster = 0x1p24;  // A bucket cannot be interrupted.
 constexpr double kShareForSweeps = 0.5;     // Of the time.
+constexpr double kShareForBuilding = 0.15;
+constexpr double kBuildingSeconds = 1.5e-6;  // For each input.
 constexpr double kQuickSeconds = 0.05;
 
 // What a state holds beside its arena.
@@ -48,10 +50,11 @@ Plan::Plan(const plugin::Problem& problem, const core::Leaves& leaves, double sw
   if (cluster_size) {
     if (*cluster_size > 1) larger.emplace(build(*cluster_size));
   } else if (!smallest.is_tree && 2 * seconds_for(smallest) < seconds && 4 * smallest.program_bytes() < memory) {
-    // A tree needs so few sweeps that it may fit where smaller clusters do not. So the search starts at the top.
+    // A tree needs so few sweeps that it may fit where smaller clusters do not. So the search starts at the top, if it has the time.
     int low = 1;
     int high = static_cast<int>(std::ceil(std::log2(std::min({order.largest, kLargestCluster, memory / 32}))));
-    for (int bits = high; low < high; bits = (low + high + 1) / 2) {
+    double builds = kShareForBuilding * run_seconds * problem.run_count / (kBuildingSeconds * smallest.inputs.size());
+    for (int bits = builds > 3 ? high : high / 3 + 1; low < high && builds-- > 1; bits = (low + high + 1) / 2) {
       if (JoinGraph graph = build(std::exp2(bits)); fits(graph)) {
         larger.emplace(std::move(graph));
         low = bits;

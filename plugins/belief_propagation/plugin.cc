@@ -7,6 +7,8 @@
 namespace mrf::belief_propagation {
 namespace {
 
+constexpr uint32_t kSmallModel = 1 << 11;  // In factors. The search usually proves the best of such a model.
+
 class BeliefPropagation {
  public:
   static constexpr const char* kName = "belief_propagation";
@@ -57,6 +59,7 @@ class BeliefPropagation {
         std::count_if(graph.buckets.begin(), graph.buckets.end(), [](const Bucket& b) { return b.cluster_count > 1; });
     cost.error = 0.05 * std::sqrt(static_cast<double>(splits) / static_cast<double>(graph.buckets.size() + 1)) /
                  std::log2(static_cast<double>(graph.largest + 1));
+    if (problem_.outputs == MRF_BEST && model_.factor_count < kSmallModel) cost.error = std::min(cost.error, 2e-4);
     return cost;
   }
 

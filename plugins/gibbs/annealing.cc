@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 
-#include "core/graph/table_scale.h"
 #include "core/log_space.h"
 
 namespace mrf::gibbs {
@@ -49,8 +48,7 @@ void Annealer::set_target(Context context, const Target& target, Starts& starts,
                           core::Random& random) {
   target_ = target;
   const auto take = [this, &random](uint32_t walker, const int32_t* assignment) {
-    walkers_[walker].start.assign(assignment, assignment + graph_.variable_count);
-    walkers_[walker].assignment = walkers_[walker].start;
+    walkers_[walker].assignment.assign(assignment, assignment + graph_.variable_count);
     walkers_[walker].random = split_stream(random);
   };
   starts.place(context, start, kWalkers, seconds, random, take);
@@ -61,10 +59,10 @@ double Annealer::step_seconds() const {
          (50 + 2.5 * static_cast<double>(graph_.entry_total())) * kNanosecond;
 }
 
-// From 0 to `last`: evenly while beta times the widest range of a table is under 1, and by a constant ratio after that.
-double Annealer::beta_at(double progress, double last) const {
-  const double rate = std::log1p(std::max(last * shifted_.widest_range(), 1.0));
-  return progress >= 1 ? last : last * std::expm1(rate * progress) / std::expm1(rate);
+// From 0 to 1: evenly while beta times the widest range of a table is under 1, and by a constant ratio after that.
+double Annealer::beta_at(double progress) const {
+  const double rate = std::log1p(std::max(shifted_.widest_range(), 1.0));
+  return progress >= 1 ? 1 : std::expm1(rate * progress) / std::expm1(rate);
 }
 
 // Sweeps at the present temperature, and weighs each walker for the move to the next.
@@ -73,7 +71,6 @@ void Annealer::sweep_walkers(Context context, uint64_t step, double next_beta) {
     Walker& walker = walkers_[index];
     const BlockSweep sweep{graph_, schedules_[step % schedules_.size()], tempered_, target_.evidence, scratch_[worker]};
     sweep.draw(walker.assignment.data(), walker.random);
-    if (next_beta == tempered_.beta) return;
     walker.log_weight += (next_beta - tempered_.beta) * graph_.log_measure(tempered_.logs, walker.assignment.data());
   });
 }
@@ -86,8 +83,8 @@ bool Annealer::weigh_walkers(Context context, uint64_t steps) {
   const auto steps_between_checks = static_cast<uint64_t>(1e-3 / step_seconds()) + 1;
   for (uint64_t step = 0; step < steps; ++step) {
     if (step % steps_between_checks == 0 && context.should_stop()) return false;
-    tempered_.assign(graph_, shifted_.soft(), beta_at(static_cast<double>(step) / steps, 1));
-    sweep_walkers(context, step, beta_at((step + 1.0) / steps, 1));
+    tempered_.assign(graph_, shifted_.soft(), beta_at(static_cast<double>(step) / steps));
+    sweep_walkers(context, step, beta_at((step + 1.0) / steps));
   }
   for (Walker& walker : walkers_) {
     if (graph_.log_measure(shifted_.hard(), walker.assignment.data()) == core::kLogZero)
@@ -106,7 +103,7 @@ bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answe
   answer.outputs |= MRF_LOG_Z | MRF_LOG_Z_ERROR;
   double greatest_term = core::kLogZero;
   for (const Walker& walker : walkers_) {
-    greatest_term = std::max(greatest_term, graph_.log_measure(target_.log_tables, walker.start.data()));
+    greatest_term = std::max(greatest_term, graph_.log_measure(target_.log_tables, walker.assignment.data()));
   }
   answer.log_z = greatest_term;
   answer.log_z_error = flat_log_z - answer.log_z;
@@ -153,77 +150,6 @@ bool Annealer::estimate_log_z(Context context, double seconds, mrf_answer& answe
                         mean.log_error)
           : "Annealing was too quick for this model, so log Z is likely to be too low, by more than its standard "
             "error; give a longer time limit or more sweeps.");
-  return false;
-}
-
-// Ends cold enough to tell apart measures that differ by a small part of a typical table's range.
-void Annealer::cool_walkers(Context context, const double* tables, uint64_t steps) {
-  constexpr double kColdest = 15;
-  const auto steps_between_checks = static_cast<uint64_t>(1e-3 / step_seconds()) + 1;
-  for (uint64_t step = 0; step < steps; ++step) {
-    if (step % steps_between_checks == 0 && context.should_stop()) return;
-    tempered_.assign(graph_, tables, beta_at((step + 1.0) / steps, kColdest));
-    sweep_walkers(context, step, tempered_.beta);
-  }
-}
-
-// Maximises block by block until that gains nothing or it is stopped, and returns the log measure.
-double Annealer::climb(Context context, Walker& walker, uint32_t worker) {
-  const TemperedTables exact{.logs = target_.log_tables};
-  const bool is_slow = step_seconds() > 1e-3;
-  for (double reached = core::kLogZero;;) {
-    for (const Schedule& schedule : schedules_) {
-      if (is_slow && context.should_stop()) break;
-      BlockSweep{graph_, schedule, exact, target_.evidence, scratch_[worker]}.maximise(walker.assignment.data());
-    }
-    const double now = graph_.log_measure(target_.log_tables, walker.assignment.data());
-    if (!(now > reached)) return now;
-    reached = now;
-  }
-}
-
-// Rounds grow fourfold, until one finds nothing better and at least half of its walkers find the best again. The first,
-// of no steps, only climbs from the starts. Soft zeros let walkers pass anywhere but may leave them on one, so where
-// there are zeros each round is run with both kinds.
-bool Annealer::find_best(Context context, double seconds, mrf_answer& answer) {
-  constexpr double kClimbSweeps = 3;
-  const std::optional<uint64_t> given = program_.settings.sweeps;
-  const double unit = core::typical_range(graph_, target_.log_tables) / 2;
-  shifted_.assign(graph_, target_.log_tables, unit);
-  const std::array all_tables = {shifted_.hard(), shifted_.soft()};
-  const std::span tables = std::span(all_tables).first(shifted_.has_zeros() ? 2 : 1);
-  double& best = answer.best_log_measures[0] = core::kLogZero;
-  const auto tolerance = [&] { return 1e-9 * unit + 1e-12 * std::abs(best); };
-  answer.outputs |= MRF_BEST;
-  answer.best_count = 1;
-
-  double affordable = seconds / (step_seconds() * tables.size());
-  for (double steps = 0;;) {
-    const double before = best;
-    uint32_t agreeing = 0;
-    for (const double* kind : tables) {
-      for (Walker& walker : walkers_) walker.assignment = walker.start;
-      cool_walkers(context, kind, static_cast<uint64_t>(steps));
-      share_work(context, kWalkers, step_seconds(),
-                 [&](size_t i, uint32_t worker) { walkers_[i].log_weight = climb(context, walkers_[i], worker); });
-      for (const Walker& walker : walkers_) {
-        if (best == core::kLogZero || walker.log_weight > best + tolerance()) {
-          best = walker.log_weight;
-          std::copy(walker.assignment.begin(), walker.assignment.end(), answer.best);
-          agreeing = 0;
-        }
-        agreeing += walker.log_weight >= best - tolerance() ? 1 : 0;
-      }
-    }
-    const bool stopped = context.should_stop();
-    if (!stopped && agreeing >= kWalkers / 2 && (given ? steps > 0 : steps >= 256 && best == before)) return true;
-    affordable -= steps + kClimbSweeps * static_cast<double>(schedules_.size());
-    if (stopped || (steps > 0 && (given || affordable < steps))) break;
-    steps = given.value_or(std::max(1.0, std::min(std::max(4 * steps, 64.0), affordable)));
-  }
-  context.warn(
-      "Separate runs of annealing ended at different assignments, so a better one may exist; give a longer "
-      "time limit or more sweeps.");
   return false;
 }
 

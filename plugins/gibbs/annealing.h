@@ -1,4 +1,4 @@
-// Log Z, and a best assignment, by cooling: walkers start where the measure is flat, and sweep as beta rises.
+// Log Z by cooling: walkers start where the measure is flat, and sweep as beta rises.
 #pragma once
 
 #include <cstdint>
@@ -19,24 +19,20 @@ class Annealer {
   void set_target(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds,
                   core::Random& random);
 
-  // Each fills its part of the answer within about `seconds`, and returns whether it converged. If not, it has warned.
+  // Fills its part of the answer within about `seconds`, and returns whether it converged. If not, it has warned.
   bool estimate_log_z(Context context, double seconds, mrf_answer& answer);
-  bool find_best(Context context, double seconds, mrf_answer& answer);
 
  private:
   struct alignas(64) Walker {
     core::Random random;
-    std::vector<int32_t> start;
     std::vector<int32_t> assignment;
     double log_weight = 0;
   };
 
   double step_seconds() const;
-  double beta_at(double progress, double last) const;
+  double beta_at(double progress) const;
   void sweep_walkers(Context context, uint64_t step, double next_beta);
   bool weigh_walkers(Context context, uint64_t steps);
-  void cool_walkers(Context context, const double* tables, uint64_t steps);
-  double climb(Context context, Walker& walker, uint32_t worker);
 
   const Program& program_;
   const Graph& graph_;

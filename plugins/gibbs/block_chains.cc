@@ -54,8 +54,8 @@ void BlockChains::seed(core::Random& random) {
 
 void BlockChains::set_target(Context /*context*/, const Target& target) {
   evidence_ = target.evidence;
-  if (tables_ready_ && !program_.tables_may_change()) return;
-  shifted_.assign(graph_, target.log_tables);
+  if (tables_ready_ && !program_.tables_may_change() && !target.is_annealed) return;
+  shifted_.assign(graph_, target.log_tables, 1 / target.beta);
   temper_tables();
 }
 

@@ -17,19 +17,22 @@ using core::Incidence;
 struct Target {
   const double* log_tables = nullptr;
   const int32_t* evidence = nullptr;  // For each variable.
+  double beta = 1;                    // The power to which the measure is raised.
+  bool is_annealed = false;           // Then it changes from call to call, and draws need not be exact.
 
   bool observes(uint32_t variable) const { return evidence[variable] >= 0; }
 };
 
 // The conditional of `variable` as logs, up to a constant. state_of(other) gives the state of a neighbour.
 template <class StateOf>
-void conditional_logs(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t variable,
+void conditional_logs(const Graph& graph, const Incidence& incidence, const Target& target, uint32_t variable,
                       const StateOf& state_of, std::span<double> logs) {
   std::fill(logs.begin(), logs.end(), 0.0);
   for (const uint32_t factor : incidence.factors_of(variable)) {
     const auto [first, stride] = core::line_through(graph, graph.scope(factor), variable, state_of);
-    const double* const row = graph.table_of(factor, log_tables).data() + first;
-    for (size_t state = 0; state < logs.size(); ++state) logs[state] += row[state * stride];
+    const double* const row = graph.table_of(factor, target.log_tables).data() + first;
+    const double weight = target.beta * graph.weight(factor);
+    for (size_t state = 0; state < logs.size(); ++state) logs[state] += weighted(weight, row[state * stride]);
   }
 }
 

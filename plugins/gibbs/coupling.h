@@ -18,7 +18,7 @@ inline constexpr uint32_t kLeastHubDegree = 8;
 
 // Four times the root mean square of what is left of a log-table once each variable's own effect is taken away: for
 // two binary variables, the size of the log odds ratio. A table with a zero, or an unknown one, counts as
-// nearly deterministic.
+// nearly deterministic. The factor's weight is left out.
 float coupling_strength(const Graph& graph, uint32_t factor, const double* log_tables, double unit = 1);
 
 // For each factor; zero for one with fewer than two variables that the promised `evidence`, if any, leaves free. A

@@ -17,7 +17,7 @@ Pack new_pack(const Program& program, uint32_t chain_count) {
   Pack pack{.chain_count = chain_count, .tables = TableSums(program.sizes)};
   pack.states.resize((plan.slot_of.size() + 1) * plan.width);
   pack.recent_visits.resize(size_t{plan.counter_total} * plan.width);
-  pack.earlier_visits.resize(pack.recent_visits.size());
+  if ((program.problem.outputs & kFromChains) != 0) pack.earlier_visits.resize(pack.recent_visits.size());
   pack.streams.resize(plan.chunks.size(), LaneStream());
   if ((program.problem.outputs & kTables) != 0) pack.indicators.resize(program.graph.state_total());
   return pack;
@@ -66,10 +66,10 @@ class LaneChains final : public Chains {
   }
 
   void set_target(Context context, const Target& target) override {
-    if (program_.tables_may_change() || log_tables_ == nullptr) {
-      tables_.fill(context, graph_, program_.incidence, plan_, target.log_tables);
+    if (program_.tables_may_change() || target.is_annealed || target_.log_tables == nullptr) {
+      tables_.fill(context, graph_, program_.incidence, plan_, target);
     }
-    log_tables_ = target.log_tables;
+    target_ = target;
     for (size_t slot = 0; slot < tables_.observed.size(); ++slot) {
       tables_.observed[slot] = target.observes(plan_.variable_of[slot]) ? 1 : 0;
     }
@@ -126,7 +126,7 @@ class LaneChains final : public Chains {
   }
 
   void sweep(Context context, Pack& pack, uint64_t times, bool recorded) const {
-    const LaneSweep job{graph_, program_.incidence, plan_, tables_, log_tables_, pack, recorded};
+    const LaneSweep job{graph_, program_.incidence, plan_, tables_, target_, pack, recorded};
     const auto redraw = plan_.width == 1 ? sweep_narrow : sweep_wide;
     for (; times > 0 && wavefronts_.empty(); --times) {
       for (uint32_t chunk = 0; chunk < plan_.chunks.size(); ++chunk) redraw(job, chunk);
@@ -188,7 +188,7 @@ class LaneChains final : public Chains {
   const Program& program_;
   const Graph& graph_;
   const LanePlan& plan_;
-  const double* log_tables_ = nullptr;
+  Target target_;
   LaneTables tables_;
   std::vector<Pack> packs_;
   uint32_t parts_;

@@ -1,6 +1,7 @@
 // One chain at a time, and the rare draws that need more bits. lane_kernels_simd.cc does the rest for many chains.
 #include "plugins/gibbs/lane_kernels.h"
 
+#include <cmath>
 #include <cstring>
 
 namespace mrf::gibbs {
@@ -47,23 +48,51 @@ void look_up_narrow(const LaneSweep& sweep, const LanePlan::Chunk& chunk, core::
   for (size_t i = 0; i < count; ++i) visits[i] += own[i];
 }
 
-uint8_t draw_site(const LaneSweep& sweep, const LanePlan::Site& site, uint32_t slot, core::Random& random) {
+using Weights = std::array<float, kMostLaneStates>;
+
+void weigh_by_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, Weights& sums) {
+  const float* weight = &sweep.tables.weights[site.weights];
+  float log_odds = *weight++;
+  for (uint32_t bond = site.first_link; bond < site.end_link; ++bond) {
+    log_odds += *weight++ * static_cast<float>(sweep.pack.states[sweep.plan.bonds[bond]]);
+  }
+  sums[0] = 1;
+  sums[1] = std::exp(std::clamp(log_odds, -kFarthestLog, kFarthestLog));
+}
+
+void weigh_by_links(const LaneSweep& sweep, const LanePlan::Site& site, Weights& sums) {
   const uint8_t* const states = sweep.pack.states.data();
   const float* const weights = sweep.tables.weights.data();
-  std::array<float, kMostLaneStates> sums;
   for (uint32_t state = 0; state < site.states; ++state) sums[state] = weights[site.weights + state];
-  for (const LanePlan::Link& link : sweep.plan.links_of(site)) {
+  for (uint32_t index = site.first_link; index < site.end_link; ++index) {
+    const LanePlan::Link& link = sweep.plan.links[index];
     const float* row = weights + link.weights + states[link.fastest];
     for (uint32_t t = link.first_term; t < link.end_term; ++t) {
       row += size_t{states[sweep.plan.terms[t].start]} * sweep.plan.terms[t].stride;
     }
-    for (size_t state = 0; state < site.states; ++state) sums[state] *= row[state * link.rows];
+    if (sweep.plan.in_logs) {
+      const float weight = sweep.tables.link_weights[index];
+      for (size_t state = 0; state < site.states; ++state) sums[state] += weight * row[state * link.rows];
+    } else {
+      for (size_t state = 0; state < site.states; ++state) sums[state] *= row[state * link.rows];
+    }
   }
+  if (!sweep.plan.in_logs) return;
+  const float peak = *std::max_element(sums.begin(), sums.begin() + site.states);
+  for (float& sum : std::span(sums).first(site.states)) sum = std::exp(std::max(sum - peak, -kFarthestLog));
+}
+
+uint8_t draw_site(const LaneSweep& sweep, const LanePlan::Chunk& chunk, uint32_t i, core::Random& random) {
+  const LanePlan::Site& site = sweep.plan.sites[chunk.first_item + i];
+  const float margin = sweep.tables.margins[chunk.first_item + i];
+  const uint32_t slot = chunk.first_slot + i;
+  Weights sums;
+  chunk.kind == LanePlan::kLogOdds ? weigh_by_log_odds(sweep, site, sums) : weigh_by_links(sweep, site, sums);
   float total = 0;
   for (uint32_t state = 0; state < site.states; ++state) sums[state] = total += sums[state];
   const float uniform = static_cast<float>(random() >> 40) * 0x1p-24F;
-  const float least = (uniform - rounding_margin(site)) * total;
-  const float most = (uniform + rounding_margin(site)) * total;
+  const float least = (uniform - margin) * total;
+  const float most = (uniform + margin) * total;
   uint32_t surely = 0;
   uint32_t perhaps = 0;
   for (uint32_t state = 0; state + 1 < site.states; ++state) {
@@ -73,12 +102,12 @@ uint8_t draw_site(const LaneSweep& sweep, const LanePlan::Site& site, uint32_t s
   return surely == perhaps && total > kLeastTotal ? surely : sweep.draw_exactly(slot, 0, uniform, 0x1p-24, random);
 }
 
-void multiply_narrow(const LaneSweep& sweep, const LanePlan::Chunk& chunk, core::Random& random) {
+void weigh_narrow(const LaneSweep& sweep, const LanePlan::Chunk& chunk, core::Random& random) {
   for (uint32_t i = 0, counter = chunk.first_counter; i < chunk.slot_count; ++i) {
     const LanePlan::Site& site = sweep.plan.sites[chunk.first_item + i];
     const uint32_t slot = chunk.first_slot + i;
     uint8_t& state = sweep.pack.states[slot];
-    if (sweep.tables.observed[slot] == 0) state = draw_site(sweep, site, slot, random);
+    if (sweep.tables.observed[slot] == 0) state = draw_site(sweep, chunk, i, random);
     if (sweep.recorded && state > 0) ++sweep.pack.recent_visits[counter + state - 1];
     counter += site.states - 1;
   }
@@ -100,13 +129,13 @@ uint8_t LaneSweep::draw_exactly(uint32_t slot, uint32_t lane, double coarse, dou
   std::array<double, kMostLaneStates> room;
   const std::span<double> logs(room.data(), graph.cardinalities[variable]);
   const auto state_of = [&](uint32_t other) { return pack.states[size_t{plan.slot_of[other]} * plan.width + lane]; };
-  conditional_logs(graph, incidence, log_tables, variable, state_of, logs);
+  conditional_logs(graph, incidence, target, variable, state_of, logs);
   return invert_conditional(logs, coarse + grain * random.uniform());
 }
 
 void sweep_narrow(const LaneSweep& sweep, uint32_t index) {
   const LanePlan::Chunk& chunk = sweep.plan.chunks[index];
-  (chunk.looked_up ? look_up_narrow : multiply_narrow)(sweep, chunk, sweep.pack.streams[index].scalar);
+  (chunk.kind == LanePlan::kLookedUp ? look_up_narrow : weigh_narrow)(sweep, chunk, sweep.pack.streams[index].scalar);
 }
 
 }  // namespace mrf::gibbs

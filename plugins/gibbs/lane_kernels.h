@@ -41,7 +41,7 @@ struct LaneSweep {
   const Incidence& incidence;
   const LanePlan& plan;
   const LaneTables& tables;
-  const double* log_tables;
+  const Target& target;
   Pack& pack;
   bool recorded;
 
@@ -52,12 +52,10 @@ struct LaneSweep {
   uint8_t draw_exactly(uint32_t slot, uint32_t lane, double coarse, double grain, core::Random& random) const;
 };
 
-// A site's float sums may be out by this share of their total, with the uniform number's 24 bits included.
-inline float rounding_margin(const LanePlan::Site& site) {
-  return static_cast<float>(8 * (site.end_link - site.first_link + 1) + 2 * site.states) * 0x1p-23F;
-}
 // With a smaller total, what underflowed could matter.
 inline constexpr float kLeastTotal = 1e-24F;
+// Logs are held within this of 0, so that their exp is a normal float.
+inline constexpr float kFarthestLog = 60;
 
 // Whether this processor can sweep a pack of kLanes.
 bool has_vector_lanes();

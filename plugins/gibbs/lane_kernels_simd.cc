@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "plugins/gibbs/lane_kernels_simd.cc"
 #include <hwy/foreach_target.h>
 // Highway's other headers must follow that one.
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -134,11 +135,41 @@ void look_up_wide(const LaneSweep& sweep, const LanePlan::Chunk& chunk, LaneStre
   }
 }
 
+HWY_INLINE Ints half_of(const uint8_t* slot, size_t h) {
+  return hn::PromoteTo(kInts, hn::LoadU(hn::Full64<uint8_t>(), slot + h * kHalf));
+}
+
+// The running sums of a binary site's weights. Its bonds go two at a time, so that the additions do not wait.
+HWY_INLINE void sum_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, float* sums) {
+  const uint8_t* const states = sweep.pack.states.data();
+  const float* const weights = &sweep.tables.weights[site.weights];
+  const uint32_t* const bonds = sweep.plan.bonds.data() + site.first_link;
+  Floats even[2] = {hn::Set(kFloats, weights[0]), hn::Set(kFloats, weights[0])};
+  Floats odd[2] = {hn::Zero(kFloats), hn::Zero(kFloats)};
+  const auto add = [&](size_t bond, Floats(&logs)[2]) HWY_ATTR {
+    for (size_t h = 0; h < 2; ++h) {
+      const Floats state = hn::ConvertTo(kFloats, half_of(states + bonds[bond], h));
+      logs[h] = hn::MulAdd(state, hn::Set(kFloats, weights[bond + 1]), logs[h]);
+    }
+  };
+  const size_t count = site.end_link - site.first_link;
+  for (size_t bond = 1; bond < count; bond += 2) {
+    add(bond - 1, even);
+    add(bond, odd);
+  }
+  if (count % 2 == 1) add(count - 1, even);
+  const Floats one = hn::Set(kFloats, 1);
+  const Floats farthest = hn::Set(kFloats, kFarthestLog);
+  for (size_t h = 0; h < 2; ++h) {
+    hn::Store(one, kFloats, sums + h * kHalf);
+    const Floats odds = hn::Exp(kFloats, hn::Clamp(even[h] + odd[h], hn::Neg(farthest), farthest));
+    hn::Store(one + odds, kFloats, sums + kLanes + h * kHalf);
+  }
+}
+
 // The row of a link in each lane.
 HWY_INLINE void find_rows(const LanePlan& plan, const LanePlan::Link& link, const uint8_t* states, Ints (&rows)[2]) {
-  const auto half = [&](uint32_t start, size_t h) HWY_ATTR {
-    return hn::PromoteTo(kInts, hn::LoadU(hn::Full64<uint8_t>(), states + start + h * kHalf));
-  };
+  const auto half = [&](uint32_t start, size_t h) HWY_ATTR { return half_of(states + start, h); };
   for (size_t h = 0; h < 2; ++h) rows[h] = half(link.fastest, h);
   for (uint32_t t = link.first_term; HWY_UNLIKELY(t != link.end_term); ++t) {
     const LanePlan::Term term = plan.terms[t];
@@ -147,8 +178,8 @@ HWY_INLINE void find_rows(const LanePlan& plan, const LanePlan::Link& link, cons
 }
 
 // The running sums of the weights of a few states, from `first` on: so few that most products stay in registers. Up to
-// eight rows fit in a vector, where a permutation picks among them.
-template <size_t kStates>
+// eight rows fit in a vector, where a permutation picks among them. In logs it leaves each state's own sum.
+template <size_t kStates, bool kLogs>
 HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, size_t first, float* sums) {
   const float* const weights = sweep.tables.weights.data();
   const uint8_t* const states = sweep.pack.states.data();
@@ -158,10 +189,14 @@ HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, 
   for (const LanePlan::Link& link : sweep.plan.links_of(site)) {
     Ints rows[2];
     find_rows(sweep.plan, link, states, rows);
+    const Floats weight = hn::Set(kFloats, kLogs ? sweep.tables.link_weights[&link - sweep.plan.links.data()] : 1);
     const auto multiply = [&](const auto& pick) HWY_ATTR {
       const float* column = weights + link.weights + first * link.rows;
       for (size_t s = 0; s < kStates; ++s, column += link.rows) {
-        for (size_t h = 0; h < 2; ++h) products[s][h] *= pick(column, rows[h]);
+        for (size_t h = 0; h < 2; ++h) {
+          const Floats picked = pick(column, rows[h]);
+          products[s][h] = kLogs ? hn::MulAdd(picked, weight, products[s][h]) : products[s][h] * picked;
+        }
       }
     };
     if (HWY_LIKELY(link.rows <= kHalf)) {
@@ -175,15 +210,44 @@ HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, 
   for (size_t h = 0; h < 2; ++h) {
     float* const half = sums + h * kHalf;
     Floats sum = first == 0 ? hn::Zero(kFloats) : hn::Load(kFloats, half + (first - 1) * kLanes);
-    for (size_t s = 0; s < kStates; ++s) hn::Store(sum += products[s][h], kFloats, half + (first + s) * kLanes);
+    for (size_t s = 0; s < kStates; ++s) {
+      hn::Store(kLogs ? products[s][h] : sum += products[s][h], kFloats, half + (first + s) * kLanes);
+    }
   }
+}
+
+// From logs to the running sums of their weights. A lane with a NaN gets a total of zero.
+HWY_INLINE void sum_exponentials(size_t states, float* sums) {
+  for (float* const half : {sums, sums + kHalf}) {
+    Floats peak = hn::Load(kFloats, half);
+    for (size_t s = 1; s < states; ++s) peak = hn::Max(peak, hn::Load(kFloats, half + s * kLanes));
+    Floats sum = hn::Zero(kFloats);
+    auto is_sound = sum == sum;
+    for (size_t s = 0; s < states; ++s) {
+      const Floats log = hn::Load(kFloats, half + s * kLanes) - peak;
+      is_sound = hn::And(is_sound, log <= hn::Zero(kFloats));
+      sum += hn::Exp(kFloats, hn::Max(log, hn::Set(kFloats, -kFarthestLog)));
+      hn::Store(hn::IfThenElseZero(is_sound, sum), kFloats, half + s * kLanes);
+    }
+  }
+}
+
+template <bool kLogs>
+HWY_INLINE void sum_links(const LaneSweep& sweep, const LanePlan::Site& site, float* sums) {
+  size_t state = 0;
+  for (; state + 8 <= site.states; state += 8) sum_weights<8, kLogs>(sweep, site, state, sums);
+  for (; state + 4 <= site.states; state += 4) sum_weights<4, kLogs>(sweep, site, state, sums);
+  if (site.states % 4 == 3) sum_weights<3, kLogs>(sweep, site, state, sums);
+  if (site.states % 4 == 2) sum_weights<2, kLogs>(sweep, site, state, sums);
+  if (site.states % 4 == 1) sum_weights<1, kLogs>(sweep, site, state, sums);
+  if (kLogs) sum_exponentials(site.states, sums);
 }
 
 // The state is the number of running sums under the uniform number, if that is the same at both ends of the margin.
 HWY_INLINE void pick_states(const LaneSweep& sweep, const LanePlan::Site site, uint32_t slot, const float* sums,
-                            LaneStream& stream) {
+                            float rounding, LaneStream& stream) {
   uint8_t* const own = &sweep.pack.states[size_t{slot} * kLanes];
-  const Floats margin = hn::Set(kFloats, rounding_margin(site));
+  const Floats margin = hn::Set(kFloats, rounding);
   const float* const totals = sums + size_t{site.states - 1} * kLanes;
   alignas(32) std::array<float, kLanes> uniforms;
   Floats least[2], most[2];
@@ -231,26 +295,25 @@ HWY_INLINE void record_sites(const LaneSweep& sweep, const LanePlan::Chunk& chun
   }
 }
 
-void multiply_wide(const LaneSweep& sweep, const LanePlan::Chunk& chunk, LaneStream& stream) {
+template <void (&kSum)(const LaneSweep&, const LanePlan::Site&, float*)>
+void weigh_wide(const LaneSweep& sweep, const LanePlan::Chunk& chunk, LaneStream& stream) {
   alignas(32) std::array<float, size_t{kMostLaneStates} * kLanes> sums;
   for (uint32_t i = 0; i < chunk.slot_count; ++i) {
     const LanePlan::Site site = sweep.plan.sites[chunk.first_item + i];
     const uint32_t slot = chunk.first_slot + i;
     if (sweep.tables.observed[slot] != 0) continue;
-    size_t state = 0;
-    for (; state + 8 <= site.states; state += 8) sum_weights<8>(sweep, site, state, sums.data());
-    for (; state + 4 <= site.states; state += 4) sum_weights<4>(sweep, site, state, sums.data());
-    if (site.states % 4 == 3) sum_weights<3>(sweep, site, state, sums.data());
-    if (site.states % 4 == 2) sum_weights<2>(sweep, site, state, sums.data());
-    if (site.states % 4 == 1) sum_weights<1>(sweep, site, state, sums.data());
-    pick_states(sweep, site, slot, sums.data(), stream);
+    kSum(sweep, site, sums.data());
+    pick_states(sweep, site, slot, sums.data(), sweep.tables.margins[chunk.first_item + i], stream);
   }
   if (sweep.recorded) record_sites(sweep, chunk);
 }
 
 void sweep_wide(const LaneSweep& sweep, uint32_t index) {
   const LanePlan::Chunk& chunk = sweep.plan.chunks[index];
-  (chunk.looked_up ? look_up_wide : multiply_wide)(sweep, chunk, sweep.pack.streams[index]);
+  LaneStream& stream = sweep.pack.streams[index];
+  if (chunk.kind == LanePlan::kLookedUp) return look_up_wide(sweep, chunk, stream);
+  if (chunk.kind == LanePlan::kLogOdds) return weigh_wide<sum_log_odds>(sweep, chunk, stream);
+  (sweep.plan.in_logs ? weigh_wide<sum_links<true>> : weigh_wide<sum_links<false>>)(sweep, chunk, stream);
 }
 
 HWY_INLINE uint32_t lanes_in_state(const uint8_t* slot, uint32_t width, uint8_t state) {

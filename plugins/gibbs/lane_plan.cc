@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/graph/network.h"
+#include "core/log_space.h"
 #include "plugins/gibbs/chains.h"
 
 namespace mrf::gibbs {
@@ -11,16 +12,17 @@ namespace {
 
 class LanePlanner {
  public:
-  LanePlanner(const Graph& graph, const Incidence& incidence, LanePlan& plan)
-      : graph_(graph), incidence_(incidence), network_(graph, incidence), plan_(plan) {}
+  LanePlanner(const Graph& graph, const Incidence& incidence, const double* log_tables, LanePlan& plan)
+      : graph_(graph), incidence_(incidence), log_tables_(log_tables), network_(graph, incidence), plan_(plan) {}
 
   void plan() {
     const core::Partition colours = network_.colouring();
     const std::vector<uint32_t> group_of = group_variables(colours);
-    const std::vector<uint32_t> group_ends = assign_slots(group_of, 2 * colours.count);
-    plan_.blankets.reserve(std::count_if(group_of.begin(), group_of.end(), [](uint32_t g) { return g % 2 == 0; }));
+    const std::vector<uint32_t> group_ends = assign_slots(group_of, LanePlan::kKindCount * colours.count);
+    const auto kind_of = [](uint32_t group) { return static_cast<LanePlan::Kind>(group % LanePlan::kKindCount); };
+    plan_.blankets.reserve(std::ranges::count(group_of, LanePlan::kLookedUp, kind_of));
     for (uint32_t group = 0; group < group_ends.size(); ++group) {
-      add_chunks(group == 0 ? 0 : group_ends[group - 1], group_ends[group], group % 2 == 0);
+      add_chunks(group == 0 ? 0 : group_ends[group - 1], group_ends[group], kind_of(group));
     }
     plan_.colour_count = colours.count;
     join_chunks();
@@ -33,17 +35,26 @@ class LanePlanner {
            std::all_of(blanket.begin(), blanket.end(), [&](uint32_t v) { return graph_.cardinalities[v] <= 2; });
   }
 
-  // Each colour has a group that is looked up, and then one that is multiplied. A variable waits in the second until it
-  // has a partner.
+  bool has_log_odds(uint32_t variable) const {
+    const auto is_binary = [&](uint32_t other) { return graph_.cardinalities[other] == 2; };
+    return is_binary(variable) && std::ranges::all_of(incidence_.factors_of(variable), [&](uint32_t factor) {
+             const Scope scope = graph_.scope(factor);
+             if (scope.size() != 2 || !std::ranges::all_of(scope, is_binary)) return scope.size() == 1;
+             return log_tables_ == nullptr || std::ranges::count(graph_.table_of(factor, log_tables_), core::kLogZero) == 0;
+           });
+  }
+
+  // Each colour has a group of each kind. A variable that can be looked up waits in another until it has a partner.
   std::vector<uint32_t> group_variables(const core::Partition& colours) const {
     std::vector<uint32_t> group_of(graph_.variable_count);
     std::vector<uint32_t> waiting(colours.count, kNone);
     for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
       const uint32_t colour = colours.part_of[variable];
-      group_of[variable] = 2 * colour + 1;
+      const uint32_t first_group = LanePlan::kKindCount * colour;
+      group_of[variable] = first_group + (has_log_odds(variable) ? LanePlan::kLogOdds : LanePlan::kLinked);
       if (!can_look_up(variable)) continue;
       const uint32_t partner = std::exchange(waiting[colour], waiting[colour] == kNone ? variable : kNone);
-      if (partner != kNone) group_of[variable] = group_of[partner] = 2 * colour;
+      if (partner != kNone) group_of[variable] = group_of[partner] = first_group + LanePlan::kLookedUp;
     }
     return group_of;
   }
@@ -62,7 +73,8 @@ class LanePlanner {
     return next;
   }
 
-  void add_chunks(uint32_t slot, uint32_t end, bool looked_up) {
+  void add_chunks(uint32_t slot, uint32_t end, LanePlan::Kind kind) {
+    const bool looked_up = kind == LanePlan::kLookedUp;
     // Short enough to share among threads, and long enough to hide the cost of starting.
     const uint32_t longest = looked_up ? 2 * std::clamp((end - slot) / 128, 128U, kLongestChunk / 2)
                                        : std::clamp((end - slot) / 64, 16U, 256U);
@@ -70,11 +82,11 @@ class LanePlanner {
       const auto first_item = static_cast<uint32_t>(looked_up ? plan_.blankets.size() : plan_.sites.size());
       const uint32_t length = std::min(longest, end - slot);
       const float position = static_cast<float>(plan_.variable_of[slot + length / 2]) / graph_.variable_count;
-      plan_.chunks.push_back({looked_up, slot, length, first_item, plan_.counter_total, position});
+      plan_.chunks.push_back({kind, slot, length, first_item, plan_.counter_total, position});
       add_cost(8, 8);
       for (const uint32_t last = slot + length; slot < last; ++slot) {
         const uint32_t variable = plan_.variable_of[slot];
-        looked_up ? add_blanket(variable) : add_site(variable);
+        looked_up ? add_blanket(variable) : kind == LanePlan::kLogOdds ? add_bonds(variable) : add_site(variable);
         plan_.counter_total += graph_.cardinalities[variable] - 1;
       }
     }
@@ -107,6 +119,18 @@ class LanePlanner {
     add_cost(3, 2.5);
   }
 
+  void add_bonds(uint32_t variable) {
+    const auto first = static_cast<uint32_t>(plan_.bonds.size());
+    for (const uint32_t factor : incidence_.factors_of(variable)) {
+      for (const uint32_t other : graph_.scope(factor)) {
+        if (other != variable) plan_.bonds.push_back(plan_.slot_of[other] * plan_.width);
+      }
+    }
+    const uint32_t count = plan_.bonds.size() - first;
+    plan_.sites.push_back({2, take_weights(1 + count), first, first + count});
+    add_cost(20 + 0.8 * count, 15.0 + count);
+  }
+
   void add_site(uint32_t variable) {
     const uint32_t states = graph_.cardinalities[variable];
     LanePlan::Site site{states, take_weights(states), static_cast<uint32_t>(plan_.links.size()), 0};
@@ -115,7 +139,7 @@ class LanePlanner {
     }
     site.end_link = plan_.links.size();
     plan_.sites.push_back(site);
-    add_cost(12 + 2.5 * states, 8 + 2.0 * states);
+    add_cost(12 + (plan_.in_logs ? 9 : 2.5) * states, 8 + (plan_.in_logs ? 7.0 : 2.0) * states);
   }
 
   void add_link(uint32_t variable, uint32_t factor) {
@@ -159,6 +183,7 @@ class LanePlanner {
   static constexpr uint32_t kNone = UINT32_MAX;
   const Graph& graph_;
   const Incidence& incidence_;
+  const double* log_tables_;
   core::Network network_;
   LanePlan& plan_;
   std::vector<uint32_t> last_weight_table_;
@@ -167,8 +192,9 @@ class LanePlanner {
 
 }  // namespace
 
-LanePlan::LanePlan(const Graph& graph, const Incidence& incidence, uint32_t pack_width) : width(pack_width) {
-  LanePlanner(graph, incidence, *this).plan();
+LanePlan::LanePlan(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t pack_width, bool anneals)
+    : width(pack_width), in_logs(anneals || graph.factor_weights != nullptr) {
+  LanePlanner(graph, incidence, log_tables, *this).plan();
 }
 
 }  // namespace mrf::gibbs

@@ -24,7 +24,8 @@ struct LanePlan {
   // rest. Such variables are drawn two at a time, so a chunk has an even number of them.
   using Blanket = std::array<uint32_t, 4>;
 
-  // Any other variable multiplies one row of weights from each factor that links it to others.
+  // Any other variable multiplies one row of weights from each factor that links it to others; or it adds up their logs.
+  // But a binary one with only binary neighbours, each by a factor of their own, just adds up its log odds.
   struct Term {
     uint32_t start;  // Of a neighbour's slot.
     uint32_t stride;
@@ -38,8 +39,10 @@ struct LanePlan {
   };
   struct Site {
     uint32_t states;
-    uint32_t weights;  // Where the product of the factors that hold it alone begins.
-    uint32_t first_link;
+    // Where the product of the factors that hold it alone begins. For log odds: those with all neighbours in state 0,
+    // and then what each neighbour adds in state 1.
+    uint32_t weights;
+    uint32_t first_link;  // For log odds, among the bonds.
     uint32_t end_link;
   };
   // A table as one of its variables sees it: for each of that variable's states, a weight for each row.
@@ -51,8 +54,9 @@ struct LanePlan {
   };
 
   // Consecutive slots of one colour and kind: the unit of parallel work, with a random stream of its own.
+  enum Kind : uint8_t { kLookedUp, kLogOdds, kLinked, kKindCount };
   struct Chunk {
-    bool looked_up;
+    Kind kind;
     uint32_t first_slot;
     uint32_t slot_count;
     uint32_t first_item;     // Among the blankets, or the sites.
@@ -61,13 +65,15 @@ struct LanePlan {
   };
 
   LanePlan() = default;
-  LanePlan(const Graph& graph, const Incidence& incidence, uint32_t pack_width);
+  // The tables are typical ones, or null.
+  LanePlan(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t pack_width, bool anneals);
 
   std::span<const Link> links_of(const Site& site) const {
     return {links.data() + site.first_link, links.data() + site.end_link};
   }
 
   uint32_t width = 1;                 // The bytes in a slot: kLanes, or 1.
+  bool in_logs = false;               // Links are added up: factor weights need that, and cold products underflow.
   std::vector<uint32_t> slot_of;      // For each variable.
   std::vector<uint32_t> variable_of;  // For each slot.
   std::vector<Chunk> chunks;
@@ -75,6 +81,7 @@ struct LanePlan {
   std::vector<Blanket> blankets;
   std::vector<Site> sites;
   std::vector<Link> links;
+  std::vector<uint32_t> bonds;  // Where a neighbour's slot begins.
   std::vector<Term> terms;
   std::vector<WeightTable> weight_tables;
   uint32_t colour_count = 0;

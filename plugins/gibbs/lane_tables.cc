@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/graph/table_scale.h"
 #include "core/log_space.h"
 
 namespace mrf::gibbs {
@@ -14,9 +15,20 @@ float coarse_weight(double log, double peak) {
   return log - peak > -80 ? std::exp(static_cast<float>(log - peak)) : 0.0F;
 }
 
+// A factor's log-values, as the target has them.
+struct WeightedTable {
+  WeightedTable(const Graph& graph, const Target& target, uint32_t factor)
+      : logs(graph.table_of(factor, target.log_tables).data()), weight(target.beta * graph.weight(factor)) {}
+
+  double operator[](size_t entry) const { return weighted(weight, logs[entry]); }
+
+  const double* logs;
+  double weight;
+};
+
 // The odds of state 1 in each state of the blanket. They are NaN only where the blanket's state is itself impossible.
 std::array<double, kBlanketStates> odds_of(const Graph& graph, const Incidence& incidence, const LanePlan& plan,
-                                           const double* log_tables, uint32_t variable,
+                                           const Target& target, uint32_t variable,
                                            const LanePlan::Blanket& blanket) {
   std::array<double, kBlanketStates> odds{};
   std::array<std::array<double, 2>, 4> by_neighbour{};  // From the factors that hold at most one.
@@ -32,7 +44,7 @@ std::array<double, kBlanketStates> odds_of(const Graph& graph, const Incidence& 
         strides[bit] = stride;
       }
     });
-    const double* table = graph.table_of(factor, log_tables).data();
+    const WeightedTable table(graph, target, factor);
     const auto log_odds = [&](uint32_t entry) { return table[entry + step] - table[entry]; };
     if (graph.scope(factor).size() <= 2) {
       by_neighbour[bit][0] += log_odds(0);
@@ -61,22 +73,59 @@ void fill_thresholds(const std::array<double, kBlanketStates>& odds, size_t blan
   }
 }
 
-void fill_own_weights(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t variable,
-                      float* weights) {
-  std::array<double, kMostLaneStates> room;
-  const std::span<double> logs(room.data(), graph.cardinalities[variable]);
-  std::fill(logs.begin(), logs.end(), 0.0);
-  for (const uint32_t factor : incidence.factors_of(variable)) {
-    if (graph.scope(factor).size() > 1) continue;
-    for (size_t state = 0; state < logs.size(); ++state) logs[state] += graph.table_of(factor, log_tables)[state];
-  }
-  const double peak = *std::max_element(logs.begin(), logs.end());
-  for (size_t state = 0; state < logs.size(); ++state) weights[state] = coarse_weight(logs[state], peak);
+// The uniform number's 24 bits are included. `magnitude` bounds the sums of logs that matter, if there are any.
+float margin_for(const LanePlan::Site& site, const Target& target, double magnitude) {
+  if (!(magnitude < 1e30)) return 2;  // Every draw is in doubt.
+  const double links = site.end_link - site.first_link;
+  const double of_logs = target.is_annealed ? 0 : (links + 4) * magnitude;
+  return static_cast<float>(std::min((8 * (links + 1) + 2 * site.states + of_logs) * 0x1p-23, 2.0));
 }
 
-void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned, const double* log_tables,
-                       float* weights) {
-  const double* table = log_tables + graph.table_starts[planned.table];
+// Each of these two returns the site's margin.
+float fill_log_odds(const Graph& graph, const Incidence& incidence, const Target& target, uint32_t variable,
+                    const LanePlan::Site& site, LaneTables& tables) {
+  float* next = &tables.weights[site.weights + 1];
+  double log_odds = 0;
+  double pull = 0;
+  for (const uint32_t factor : incidence.factors_of(variable)) {
+    const Scope scope = graph.scope(factor);
+    const WeightedTable table(graph, target, factor);
+    const size_t step = scope.back() == variable ? 1 : 2;
+    log_odds += table[step] - table[0];
+    if (scope.size() == 1) continue;
+    const double coupling = (table[3] - table[3 - step]) - (table[step] - table[0]);
+    *next++ = static_cast<float>(coupling);
+    pull += std::abs(coupling);
+  }
+  tables.weights[site.weights] = static_cast<float>(log_odds);
+  return margin_for(site, target, pull + 10);
+}
+
+float fill_own_weights(const Graph& graph, const Incidence& incidence, const LanePlan& plan, const Target& target,
+                       uint32_t variable, const LanePlan::Site& site, LaneTables& tables) {
+  std::array<double, kMostLaneStates> room;
+  const std::span<double> logs(room.data(), site.states);
+  std::fill(logs.begin(), logs.end(), 0.0);
+  double pull = 0;
+  for (uint32_t link = site.first_link; const uint32_t factor : incidence.factors_of(variable)) {
+    const WeightedTable table(graph, target, factor);
+    if (graph.scope(factor).size() == 1) {
+      for (size_t state = 0; state < logs.size(); ++state) logs[state] += table[state];
+    } else if (plan.in_logs) {
+      tables.link_weights[link++] = static_cast<float>(table.weight);
+      pull += std::abs(table.weight) * tables.ranges[graph.factor_tables[factor]];
+    }
+  }
+  const double peak = *std::max_element(logs.begin(), logs.end());
+  std::ranges::transform(logs, &tables.weights[site.weights], [&](double log) {
+    return plan.in_logs ? static_cast<float>(log - peak) : coarse_weight(log, peak);
+  });
+  return margin_for(site, target, plan.in_logs ? 2 * pull + 20 : 0);
+}
+
+void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned, const Target& target,
+                       bool in_logs, float* weights) {
+  const double* table = target.log_tables + graph.table_starts[planned.table];
   const auto rows =
       static_cast<uint32_t>(graph.table_starts[planned.table + 1] - graph.table_starts[planned.table]) / planned.states;
   for (uint32_t row = 0; row < rows; ++row) {
@@ -84,7 +133,8 @@ void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned,
     double peak = core::kLogZero;
     for (size_t state = 0; state < planned.states; ++state) peak = std::max(peak, logs[state * planned.stride]);
     for (size_t state = 0; state < planned.states; ++state) {
-      weights[state * rows + row] = coarse_weight(logs[state * planned.stride], peak);
+      const double log = logs[state * planned.stride];
+      weights[state * rows + row] = in_logs ? static_cast<float>(log - peak) : coarse_weight(log, peak);
     }
   }
 }
@@ -96,25 +146,33 @@ LaneTables::LaneTables(const LanePlan& plan)
       low(high.size()),
       fine(high.size()),
       weights(size_t{plan.weight_total} + 8),
+      link_weights(plan.in_logs ? plan.links.size() : 0),
+      margins(plan.sites.size()),
       observed(plan.slot_of.size()) {}
 
 void LaneTables::fill(Context context, const Graph& graph, const Incidence& incidence, const LanePlan& plan,
-                      const double* log_tables) {
+                      const Target& target) {
+  ranges.resize(link_weights.empty() ? 0 : graph.table_count);
+  for (size_t i = 0; plan.in_logs && i < plan.weight_tables.size(); ++i) {
+    ranges[plan.weight_tables[i].table] = core::range_of(graph, plan.weight_tables[i].table, target.log_tables);
+  }
   share_work(context, plan.chunks.size(), graph.variable_count * 100 * kNanosecond, [&](size_t index, uint32_t) {
     const LanePlan::Chunk& chunk = plan.chunks[index];
     for (uint32_t i = 0; i < chunk.slot_count; ++i) {
       const uint32_t variable = plan.variable_of[chunk.first_slot + i];
       const uint32_t item = chunk.first_item + i;
-      if (chunk.looked_up) {
-        fill_thresholds(odds_of(graph, incidence, plan, log_tables, variable, plan.blankets[item]), item, *this);
+      if (chunk.kind == LanePlan::kLookedUp) {
+        fill_thresholds(odds_of(graph, incidence, plan, target, variable, plan.blankets[item]), item, *this);
+      } else if (chunk.kind == LanePlan::kLogOdds) {
+        margins[item] = fill_log_odds(graph, incidence, target, variable, plan.sites[item], *this);
       } else {
-        fill_own_weights(graph, incidence, log_tables, variable, &weights[plan.sites[item].weights]);
+        margins[item] = fill_own_weights(graph, incidence, plan, target, variable, plan.sites[item], *this);
       }
     }
   });
   core::parallel_ranges(context, plan.weight_tables.size(), 1024, [&](size_t begin, size_t end, uint32_t) {
     for (size_t i = begin; i < end; ++i)
-      fill_weight_table(graph, plan.weight_tables[i], log_tables, &weights[plan.weight_tables[i].weights]);
+      fill_weight_table(graph, plan.weight_tables[i], target, plan.in_logs, &weights[plan.weight_tables[i].weights]);
   });
 }
 

@@ -14,8 +14,9 @@ class Gibbs {
  public:
   static constexpr const char* kName = "gibbs";
   static constexpr const char* kVersion = MRF_VERSION;
-  static constexpr const char* kSummary = "Gibbs sampling with standard errors, for models of any width";
+  static constexpr const char* kSummary = "Gibbs sampling with standard errors, and annealing, for models of any width";
   static constexpr std::array kOptions = kDeclaredOptions;
+  static constexpr bool kTakesFactorWeights = true;
 
   using State = std::unique_ptr<Sampler>;
 

@@ -14,7 +14,8 @@ Sampler::Sampler(const Program& program, uint32_t threads)
       statistics_((program.problem.outputs & kFromChains) != 0 ? program.graph.state_total() : 0, program.sizes),
       unseen_(program),
       ensemble_(program, threads) {
-  if ((program.problem.outputs & kAnnealed) != 0) annealer_.emplace(program, threads);
+  if ((program.problem.outputs & MRF_LOG_Z) != 0) annealer_.emplace(program, threads);
+  if ((program.problem.outputs & MRF_BEST) != 0) search_.emplace(program, threads);
 }
 
 void Sampler::run(Context context, const mrf_query& query, mrf_answer& answer) {
@@ -39,9 +40,13 @@ void Sampler::run(Context context, const mrf_query& query, mrf_answer& answer) {
     converged &= SamplingRun(context, program_, target, ensemble_, starts_, statistics_, unseen_, seconds)
                      .answer(query, continues, answer);
   }
-  if (annealings > 0) annealer_->set_target(context, target, starts_, start, seconds / 2, continuation.random);
-  if ((query.outputs & MRF_LOG_Z) != 0) converged &= annealer_->estimate_log_z(context, seconds, answer);
-  if ((query.outputs & MRF_BEST) != 0) converged &= annealer_->find_best(context, seconds, answer);
+  if ((query.outputs & MRF_LOG_Z) != 0) {
+    annealer_->set_target(context, target, starts_, start, seconds / 2, continuation.random);
+    converged &= annealer_->estimate_log_z(context, seconds, answer);
+  }
+  if ((query.outputs & MRF_BEST) != 0) {
+    converged &= search_->find_best(context, target, starts_, start, seconds, continuation.random, answer);
+  }
   answer.quality = converged ? MRF_CONVERGED : MRF_UNCONVERGED;
 }
 

@@ -7,6 +7,7 @@
 
 #include "plugins/gibbs/annealing.h"
 #include "plugins/gibbs/ensemble.h"
+#include "plugins/gibbs/search.h"
 #include "plugins/gibbs/unseen.h"
 
 namespace mrf::gibbs {
@@ -27,6 +28,7 @@ class Sampler {
   UnseenStates unseen_;
   Ensemble ensemble_;
   std::optional<Annealer> annealer_;
+  std::optional<Search> search_;
 };
 
 }  // namespace mrf::gibbs

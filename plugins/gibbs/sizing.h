@@ -16,7 +16,7 @@ inline constexpr mrf_outputs kAverages = MRF_MARGINALS | kTables;
 inline constexpr mrf_outputs kFromChains = kAverages | MRF_SAMPLES;
 inline constexpr mrf_outputs kAnnealed = MRF_LOG_Z | MRF_BEST;
 
-// Annealing moves this many assignments at once.
+// Annealing for log Z moves this many assignments at once.
 inline constexpr uint32_t kWalkers = 8;
 
 // A variable with so many neighbours has a conditional that is past the range of the lanes.
@@ -28,6 +28,7 @@ inline constexpr uint64_t kStepSweeps = 16;
 struct Sizes {
   uint32_t lane_chains = 0;   // None if a variable has too many states for a byte.
   uint32_t block_chains = 0;  // None if they are not wanted, or do not fit.
+  bool searches_in_lanes = false;
   uint32_t blockings = 0;
   double block_bytes = 0;
   uint32_t temperatures = 1;

@@ -25,7 +25,7 @@ void UnseenStates::find_single_conditionals(const Target& target) {
     if (i > 0 && unseen_[i].variable == unseen_[i - 1].variable) continue;
     const std::span<double> logs = graph_.states_of(unseen_[i].variable, logs_.data());
     const auto state_of = [&](uint32_t other) { return assignment_[other]; };
-    conditional_logs(graph_, program_.incidence, target.log_tables, unseen_[i].variable, state_of, logs);
+    conditional_logs(graph_, program_.incidence, target, unseen_[i].variable, state_of, logs);
     const double total = std::accumulate(logs.begin(), logs.end(), core::kLogZero, core::log_add);
     for (double& log : logs) log -= total;
   }

@@ -33,20 +33,22 @@ auto preference(const Program& program) {
   return std::tuple(tier, tier == 1 ? program.estimate().error : tier == 3 ? program.bytes() : 0, program.seconds());
 }
 
+constexpr uint32_t kLargeModel = 1 << 14;  // In factors.
+
 // Whether to ask no further. A large model takes each backend a while to plan, which may be more than it could save.
 bool settles(const Program& program) {
-  constexpr uint32_t kLargeModel = 1 << 14;
   constexpr double kPlanningSecondsPerFactor = 1e-6;
   const uint32_t factors = program.problem().graph->factor_count;
   return std::get<0>(preference(program)) == 0 && factors >= kLargeModel &&
          program.seconds() < kPlanningSecondsPerFactor * factors;
 }
 
-// Whether the backends that are seldom exact need not be asked again.
+// Whether those that are seldom exact need not be asked again. They take ten times as long to plan.
 bool suffices(const Program& program) {
   constexpr double kSmallError = 1e-3;
   const int tier = std::get<0>(preference(program));
-  return tier == 0 || (tier == 1 && program.estimate().error < kSmallError && program.estimate().kind == MRF_KIND_APPROXIMATE);
+  const bool is_large = program.problem().graph->factor_count >= kLargeModel / 8;
+  return tier == 0 || (tier == 1 && is_large && program.estimate().error < kSmallError);
 }
 
 std::string offer(const Program& program) {

@@ -190,9 +190,9 @@ TEST(Kernels, ATieOfAllBitsGoesToTheExactConditional) {
     Rig rig(model, {{"chains", 1}});
     const LanePlan& plan = rig.program.lane_plan;
     LaneTables tables(plan);
-    tables.fill(rig.context.view(), rig.graph, rig.program.incidence, plan, rig.target.log_tables);
+    tables.fill(rig.context.view(), rig.graph, rig.program.incidence, plan, rig.target);
     Pack pack{.states = {0, 0, 0}, .tables = TableSums(rig.program.sizes)};
-    const LaneSweep sweep{rig.graph, rig.program.incidence, plan, tables, rig.target.log_tables, pack, false};
+    const LaneSweep sweep{rig.graph, rig.program.incidence, plan, tables, rig.target, pack, false};
     core::Random random(1);
     double ones = 0;
     for (int tie = 0; tie < 200; ++tie) {

@@ -21,7 +21,7 @@ test::Case scattered_case() {
 TEST(Wavefront, NeighboursTakeTurnsAndNeverRunAtOnce) {
   for (const test::Case& model :
        {test::grid_case(1, 200, 5, 3, 1), test::grid_case(1, 50, 50, 2, 1), scattered_case()}) {
-    const LanePlan plan(model.graph(), Incidence(model.graph()), kLanes);
+    const LanePlan plan(model.graph(), Incidence(model.graph()), nullptr, kLanes, false);
     for (const uint32_t parts : {1, 2, 5}) {
       std::vector<uint32_t> done(plan.chunks.size());
       for (const Phase& phase : plan_wavefront(plan, 4, parts)) {
