@@ -1,16 +1,19 @@
-// What weighted mini-buckets guarantee: bounds on log Z, and on the best assignment.
+// What weighted mini-buckets guarantee: bounds on log Z, on the best assignment, and on marginal MAP.
 #include "plugins/belief_propagation/propagation.h"
 #include "plugins/belief_propagation/run.h"
 
 namespace mrf::belief_propagation {
 namespace {
 
+constexpr double kLogSlowdown = 4;  // A sweep of sums in logs against one in values.
+
 // Sweeps until the bound stops falling, calling use(bound) while the messages are those that gave it, and ending if
 // that returns true. Returns the bound that the messages are left with, or nothing if it was stopped.
 template <core::Algebra kAlgebra, class Use>
-std::optional<double> tighten(const Run& run, const JoinGraph& graph, double sweeps, double unit, const Use& use) {
+std::optional<double> tighten(const Run& run, const JoinGraph& graph, double sweeps, double unit, const Use& use, bool is_marginal_map = false) {
   const double log_scale = *run.load(true);
   Propagation<kAlgebra> propagation(graph, run.state.messages(), Weights::kShared, run.context);
+  if (is_marginal_map) propagation.maximise_last_buckets();
   double before = HUGE_VAL;
   for (int sweep = 1; propagation.forward(); ++sweep) {
     const double bound = log_scale + propagation.log_z();
@@ -43,7 +46,6 @@ bool is_credible(const SampledZ& sampled, double bethe) {
 }  // namespace
 
 void bound_log_z(const Run& run) {
-  constexpr double kLogSlowdown = 4;  // A sweep of sums in logs against one in values.
   mrf_answer& answer = run.answer;
   double least = HUGE_VAL;
   std::optional<double> bound;
@@ -82,6 +84,24 @@ void bound_log_z(const Run& run) {
   answer.log_z = std::max(answer.log_z, answer.log_z_lower_bound);
 }
 
+std::optional<double> bound_marginal_best(const Run& run, int32_t* assignment) {
+  std::optional<double> least;
+  for (const JoinGraph& graph : run.plan.graphs) {
+    const double seconds = (&graph == &run.plan.best() ? 0.8 : 0.1) * run.plan.run_seconds;
+    const auto use = [&](double found) {
+      if (least && found >= *least && !graph.is_tree) return false;
+      least = found;
+      std::fill_n(assignment, run.leaves.graph().variable_count, 0);
+      MiniBucketHeuristic(graph, run.state.messages()).descend(assignment);
+      run.leaves.restore_states(run.query.evidence, assignment);
+      return false;
+    };
+    const double sweeps = sweeps_within(run, seconds, kLogSlowdown * graph.sweep_seconds);
+    if (!tighten<core::Algebra::kLogSum>(run, graph, sweeps, 1, use, true)) break;
+  }
+  return least;
+}
+
 void find_best(const Run& run) {
   Incumbent& incumbent = *run.state.incumbent;
   core::Random random(run.query.seed);
@@ -112,7 +132,7 @@ void find_best(const Run& run) {
   if (incumbent.log_measure() == core::kLogZero) {
     if (proved) throw_impossible();
     run.context.throw_if_stopped();
-    throw Error(MRF_FAILED, "it found no assignment that the zeros allow; give it more time or memory, or a start");
+    throw Error(MRF_FAILED, kNoAssignment);
   }
   mrf_answer& answer = run.answer;
   answer.outputs |= MRF_BEST;
@@ -122,7 +142,7 @@ void find_best(const Run& run) {
   run.context.diagnose("cluster_size", static_cast<double>(run.plan.best().largest));
   run.limit_quality(proved ? MRF_EXACT : MRF_UNCONVERGED);
   if (proved) return;
-  run.context.warn("The search ended before it could prove that no assignment is better. Allow more time or memory.");
+  run.context.warn(kUnproved);
   if (least == HUGE_VAL) return;
   answer.outputs |= MRF_BEST_UPPER_BOUND;
   answer.best_upper_bound = least + tie_margin(least, incumbent.unit());

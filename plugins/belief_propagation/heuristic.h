@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <span>
+#include <vector>
 
 #include "core/graph/strides.h"
 #include "plugins/belief_propagation/join_graph.h"
@@ -36,6 +37,21 @@ class MiniBucketHeuristic {
         gains[state] += sent == core::kLogZero ? sent : logs[state] - sent;
       visit(cluster, logs);
     }
+  }
+
+  // For marginal MAP: gives each maximised variable its best state or, with `keeps`, leaves it. Returns the gains' sum.
+  double descend(int32_t* assignment, bool keeps = false) const {
+    double sum = 0;
+    std::vector<double> room;
+    for (size_t index = graph_.buckets.size(); index-- > graph_.summed_buckets;) {
+      const Bucket& bucket = graph_.buckets[index];
+      room.resize(2 * size_t{bucket.cardinality});
+      const std::span found(room.data(), bucket.cardinality);
+      gains(index, assignment, found.data(), &room[found.size()], [](const Cluster&, std::span<double>) {});
+      if (!keeps) assignment[bucket.variable] = static_cast<int32_t>(std::ranges::max_element(found) - found.begin());
+      sum += found[assignment[bucket.variable]];
+    }
+    return sum;
   }
 
   // About how long all the buckets take.

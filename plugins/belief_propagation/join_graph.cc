@@ -62,7 +62,7 @@ struct JoinGraph::Builder {
   core::ShapeIndex shapes;
 };
 
-JoinGraph::JoinGraph(const Graph& leaves, Scope order, double limit) : leaves_(leaves) {
+JoinGraph::JoinGraph(const Graph& leaves, Scope order, double limit, size_t maximised_count) : leaves_(leaves) {
   Builder builder(*this, order, limit);
   messages_start = messages_end = core::round_up(leaves.entry_total(), 8);
 
@@ -79,6 +79,7 @@ JoinGraph::JoinGraph(const Graph& leaves, Scope order, double limit) : leaves_(l
     if (waiting[position].empty()) continue;
     std::vector<Input> tables = std::move(waiting[position]);
     add_bucket(order[position], tables, builder);
+    if (position + maximised_count < order.size()) summed_buckets = buckets.size();
     levels.push_back(depths[position]);
     for (uint32_t index = buckets.back().first_cluster; index < clusters.size(); ++index) {
       const uint32_t next = builder.positions[scope(clusters[index])[1]];

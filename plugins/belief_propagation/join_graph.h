@@ -71,8 +71,9 @@ struct Stage {
 
 class JoinGraph {
  public:
-  // No cluster has more entries than `limit`, unless one of its inputs has. `leaves` must outlive it.
-  JoinGraph(const Graph& leaves, Scope order, double limit);
+  // No cluster has more entries than `limit`, unless one of its inputs has. `leaves` must outlive it. For
+  // marginal MAP, the order ends with the `maximised_count` variables that are maximised.
+  JoinGraph(const Graph& leaves, Scope order, double limit, size_t maximised_count = 0);
 
   const Graph& leaves() const { return leaves_; }
   Scope scope(const Cluster& cluster) const { return {&scopes_[cluster.scope_start], cluster.arity}; }
@@ -107,6 +108,7 @@ class JoinGraph {
   core::ScratchSize kernel_scratch;
   core::ScratchSize small_kernel_scratch;  // For one worker alone.
 
+  size_t summed_buckets = 0;  // Those before the ones that marginal MAP maximises.
   bool is_tree = true;
   size_t largest = 1;
   double sweep_seconds = 0;

@@ -27,10 +27,10 @@ Plan::Plan(const plugin::Problem& problem, const core::Leaves& leaves, double sw
            std::optional<double> cluster_size, plugin::Context context)
     : run_seconds(problem.time_limit / problem.run_count) {
   const core::Order order =
-      core::find_order(leaves.graph(), {.most_effort = std::min(1e7 * run_seconds, 3e8), .context = context});
+      core::find_order(leaves.graph(), {.last = {problem.maximised, problem.maximised_count}, .most_effort = std::min(1e7 * run_seconds, 3e8), .context = context});
   const auto build = [&](double limit) {
     context.throw_if_stopped();
-    return JoinGraph(leaves.graph(), order.variables, limit);
+    return JoinGraph(leaves.graph(), order.variables, limit, problem.maximised_count);
   };
   const auto seconds_for = [&](const JoinGraph& graph) { return graph.sweep_seconds * (graph.is_tree ? 4 : sweeps); };
   graphs.reserve(2);

@@ -41,8 +41,13 @@ void Propagation<kAlgebra>::update_range(size_t begin, size_t end, uint32_t work
   double seconds = 0;
   for (size_t step = begin; step < end && !ended(); ++step) {
     const uint32_t index = graph_.schedule[kReverse ? begin + end - 1 - step : step];
-    BucketUpdate<kAlgebra> update(sweep_, index, sweep_.messages.arena + graph_.scratch_start(worker), workspace);
-    kReverse ? update.backward() : update.forward();
+    double* const scratch = sweep_.messages.arena + graph_.scratch_start(worker);
+    const auto pass = [](auto update) { kReverse ? update.backward() : update.forward(); };
+    if (kAlgebra == Algebra::kLogSum && index >= summed_buckets_) {
+      pass(BucketUpdate<Algebra::kMaxSum>(sweep_, index, scratch, workspace));
+    } else {
+      pass(BucketUpdate<kAlgebra>(sweep_, index, scratch, workspace));
+    }
     if (seconds += graph_.buckets[index].seconds; seconds > kSecondsBetweenChecks) {
       seconds = 0;
       if (context_.should_stop()) stopped_ = true;

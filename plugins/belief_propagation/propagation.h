@@ -21,6 +21,9 @@ class Propagation {
   // it throws only if it has much work on tables, and was cancelled rather than out of time.
   void write_beliefs(const BeliefOutputs& destination);
 
+  // For marginal MAP, in logs: the buckets of the maximised variables take maxima in place of sums.
+  void maximise_last_buckets() { summed_buckets_ = graph_.summed_buckets; }
+
   double damping() const { return sweep_.damping; }
   void set_damping(double share) { sweep_.damping = share; }
 
@@ -42,6 +45,7 @@ class Propagation {
   const JoinGraph& graph_;
   Sweep sweep_;
   plugin::Context context_;
+  size_t summed_buckets_ = SIZE_MAX;
   std::atomic<bool> stopped_ = false;
   std::atomic<bool> underflowed_ = false;
 };

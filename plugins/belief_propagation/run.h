@@ -6,18 +6,14 @@
 
 #include "core/elimination/arena.h"
 #include "plugins/belief_propagation/importance.h"
+#include "plugins/belief_propagation/options.h"
 #include "plugins/belief_propagation/plan.h"
 #include "plugins/belief_propagation/search.h"
 
 namespace mrf::belief_propagation {
 
-struct Settings {
-  std::optional<double> damping;  // Without it, damping grows whenever the messages stop settling.
-  double tolerance;
-  std::optional<double> max_sweeps;
-  bool bounds;
-  std::optional<double> importance_samples;
-};
+inline constexpr const char* kNoAssignment = "it found no assignment that the zeros allow; give it more time or memory, or a start";
+inline constexpr const char* kUnproved = "The search ended before it could prove that no assignment is better. Allow more time or memory.";
 
 struct State {
   core::Arena arena;
@@ -56,5 +52,8 @@ struct Run {
 void estimate_sums(const Run& run);  // Marginals, counts, joints, and Bethe's log Z.
 void bound_log_z(const Run& run);    // After that: bounds on log Z, and a sampled log Z where that is the better.
 void find_best(const Run& run);
+
+// For marginal MAP: the least bound that it found, if any, and the assignment that those messages favour.
+std::optional<double> bound_marginal_best(const Run& run, int32_t* assignment);
 
 }  // namespace mrf::belief_propagation

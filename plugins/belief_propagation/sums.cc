@@ -1,41 +1,12 @@
 // Belief propagation proper.
-#include <fmt/format.h>
-
 #include "plugins/belief_propagation/propagation.h"
 #include "plugins/belief_propagation/run.h"
+#include "plugins/belief_propagation/sweeps.h"
 
 namespace mrf::belief_propagation {
 namespace {
 
 using core::kBeliefs;
-
-struct Sweeps {
-  enum End : uint8_t { kConverged, kOutOfSweeps, kStopped, kStoppedEarly, kUnderflow };
-  End end;
-  int count = 0;
-  double residual = 1;
-  double damping = 0;
-};
-
-// Halves the step whenever several sweeps in a row bring no real gain.
-class Damper {
- public:
-  double after(double residual) {
-    constexpr int kPatience = 6;
-    stalled_ = residual < 0.9 * least_ ? 0 : stalled_ + 1;
-    if (stalled_ == 0) least_ = residual;
-    if (stalled_ == kPatience * (1 + halvings_) && halvings_ < 3) {
-      ++halvings_;
-      least_ = HUGE_VAL;
-    }
-    return 1 - std::exp2(-halvings_);
-  }
-
- private:
-  double least_ = HUGE_VAL;
-  int stalled_ = 0;
-  int halvings_ = 0;
-};
 
 template <core::Algebra kAlgebra>
 void write_beliefs(const Run& run, Propagation<kAlgebra>& propagation) {
@@ -98,18 +69,10 @@ Sweeps propagate(const Run& run, const JoinGraph& graph, int fewest) {
   return sweeps;
 }
 
-void report(const Run& run, const JoinGraph& graph, const Sweeps& sweeps) {
+void report_sums(const Run& run, const JoinGraph& graph, const Sweeps& sweeps) {
   run.answer.outputs |= MRF_LOG_Z | (run.query.outputs & kBeliefs);
   run.context.diagnose("cluster_size", static_cast<double>(graph.largest));
-  if (graph.is_tree) return run.limit_quality(MRF_EXACT);
-  run.context.diagnose("sweeps", sweeps.count);
-  run.context.diagnose("residual", sweeps.residual);
-  if (sweeps.damping > 0) run.context.diagnose("damping", sweeps.damping);
-  run.limit_quality(sweeps.end == Sweeps::kConverged ? MRF_CONVERGED : MRF_UNCONVERGED);
-  if (sweeps.end == Sweeps::kConverged) return;
-  run.context.warn(
-      fmt::format("The messages had not settled {}. Allow more time or memory, or set more damping.",
-                  sweeps.end == Sweeps::kStopped ? "when the run was stopped" : "after all the sweeps allowed"));
+  run.limit_quality(graph.is_tree ? MRF_EXACT : report(run.context, sweeps));
 }
 
 }  // namespace
@@ -127,7 +90,7 @@ void estimate_sums(const Run& run) {
     if (sweeps.end == Sweeps::kStopped) break;
   }
   if (answered == nullptr) throw Error(MRF_STOPPED, "stopped");
-  report(run, *answered, last);
+  report_sums(run, *answered, last);
   if (answered == &run.plan.best()) return;
   run.limit_quality(MRF_UNCONVERGED);
   run.context.warn("The run was stopped early, so the answer is from the smallest clusters.");

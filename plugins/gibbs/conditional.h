@@ -19,6 +19,7 @@ struct Target {
   const int32_t* evidence = nullptr;  // For each variable.
   double beta = 1;                    // The power to which the measure is raised.
   bool is_annealed = false;           // Then it changes from call to call, and draws need not be exact.
+  bool flips = false;  // Whether binary variables may move by Metropolis's rule, which is quicker in the cold.
 
   bool observes(uint32_t variable) const { return evidence[variable] >= 0; }
 };

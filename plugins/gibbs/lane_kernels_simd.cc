@@ -139,8 +139,20 @@ HWY_INLINE Ints half_of(const uint8_t* slot, size_t h) {
   return hn::PromoteTo(kInts, hn::LoadU(hn::Full64<uint8_t>(), slot + h * kHalf));
 }
 
+// By Gibbs's rule, or by Metropolis's. No flip is certain, or free spins would only go round in a cycle.
+HWY_INLINE void sum_binary_weights(Floats log_odds, bool flips, Ints states, float* sums) {
+  constexpr float kLikeliestFlip = -0.02F;
+  const Floats one = hn::Set(kFloats, 1);
+  const auto is_one = hn::RebindMask(kFloats, states == hn::Set(kInts, 1));
+  const Floats log = flips ? hn::IfThenElse(is_one, hn::Neg(log_odds), log_odds) : log_odds;
+  const Floats most = hn::Set(kFloats, flips ? kLikeliestFlip : kFarthestLog);
+  const Floats odds = hn::Exp(kFloats, hn::Clamp(log, hn::Set(kFloats, -kFarthestLog), most));
+  hn::Store(flips ? hn::IfThenElse(is_one, odds, one - odds) : one, kFloats, sums);
+  hn::Store(flips ? one : one + odds, kFloats, sums + kLanes);
+}
+
 // The running sums of a binary site's weights. Its bonds go two at a time, so that the additions do not wait.
-HWY_INLINE void sum_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, float* sums) {
+HWY_INLINE void sum_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, size_t slot, float* sums) {
   const uint8_t* const states = sweep.pack.states.data();
   const float* const weights = &sweep.tables.weights[site.weights];
   const uint32_t* const bonds = sweep.plan.bonds.data() + site.first_link;
@@ -158,12 +170,8 @@ HWY_INLINE void sum_log_odds(const LaneSweep& sweep, const LanePlan::Site& site,
     add(bond, odd);
   }
   if (count % 2 == 1) add(count - 1, even);
-  const Floats one = hn::Set(kFloats, 1);
-  const Floats farthest = hn::Set(kFloats, kFarthestLog);
   for (size_t h = 0; h < 2; ++h) {
-    hn::Store(one, kFloats, sums + h * kHalf);
-    const Floats odds = hn::Exp(kFloats, hn::Clamp(even[h] + odd[h], hn::Neg(farthest), farthest));
-    hn::Store(one + odds, kFloats, sums + kLanes + h * kHalf);
+    sum_binary_weights(even[h] + odd[h], sweep.target.flips, half_of(states + slot * kLanes, h), sums + h * kHalf);
   }
 }
 
@@ -233,7 +241,7 @@ HWY_INLINE void sum_exponentials(size_t states, float* sums) {
 }
 
 template <bool kLogs>
-HWY_INLINE void sum_links(const LaneSweep& sweep, const LanePlan::Site& site, float* sums) {
+HWY_INLINE void sum_links(const LaneSweep& sweep, const LanePlan::Site& site, size_t /*slot*/, float* sums) {
   size_t state = 0;
   for (; state + 8 <= site.states; state += 8) sum_weights<8, kLogs>(sweep, site, state, sums);
   for (; state + 4 <= site.states; state += 4) sum_weights<4, kLogs>(sweep, site, state, sums);
@@ -295,14 +303,14 @@ HWY_INLINE void record_sites(const LaneSweep& sweep, const LanePlan::Chunk& chun
   }
 }
 
-template <void (&kSum)(const LaneSweep&, const LanePlan::Site&, float*)>
+template <void (&kSum)(const LaneSweep&, const LanePlan::Site&, size_t, float*)>
 void weigh_wide(const LaneSweep& sweep, const LanePlan::Chunk& chunk, LaneStream& stream) {
   alignas(32) std::array<float, size_t{kMostLaneStates} * kLanes> sums;
   for (uint32_t i = 0; i < chunk.slot_count; ++i) {
     const LanePlan::Site site = sweep.plan.sites[chunk.first_item + i];
     const uint32_t slot = chunk.first_slot + i;
     if (sweep.tables.observed[slot] != 0) continue;
-    kSum(sweep, site, sums.data());
+    kSum(sweep, site, slot, sums.data());
     pick_states(sweep, site, slot, sums.data(), sweep.tables.margins[chunk.first_item + i], stream);
   }
   if (sweep.recorded) record_sites(sweep, chunk);

@@ -50,10 +50,26 @@ Cooling Search::trace_cooling(Context context, Target annealed, uint64_t sweeps)
           }};
 }
 
+// The better half of the replicas take the places of the worse.
+void Search::resample(const double* log_tables) {
+  ranking_.clear();
+  for (uint32_t replica = 0; replica < replicas_->count(); ++replica) {
+    replicas_->get(replica, assignment_.data());
+    ranking_.emplace_back(graph_.log_measure(log_tables, assignment_.data()), replica);
+  }
+  std::ranges::sort(ranking_);
+  for (size_t rank = 0; rank < ranking_.size() / 2; ++rank) {
+    replicas_->get(ranking_[ranking_.size() - 1 - rank].second, assignment_.data());
+    replicas_->put(ranking_[rank].second, assignment_.data());
+  }
+}
+
 // A change of temperature costs about as much as some sweeps. A run that is stopped is quenched, unless that is slow.
-void Search::anneal(Context context, Target annealed, const Cooling& cooling, uint64_t sweeps) {
+void Search::anneal(Context context, Target annealed, const Cooling& cooling, uint64_t sweeps, bool resamples) {
+  constexpr uint64_t kResamplings = 7;
   const uint64_t levels = std::min(sweeps, std::clamp<uint64_t>(sweeps / 64, 16, 256));
   for (uint64_t level = 0; level < levels; ++level) {
+    if (resamples && level > 0 && level % (levels / (kResamplings + 1)) == 0) resample(annealed.log_tables);
     annealed.beta = cooling.beta_at(static_cast<double>(level + 1) / static_cast<double>(levels));
     if (sweep_at(context, annealed, (sweeps + level) / levels)) continue;
     annealed.beta = cooling.beta_at(1);
@@ -101,10 +117,12 @@ void Search::judge_replicas(Context context, mrf_answer& answer) {
 }
 
 // Rounds grow fourfold, up to a share of the time. It has converged when one finds nothing better, and a good part of
-// the replicas find the best again. Soft zeros let replicas pass anywhere but may leave them on one, so where there are
+// the replicas find the best again. The longest rounds give up their replicas' independence, and with it that test, for
+// a better result. Soft zeros let replicas pass anywhere but may leave them on one, so where there are
 // zeros each round is run with both kinds.
 bool Search::find_best(Context context, const Target& target, Starts& starts, const int32_t* start, double seconds,
                        core::Random& random, mrf_answer& answer) {
+  constexpr double kLongRound = 256;
   target_ = target;
   unit_ = core::typical_range(graph_, target.log_tables) / 2;
   shifted_.assign(graph_, target.log_tables, unit_);
@@ -134,19 +152,20 @@ bool Search::find_best(Context context, const Target& target, Starts& starts, co
   double left = affordable;
   for (double sweeps = given.value_or(std::min(64.0, longest)); !context.should_stop();) {
     const double before = best;
+    const bool resamples = !given && sweeps == longest && sweeps >= kLongRound;
     agreeing_ = 0;
     for (const double* kind : tables) {
       for (uint32_t replica = 0; !starts_.empty() && replica < replicas_->count(); ++replica) {
         replicas_->put(replica, &starts_[replica * width]);
       }
-      anneal(context, {kind, target.evidence, 1, true}, cooling, static_cast<uint64_t>(sweeps));
+      anneal(context, {kind, target.evidence, 1, true, true}, cooling, static_cast<uint64_t>(sweeps), resamples);
       judge_replicas(context, answer);
     }
     context.diagnose("annealing_sweeps", std::floor(sweeps));
-    const bool agree = agreeing_ >= std::max(replicas_->count() / 4, std::min(replicas_->count(), 4U));
-    if (agree && !context.should_stop() && (given || (sweeps >= 256 && best == before))) return true;
+    const bool agree = !resamples && agreeing_ >= std::max(replicas_->count() / 4, std::min(replicas_->count(), 4U));
+    if (agree && !context.should_stop() && (given || (sweeps >= kLongRound && best == before))) return true;
     left -= sweeps;
-    sweeps = 16 * sweeps > longest && sweeps >= std::min(256.0, longest) ? longest : std::min(4 * sweeps, longest);
+    sweeps = 16 * sweeps > longest && sweeps >= std::min(kLongRound, longest) ? longest : std::min(4 * sweeps, longest);
     if (given || (!has_time_limit && left < sweeps / 2)) break;
     context.progress("annealing", std::clamp(1 - left / affordable, 0.0, 1.0));
   }

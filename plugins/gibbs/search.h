@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "plugins/gibbs/block_sweep.h"
@@ -24,7 +25,8 @@ class Search {
  private:
   bool sweep_at(Context context, const Target& annealed, uint64_t sweeps);
   Cooling trace_cooling(Context context, Target annealed, uint64_t sweeps);
-  void anneal(Context context, Target annealed, const Cooling& cooling, uint64_t sweeps);
+  void anneal(Context context, Target annealed, const Cooling& cooling, uint64_t sweeps, bool resamples);
+  void resample(const double* log_tables);
   void climb(Context context, int32_t* assignment);
   void judge_replicas(Context context, mrf_answer& answer);
 
@@ -35,6 +37,7 @@ class Search {
   ShiftedTables shifted_;
   std::vector<int32_t> starts_;  // For each replica.
   std::vector<int32_t> assignment_;
+  std::vector<std::pair<double, uint32_t>> ranking_;
   Target target_;
   double unit_ = 1;
   uint32_t agreeing_ = 0;  // The replicas of this round that ended at the best log measure.

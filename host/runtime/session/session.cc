@@ -3,6 +3,7 @@
 #include "core/execution/batch.h"
 #include "host/runtime/messages.h"
 #include "host/runtime/session/request.h"
+#include "host/runtime/session/search_start.h"
 
 namespace mrf::runtime {
 namespace {
@@ -136,6 +137,8 @@ void Session::run(const mrf_request& request, mrf_result& result) const {
     if (request.continues != 0) return continue_stream(programs, std::move(signature), query, call.context(), result);
     result.stream = nullptr;
     choose_program(signature, query.evidence, *programs, call.context());
+    const std::vector<int32_t> start = search_start(*programs, signature, query, call.context());
+    if (!start.empty()) query.start = start.data();
     answer_query(core::Lease(programs->cache, signature, query.evidence, call.context()), query, call.context(),
                  result);
   });
