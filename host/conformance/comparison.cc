@@ -119,7 +119,7 @@ void require_frequencies(const Case& model, const Question& question, const Repl
       graph.states_of(variable, states.data())[sample[variable]] += 1 / draws;
     }
     for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-      graph.table_of(factor, entries.data())[graph.entry(graph.scope(factor), sample)] += 1 / draws;
+      graph.table_of(factor, entries.data())[graph.entry(graph.scope(factor), sample)] += graph.weight(factor) / draws;
     }
   }
   const double allowed = bias + 3 / std::sqrt(draws);
@@ -204,7 +204,7 @@ void require_well_formed(const Case& model, const Question& question, const Repl
   require(answer.log_z_error >= 0, "log_z_error is {}", answer.log_z_error);
   require_not_negative("marginals", reply.marginals);
   if (has(reply, MRF_MARGINAL_ERRORS)) require_not_negative("marginal_errors", reply.marginal_errors);
-  require_not_negative("counts", reply.counts);
+  model.graph().factor_weights != nullptr ? require_written<double>("counts", reply.counts) : require_not_negative("counts", reply.counts);
   require_written<double>("hessian_product", reply.hessian_product);
   require_not_negative("joints", reply.joints);
   const Graph graph = model.graph();

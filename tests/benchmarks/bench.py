@@ -30,6 +30,8 @@ FIRST = [
     "wide",
     "batches",
     "gibbs",
+    "labelling",
+    "marginal_map",
     "fit",
     "crf",
     "recipes",

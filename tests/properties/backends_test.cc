@@ -21,7 +21,7 @@ namespace {
 enum Trait : uint32_t {
   kExact = 1,
   kPathsOnly = 2,
-  kOneBest = 4,  // It gives neither the n best nor marginal MAP.
+  kOneBest = 4,
   kNoSamples = 8,
   kShortOfMemory = 16,  // Its limit is a part of what it would like.
 };
@@ -134,7 +134,7 @@ class Backend : public testing::TestWithParam<Contender> {
     conformance::Question& question = trial.question;
     const std::string& backend = GetParam().options.name;
     if (GetParam().is(kOneBest) || backend == "junction_tree") question.best_count = 1;
-    if (GetParam().is(kOneBest) || backend == "chain") question.maximised.clear();
+    if (backend == "gibbs" || backend == "chain") question.maximised.clear();
     if (GetParam().is(kNoSamples) && question.outputs == MRF_SAMPLES) {
       question.outputs = MRF_LOG_Z;
       question.sample_count = 0;

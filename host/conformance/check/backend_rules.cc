@@ -321,6 +321,8 @@ Rules backend_rules(uint64_t seed) {
        on_one_question(keeps_to_its_memory), large_trials(seed)},
       {"batches", "Each row that `run_batch` answers gets what `run` would give it.", "evidence",
        on_each_question(batches_agree_with_runs), models(9, {.zeros = true, .ties = true})},
+      {"factor weights", "A factor's log-values are its weight times its table's.", "shared tables",
+       on_each_question(is_right), models(12, {.ties = true, .weights = true})},
   };
 }
 

@@ -37,6 +37,9 @@ Case small_case(core::Random& random, Shape shape, Traits traits, uint32_t most_
     if (!has_traits(model, traits)) continue;
     if (!traits.evidence) std::fill(model.evidence.begin(), model.evidence.end(), MRF_UNOBSERVED);
     for (double& value : model.log_tables) value *= traits.scale;
+    for (uint32_t factor = 0; traits.weights && factor < model.graph().factor_count; ++factor) {
+      model.structure.set_weight(factor, 2 * random.uniform() - 1);
+    }
     return traits.ties ? model : untied(model);
   }
 }

@@ -15,6 +15,7 @@ struct Traits {
   bool zeros = false;
   bool ties = false;
   double scale = 1;  // Of the log-values.
+  bool weights = false;
 };
 
 inline constexpr Traits kAllTraits = {.evidence = true, .zeros = true, .ties = true};

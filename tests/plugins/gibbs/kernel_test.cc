@@ -111,6 +111,25 @@ TEST(Kernels, LanesFollowTheMatrix) {
   }
 }
 
+// Sums of logs take the place of products, and binary variables with many neighbours add up their log odds.
+TEST(Kernels, LanesFollowTheMatrixWithFactorWeights) {
+  std::vector<test::Case> cases = kernel_cases();
+  test::Case& star = cases.emplace_back(std::vector<uint32_t>(6, 2));
+  for (uint32_t leaf = 1; leaf < 6; ++leaf) star.add_factor({leaf % 2 * leaf, (1 - leaf % 2) * leaf}, {1, 2.0 * leaf, 3, 1});
+  core::Random random(1);
+  for (test::Case& model : cases) {
+    for (uint32_t factor = 0; factor < model.graph().factor_count; ++factor) {
+      model.structure.set_weight(factor, std::array{-1.5, 0.0, 0.7, 2.0}[random.below(4)]);
+    }
+    for (const double chain_count : {1, 37}) {
+      Rig rig(model, {{"chains", chain_count}, {"plain", 1}});
+      Order order;
+      for (const uint32_t variable : rig.program.lane_plan.variable_of) order.push_back({variable});
+      expect_moves_follow(order, rig, *make_lane_chains(rig.program, 1));
+    }
+  }
+}
+
 TEST(Kernels, BlocksFollowTheMatrix) {
   size_t with_blocks = 0;
   for (const test::Case& model : kernel_cases()) {
