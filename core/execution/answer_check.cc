@@ -58,7 +58,9 @@ double sum_of(std::span<const double> values) {
   return std::reduce(sums.begin(), sums.end(), std::reduce(values.begin(), values.end()));
 }
 
-bool sums_to(std::span<const double> values, double total) { return std::abs(sum_of(values) - total) <= kSlack * total; }
+bool sums_to(std::span<const double> values, double total) {
+  return std::abs(sum_of(values) - total) <= kSlack * total;
+}
 
 // Each factor is at one of its entries, so the counts sum to the factors' weights.
 bool are_counts(const Graph& graph, const double* counts) {

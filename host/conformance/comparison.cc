@@ -204,7 +204,8 @@ void require_well_formed(const Case& model, const Question& question, const Repl
   require(answer.log_z_error >= 0, "log_z_error is {}", answer.log_z_error);
   require_not_negative("marginals", reply.marginals);
   if (has(reply, MRF_MARGINAL_ERRORS)) require_not_negative("marginal_errors", reply.marginal_errors);
-  model.graph().factor_weights != nullptr ? require_written<double>("counts", reply.counts) : require_not_negative("counts", reply.counts);
+  model.graph().factor_weights != nullptr ? require_written<double>("counts", reply.counts)
+                                          : require_not_negative("counts", reply.counts);
   require_written<double>("hessian_product", reply.hessian_product);
   require_not_negative("joints", reply.joints);
   const Graph graph = model.graph();

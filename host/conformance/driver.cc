@@ -21,7 +21,8 @@ Driver::Driver(const mrf_plugin& plugin, Case model, Question question, uint32_t
       graph_(model_.graph()),
       options_(option_values(plugin, question_.options)),
       problem_("problem", question_.longer_structs) {
-  const auto* backend = static_cast<const mrf_inference*>(plugin.find(graph_.factor_weights != nullptr ? MRF_WEIGHTED_INFERENCE_ID : MRF_INFERENCE_ID));
+  const auto* backend = static_cast<const mrf_inference*>(
+      plugin.find(graph_.factor_weights != nullptr ? MRF_WEIGHTED_INFERENCE_ID : MRF_INFERENCE_ID));
   if (backend == nullptr) throw Error(MRF_UNSUPPORTED, "it takes no factor weights");
   calls_ = read_sized(backend);
   fill_problem(state_count);

@@ -69,7 +69,8 @@ Reply brute_force(const Case& model, const Question& question) {
       graph.states_of(variable, reply.marginals.data())[assignment[variable]] += probability;
     }
     for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-      graph.table_of(factor, reply.counts.data())[graph.entry(graph.scope(factor), assignment.data())] += graph.weight(factor) * probability;
+      graph.table_of(factor, reply.counts.data())[graph.entry(graph.scope(factor), assignment.data())] +=
+          graph.weight(factor) * probability;
     }
     double* joint = reply.joints.data();
     for (const auto& scope : question.joints) {

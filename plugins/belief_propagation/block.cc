@@ -11,7 +11,8 @@ namespace mrf::belief_propagation {
 
 Block::Block(const HeldModel& model, Scope variables, double hopeless_cost)
     : model_(model), members_(variables.begin(), variables.end()), block_size_(variables.size()), view_(part_.view()) {
-  for (const uint32_t variable : variables) numbers_[variable] = part_.add_variable(model.graph.cardinalities[variable]);
+  for (const uint32_t variable : variables)
+    numbers_[variable] = part_.add_variable(model.graph.cardinalities[variable]);
   gather_factors();
   view_ = part_.view();
   const mrf_problem problem = {.size = sizeof(mrf_problem), .graph = &view_};

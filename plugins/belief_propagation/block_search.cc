@@ -19,13 +19,15 @@ std::vector<uint32_t> BlockSearch::nearest(const HeldModel& model, uint32_t cent
     const Scope factors = model.incidence.factors_of(queue[next]);
     const size_t first = random_();  // So that blocks round one centre differ.
     for (size_t i = 0; i < factors.size(); ++i) {
-      for (const uint32_t variable : model.graph.scope(factors[(first % factors.size() + i) % factors.size()])) reach(variable);
+      for (const uint32_t variable : model.graph.scope(factors[(first % factors.size() + i) % factors.size()]))
+        reach(variable);
     }
   }
   return found;
 }
 
-// A variable is settled once it has been in the inner half of a block, and unsettled by a gain in whose outer half it is.
+// A variable is settled once it has been in the inner half of a block, and unsettled by a gain in whose outer half it
+// is.
 double BlockSearch::climb(const HeldModel& model, double allowance) {
   is_free_.assign(model.graph.variable_count, false);
   for (const uint32_t variable : free_) is_free_[variable] = true;

@@ -10,7 +10,8 @@ constexpr double kLogSlowdown = 4;  // A sweep of sums in logs against one in va
 // Sweeps until the bound stops falling, calling use(bound) while the messages are those that gave it, and ending if
 // that returns true. Returns the bound that the messages are left with, or nothing if it was stopped.
 template <core::Algebra kAlgebra, class Use>
-std::optional<double> tighten(const Run& run, const JoinGraph& graph, double sweeps, double unit, const Use& use, bool is_marginal_map = false) {
+std::optional<double> tighten(const Run& run, const JoinGraph& graph, double sweeps, double unit, const Use& use,
+                              bool is_marginal_map = false) {
   const double log_scale = *run.load(true);
   Propagation<kAlgebra> propagation(graph, run.state.messages(), Weights::kShared, run.context);
   if (is_marginal_map) propagation.maximise_last_buckets();

@@ -14,7 +14,8 @@
 namespace mrf::belief_propagation {
 namespace {
 
-constexpr const char* kTooStrong = "messages along single edges cannot hold zeros or such strong couplings between variables; set pairwise=false";
+constexpr const char* kTooStrong =
+    "messages along single edges cannot hold zeros or such strong couplings between variables; set pairwise=false";
 
 }  // namespace
 
@@ -77,7 +78,8 @@ class EdgePropagation::Worker {
 
  private:
   double* message_to(uint32_t factor, bool first) const {
-    return &state_.messages[program_.message_starts_[factor] + (first ? 0 : graph_.cardinalities[graph_.scope(factor)[0]])];
+    return &state_.messages[program_.message_starts_[factor] +
+                            (first ? 0 : graph_.cardinalities[graph_.scope(factor)[0]])];
   }
 
   double pass_through(uint32_t factor, bool from_first) {
@@ -113,11 +115,12 @@ bool EdgePropagation::suits(const plugin::Problem& problem, const Options& optio
     ++edges;
     work += 100 + static_cast<double>(graph.table_size(graph.scope(factor)));
   }
-  if (options.pairwise && !can) throw Error(MRF_UNSUPPORTED, "pairwise=true gives only the marginals and log Z of a pairwise model");
-  return options.pairwise || (can && work >= kLargeSweep && edges >= graph.variable_count &&
-                              options.cluster_size.value_or(1) == 1 && !Settings(options, problem).bounds &&
-                              problem.log_tables != nullptr &&
-                              EdgeTables::pull(graph, problem.log_tables) <= EdgeTables::kMostPull);
+  if (options.pairwise && !can)
+    throw Error(MRF_UNSUPPORTED, "pairwise=true gives only the marginals and log Z of a pairwise model");
+  return options.pairwise ||
+         (can && work >= kLargeSweep && edges >= graph.variable_count && options.cluster_size.value_or(1) == 1 &&
+          !Settings(options, problem).bounds && problem.log_tables != nullptr &&
+          EdgeTables::pull(graph, problem.log_tables) <= EdgeTables::kMostPull);
 }
 
 EdgePropagation::EdgePropagation(const plugin::Problem& problem, const Options& options)
@@ -165,7 +168,8 @@ void EdgePropagation::compile() {
   }
   const core::Partition colours = core::Network(ranges.view()).colouring();
   ranges_by_colour_.resize(colours.count);
-  for (uint32_t range = 0; range < colours.part_of.size(); ++range) ranges_by_colour_[colours.part_of[range]].push_back(range);
+  for (uint32_t range = 0; range < colours.part_of.size(); ++range)
+    ranges_by_colour_[colours.part_of[range]].push_back(range);
 }
 
 EdgePropagation::State EdgePropagation::new_state(plugin::Context context) const {
@@ -207,7 +211,8 @@ double EdgePropagation::load(State& state, const mrf_query& query) const {
 }
 
 // Returns the residual, or nothing if it was told to stop.
-std::optional<double> EdgePropagation::sweep(plugin::Context context, State& state, bool forwards, double damping) const {
+std::optional<double> EdgePropagation::sweep(plugin::Context context, State& state, bool forwards,
+                                             double damping) const {
   constexpr uint32_t kVariablesBetweenChecks = 1024;
   std::vector<double> residuals(context.threads());
   std::atomic<bool> stopped = false;
@@ -238,8 +243,8 @@ double EdgePropagation::bethe_log_z(plugin::Context context, State& state) const
       return sum;
     });
   };
-  const double of_variables =
-      sum_over(graph_.variable_count, [](Worker& worker, uint32_t variable) { return std::log(worker.gather(variable)); });
+  const double of_variables = sum_over(
+      graph_.variable_count, [](Worker& worker, uint32_t variable) { return std::log(worker.gather(variable)); });
   return of_variables + sum_over(graph_.factor_count, [&](Worker& worker, uint32_t factor) {
            return graph_.scope(factor).size() == 2 ? worker.log_sum_of_edge(factor) : 0;
          });
@@ -247,7 +252,8 @@ double EdgePropagation::bethe_log_z(plugin::Context context, State& state) const
 
 void EdgePropagation::run(plugin::Context context, State& state, const mrf_query& query, mrf_answer& answer) const {
   const double log_scale = load(state, query);
-  const double affordable = problem_.time_limit / problem_.run_count / (sweep_seconds_ + 1e-9 * state.tables.products());
+  const double affordable =
+      problem_.time_limit / problem_.run_count / (sweep_seconds_ + 1e-9 * state.tables.products());
   const double most = settings_.max_sweeps.value_or(std::clamp(affordable, 100.0, 1000.0));
   Damper damper;
   Sweeps sweeps{Sweeps::kStopped};

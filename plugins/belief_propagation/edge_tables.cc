@@ -80,9 +80,11 @@ void EdgeTables::assign(const double* log_tables) {
       const auto [lightest, heaviest] = weights[graph_.factor_tables[factor]];
       const auto [least, greatest] = std::ranges::minmax(table);
       const double constant = table[columns - 1];
-      add_form(factor, table, std::max(heaviest * (constant - least), lightest * (constant - greatest)) <= kDeepestBand);
+      add_form(factor, table,
+               std::max(heaviest * (constant - least), lightest * (constant - greatest)) <= kDeepestBand);
     }
-    products_ += (form.reach == kDense ? 1.0 : columns) * form.size + (graph_.weight(factor) != 1 ? 4.0 * form.size : 0);
+    products_ +=
+        (form.reach == kDense ? 1.0 : columns) * form.size + (graph_.weight(factor) != 1 ? 4.0 * form.size : 0);
   }
 }
 
@@ -110,7 +112,8 @@ double EdgeTables::send(uint32_t factor, bool from_first, const double* __restri
   } else if (from_first) {
     for (size_t column = 0; column < columns; ++column) message[column] = cavity[0] * values[column];
     for (size_t row = 1; row < rows; ++row) {
-      for (size_t column = 0; column < columns; ++column) message[column] += cavity[row] * values[row * columns + column];
+      for (size_t column = 0; column < columns; ++column)
+        message[column] += cavity[row] * values[row * columns + column];
     }
   } else {
     for (size_t row = 0; row < rows; ++row) {

@@ -38,7 +38,8 @@ class MarginalMap::Attempt {
     std::vector<int32_t> best(graph_.variable_count);
     double log_measure = 0;
     mrf_answer answer = {.best = best.data(), .best_log_measures = &log_measure};
-    if (solve(MRF_BEST, evidence_, has_candidate() ? kBestShare / 3 : kBestShare, answer) == MRF_IMPOSSIBLE) throw_impossible();
+    if (solve(MRF_BEST, evidence_, has_candidate() ? kBestShare / 3 : kBestShare, answer) == MRF_IMPOSSIBLE)
+      throw_impossible();
     if (answer.best_count > 0) offer(best.data());
   }
 
@@ -57,7 +58,8 @@ class MarginalMap::Attempt {
   void start_from_bound(const ClusterPropagation& program, State& state) {
     std::vector<int32_t> favoured(graph_.variable_count);
     core::Notes unheard;
-    bound_ = program.bound_marginal_best(plugin::Context(step(kBoundShare, unheard).get()), state, query_, favoured.data());
+    bound_ =
+        program.bound_marginal_best(plugin::Context(step(kBoundShare, unheard).get()), state, query_, favoured.data());
     if (bound_) offer(favoured.data());
   }
 
@@ -112,18 +114,19 @@ class MarginalMap::Attempt {
     answer.quality = std::max<mrf_quality>(answer.quality, is_proved() ? MRF_EXACT : MRF_UNCONVERGED);
     if (is_proved()) return;
     context_.warn(kUnproved);
-    if (!found.is_exact) context_.warn("The sum over the other variables is too large to do exactly, so the log measure is an estimate.");
+    if (!found.is_exact)
+      context_.warn("The sum over the other variables is too large to do exactly, so the log measure is an estimate.");
     if (!bound_) return;
     answer.outputs |= MRF_BEST_UPPER_BOUND;
     answer.best_upper_bound = *bound_ + tie_margin(*bound_);
   }
 
  private:
-struct Candidate {
-  std::vector<int32_t> states;  // Of the evidence and the maximised variables.
-  double log_measure;
-  bool is_exact;  // That figure.
-};
+  struct Candidate {
+    std::vector<int32_t> states;  // Of the evidence and the maximised variables.
+    double log_measure;
+    bool is_exact;  // That figure.
+  };
 
   Candidate& best() { return *std::ranges::max_element(candidates_, {}, &Candidate::log_measure); }
 
@@ -180,10 +183,12 @@ struct Candidate {
 MarginalMap::MarginalMap(const plugin::Problem& problem, const Options& options)
     : problem_(problem), options_(options), incidence_(Graph(problem.graph)) {
   const Graph graph(problem.graph);
-  const double least = 1000.0 * (graph.factor_count + graph.variable_count) + 64.0 * static_cast<double>(graph.state_total()) +
+  const double least = 1000.0 * (graph.factor_count + graph.variable_count) +
+                       64.0 * static_cast<double>(graph.state_total()) +
                        16.0 * static_cast<double>(graph.entry_total());
   const double useful = 4e8 * problem.time_limit / problem.run_count;
-  step_bytes_ = std::max(least, std::min(least + useful, 0.45 * static_cast<double>(problem.memory_limit) / problem.state_count));
+  step_bytes_ =
+      std::max(least, std::min(least + useful, 0.45 * static_cast<double>(problem.memory_limit) / problem.state_count));
 }
 
 plugin::Problem MarginalMap::problem_for_bound() const {

@@ -10,24 +10,26 @@
 namespace mrf::belief_propagation {
 
 inline constexpr std::array kDeclaredOptions = {
-      plugin::integer_option(
-          "cluster_size", nullptr, 1, 0x1p28,
-          "The most entries in a cluster; 1 is loopy belief propagation. By default, the most that the budget allows"),
-      plugin::real_option(
-          "damping", nullptr, 0, 0.99,
-          "The share of an old message in the new one. By default, none until the messages stop settling"),
-      plugin::real_option(
-          "tolerance", nullptr, 0, 1,
-          "How far the clusters may disagree about a probability. By default 1e-6 for counts, and otherwise 1e-4"),
-      plugin::integer_option("max_sweeps", nullptr, 1, 1e9,
-                             "The most sweeps. By default, what the time allows, from 100 to 1000"),
-      plugin::flag_option("bounds", nullptr,
-                          "Bound log Z, and sample it. By default, when log Z is asked for without counts and a run "
-                          "has a second or more"),
-      plugin::integer_option("importance_samples", nullptr, 0, 1e12,
-                             "Importance samples of log Z. By default, what the time allows, up to 100000"),
-plugin::flag_option("pairwise", nullptr, "Pass messages along single edges, in the least time and memory. By default, for the marginals of a large pairwise model"),
-  };
+    plugin::integer_option(
+        "cluster_size", nullptr, 1, 0x1p28,
+        "The most entries in a cluster; 1 is loopy belief propagation. By default, the most that the budget allows"),
+    plugin::real_option(
+        "damping", nullptr, 0, 0.99,
+        "The share of an old message in the new one. By default, none until the messages stop settling"),
+    plugin::real_option(
+        "tolerance", nullptr, 0, 1,
+        "How far the clusters may disagree about a probability. By default 1e-6 for counts, and otherwise 1e-4"),
+    plugin::integer_option("max_sweeps", nullptr, 1, 1e9,
+                           "The most sweeps. By default, what the time allows, from 100 to 1000"),
+    plugin::flag_option("bounds", nullptr,
+                        "Bound log Z, and sample it. By default, when log Z is asked for without counts and a run "
+                        "has a second or more"),
+    plugin::integer_option("importance_samples", nullptr, 0, 1e12,
+                           "Importance samples of log Z. By default, what the time allows, up to 100000"),
+    plugin::flag_option("pairwise", nullptr,
+                        "Pass messages along single edges, in the least time and memory. By default, for the marginals "
+                        "of a large pairwise model"),
+};
 
 // Each as the user gave it, if they did.
 struct Options {

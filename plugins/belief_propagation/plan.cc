@@ -26,8 +26,9 @@ double other_state_bytes(const plugin::Problem& problem, uint32_t threads) {
 Plan::Plan(const plugin::Problem& problem, const core::Leaves& leaves, double sweeps,
            std::optional<double> cluster_size, plugin::Context context)
     : run_seconds(problem.time_limit / problem.run_count) {
-  const core::Order order =
-      core::find_order(leaves.graph(), {.last = {problem.maximised, problem.maximised_count}, .most_effort = std::min(1e7 * run_seconds, 3e8), .context = context});
+  const core::Order order = core::find_order(leaves.graph(), {.last = {problem.maximised, problem.maximised_count},
+                                                              .most_effort = std::min(1e7 * run_seconds, 3e8),
+                                                              .context = context});
   const auto build = [&](double limit) {
     context.throw_if_stopped();
     return JoinGraph(leaves.graph(), order.variables, limit, problem.maximised_count);
@@ -50,7 +51,8 @@ Plan::Plan(const plugin::Problem& problem, const core::Leaves& leaves, double sw
   if (cluster_size) {
     if (*cluster_size > 1) larger.emplace(build(*cluster_size));
   } else if (!smallest.is_tree && 2 * seconds_for(smallest) < seconds && 4 * smallest.program_bytes() < memory) {
-    // A tree needs so few sweeps that it may fit where smaller clusters do not. So the search starts at the top, if it has the time.
+    // A tree needs so few sweeps that it may fit where smaller clusters do not. So the search starts at the top, if it
+    // has the time.
     int low = 1;
     int high = static_cast<int>(std::ceil(std::log2(std::min({order.largest, kLargestCluster, memory / 32}))));
     double builds = kShareForBuilding * run_seconds * problem.run_count / (kBuildingSeconds * smallest.inputs.size());

@@ -12,8 +12,10 @@
 
 namespace mrf::belief_propagation {
 
-inline constexpr const char* kNoAssignment = "it found no assignment that the zeros allow; give it more time or memory, or a start";
-inline constexpr const char* kUnproved = "The search ended before it could prove that no assignment is better. Allow more time or memory.";
+inline constexpr const char* kNoAssignment =
+    "it found no assignment that the zeros allow; give it more time or memory, or a start";
+inline constexpr const char* kUnproved =
+    "The search ended before it could prove that no assignment is better. Allow more time or memory.";
 
 struct State {
   core::Arena arena;

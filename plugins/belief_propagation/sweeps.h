@@ -45,8 +45,9 @@ inline mrf_quality report(plugin::Context context, const Sweeps& sweeps) {
   context.diagnose("residual", sweeps.residual);
   if (sweeps.damping > 0) context.diagnose("damping", sweeps.damping);
   if (sweeps.end == Sweeps::kConverged) return MRF_CONVERGED;
-  context.warn(fmt::format("The messages had not settled {}. Allow more time or memory, or set more damping.",
-                           sweeps.end == Sweeps::kStopped ? "when the run was stopped" : "after all the sweeps allowed"));
+  context.warn(
+      fmt::format("The messages had not settled {}. Allow more time or memory, or set more damping.",
+                  sweeps.end == Sweeps::kStopped ? "when the run was stopped" : "after all the sweeps allowed"));
   return MRF_UNCONVERGED;
 }
 

@@ -40,7 +40,8 @@ class LanePlanner {
     return is_binary(variable) && std::ranges::all_of(incidence_.factors_of(variable), [&](uint32_t factor) {
              const Scope scope = graph_.scope(factor);
              if (scope.size() != 2 || !std::ranges::all_of(scope, is_binary)) return scope.size() == 1;
-             return log_tables_ == nullptr || std::ranges::count(graph_.table_of(factor, log_tables_), core::kLogZero) == 0;
+             return log_tables_ == nullptr ||
+                    std::ranges::count(graph_.table_of(factor, log_tables_), core::kLogZero) == 0;
            });
   }
 
@@ -192,7 +193,8 @@ class LanePlanner {
 
 }  // namespace
 
-LanePlan::LanePlan(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t pack_width, bool anneals)
+LanePlan::LanePlan(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t pack_width,
+                   bool anneals)
     : width(pack_width), in_logs(anneals || graph.factor_weights != nullptr) {
   LanePlanner(graph, incidence, log_tables, *this).plan();
 }

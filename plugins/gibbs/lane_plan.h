@@ -24,8 +24,8 @@ struct LanePlan {
   // rest. Such variables are drawn two at a time, so a chunk has an even number of them.
   using Blanket = std::array<uint32_t, 4>;
 
-  // Any other variable multiplies one row of weights from each factor that links it to others; or it adds up their logs.
-  // But a binary one with only binary neighbours, each by a factor of their own, just adds up its log odds.
+  // Any other variable multiplies one row of weights from each factor that links it to others; or it adds up their
+  // logs. But a binary one with only binary neighbours, each by a factor of their own, just adds up its log odds.
   struct Term {
     uint32_t start;  // Of a neighbour's slot.
     uint32_t stride;

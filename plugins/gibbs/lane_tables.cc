@@ -28,8 +28,7 @@ struct WeightedTable {
 
 // The odds of state 1 in each state of the blanket. They are NaN only where the blanket's state is itself impossible.
 std::array<double, kBlanketStates> odds_of(const Graph& graph, const Incidence& incidence, const LanePlan& plan,
-                                           const Target& target, uint32_t variable,
-                                           const LanePlan::Blanket& blanket) {
+                                           const Target& target, uint32_t variable, const LanePlan::Blanket& blanket) {
   std::array<double, kBlanketStates> odds{};
   std::array<std::array<double, 2>, 4> by_neighbour{};  // From the factors that hold at most one.
   for (const uint32_t factor : incidence.factors_of(variable)) {
@@ -123,8 +122,8 @@ float fill_own_weights(const Graph& graph, const Incidence& incidence, const Lan
   return margin_for(site, target, plan.in_logs ? 2 * pull + 20 : 0);
 }
 
-void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned, const Target& target,
-                       bool in_logs, float* weights) {
+void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned, const Target& target, bool in_logs,
+                       float* weights) {
   const double* table = target.log_tables + graph.table_starts[planned.table];
   const auto rows =
       static_cast<uint32_t>(graph.table_starts[planned.table + 1] - graph.table_starts[planned.table]) / planned.states;

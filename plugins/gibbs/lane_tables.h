@@ -29,8 +29,8 @@ struct LaneTables {
   std::vector<float> weights;  // The greatest of each row is 1, or in logs 0. A vector may be loaded from any of them.
   std::vector<float> link_weights;  // In logs: for each link, what multiplies them.
   std::vector<float> margins;       // For each site: the share of their total by which its sums may be out.
-  std::vector<double> ranges;  // In logs: for each table that links.
-  std::vector<uint8_t> observed;  // For each slot.
+  std::vector<double> ranges;       // In logs: for each table that links.
+  std::vector<uint8_t> observed;    // For each slot.
 };
 
 }  // namespace mrf::gibbs

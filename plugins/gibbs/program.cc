@@ -25,7 +25,9 @@ Program::Program(const plugin::Problem& asked, const Settings& options, const Si
       settings(options),
       sizes(chosen),
       incidence(graph),
-      lane_plan(sizes.lane_chains > 0 ? LanePlan(graph, incidence, problem.log_tables, lane_width(sizes.lane_chains), (problem.outputs & MRF_BEST) != 0) : LanePlan()),
+      lane_plan(sizes.lane_chains > 0 ? LanePlan(graph, incidence, problem.log_tables, lane_width(sizes.lane_chains),
+                                                 (problem.outputs & MRF_BEST) != 0)
+                                      : LanePlan()),
       couplings(coupling_strengths(graph, problem.log_tables, problem.evidence, coupling_unit(problem))),
       strongest_coupling(couplings.empty() ? 0 : *std::max_element(couplings.begin(), couplings.end())) {}
 

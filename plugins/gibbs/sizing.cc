@@ -77,8 +77,9 @@ double count_bytes(const plugin::Problem& problem, const GraphTotals& totals, Si
     state += 65 * totals.variables + (totals.all_looked_up() ? 0 : 4 * (totals.weight_entries + totals.states));
     const double by_state = (problem.outputs & kFromChains) != 0 ? 5 * width + 8 : width;
     state += 4 * totals.links + 8 * totals.factors;
-    state += pack_count(sizes.lane_chains) * (by_state * (totals.states - totals.variables) + (width + 8) * totals.variables +
-                                              192 * std::min(chunks, totals.variables) + table_sums);
+    state += pack_count(sizes.lane_chains) *
+             (by_state * (totals.states - totals.variables) + (width + 8) * totals.variables +
+              192 * std::min(chunks, totals.variables) + table_sums);
   }
   const bool anneals = (problem.outputs & MRF_LOG_Z) != 0;
   if (anneals || sizes.block_chains > 0 || sizes.blockings > 0) {
@@ -113,7 +114,8 @@ std::pair<double, double> sample_couplings(const Graph& graph, const double* log
     const size_t size = graph.table_size(graph.scope(factor));
     if (graph.scope(factor).size() < 2 || entries + size > kMostEntries) continue;
     entries += size;
-    const float strength = coupling_strength(graph, factor, log_tables) * static_cast<float>(std::abs(graph.weight(factor)));
+    const float strength =
+        coupling_strength(graph, factor, log_tables) * static_cast<float>(std::abs(graph.weight(factor)));
     ++joining;
     deterministic += strength >= kNearlyDeterministic ? 1 : 0;
     strong += strength >= kStrongCoupling ? 1 : 0;
@@ -144,7 +146,8 @@ bool searches_better_in_blocks(const plugin::Problem& problem, const GraphTotals
 // Only lanes take factor weights. Blocks mix better, so where plain tables are small the host is left to make them.
 void require_reason_for_weights(const plugin::Problem& problem, const Settings& settings, const GraphTotals& totals) {
   const bool suits_lanes = (problem.outputs & (MRF_COUNTS | MRF_LOG_Z)) == 0 && totals.most_states <= kMostLaneStates;
-  if (suits_lanes && (settings.plain || core::UnweightedGraph::entry_total_for(Graph(problem.graph)) > core::kFewPlainEntries)) {
+  if (suits_lanes &&
+      (settings.plain || core::UnweightedGraph::entry_total_for(Graph(problem.graph)) > core::kFewPlainEntries)) {
     return;
   }
   throw Error(MRF_UNSUPPORTED, "it needs plain tables for this");
@@ -217,12 +220,14 @@ Sizes choose_sizes(const plugin::Problem& problem, const Settings& settings) {
   if ((samples && (wants_blocks || !fits_lanes)) || (searches && !sizes.searches_in_lanes)) {
     sizes.block_chains = settings.chains.value_or(affordable_chains(problem, totals));
   }
-  if (samples && wants_blocks && !is_training_step(problem, problem.outputs)) sizes.temperatures = settings.max_temperatures;
+  if (samples && wants_blocks && !is_training_step(problem, problem.outputs))
+    sizes.temperatures = settings.max_temperatures;
 
   // Even plain chains are checked with the help of blocks. Planning them cannot be stopped, so it gets little time. A
   // search in lanes only ends with them, and can do without.
   const bool needs_blocks = problem.outputs != MRF_BEST || !sizes.searches_in_lanes;
-  const double affordable = (needs_blocks ? 0.15 : 0.01) * problem.time_limit / (400 * kNanosecond * (totals.links + 1));
+  const double affordable =
+      (needs_blocks ? 0.15 : 0.01) * problem.time_limit / (400 * kNanosecond * (totals.links + 1));
   sizes.blockings = static_cast<uint32_t>(std::clamp(affordable, needs_blocks ? 1.0 : 0.0, settings.plain ? 1.0 : 4.0));
   if (is_weighted) sizes.blockings = 0;
   sizes.block_bytes = sizes.blockings * (totals.variables * 32 * settings.block_entries + 16 * totals.weight_entries);

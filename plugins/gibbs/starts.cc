@@ -107,7 +107,8 @@ void Starts::grow_preferred(core::Random& random) {
       const auto [first, stride] =
           core::line_through(graph_, scope, variable, [&](uint32_t other) { return grown[other]; });
       const double* const row = graph_.table_of(factor, target_.log_tables).data() + first;
-      for (size_t state = 0; state < logs_.size(); ++state) logs_[state] += weighted(graph_.weight(factor), row[state * stride]);
+      for (size_t state = 0; state < logs_.size(); ++state)
+        logs_[state] += weighted(graph_.weight(factor), row[state * stride]);
     }
     follows &= core::peak(logs_) != core::kLogZero;
     grown[variable] =

@@ -130,7 +130,9 @@ uint32_t MaxFlow::depth_if_rooted(uint32_t node) {
 
 template <MaxFlow::Tree kTree>
 void MaxFlow::adopt(uint32_t orphan) {
-  const auto could_be_parent = [&](uint32_t arc) { return residuals_[kTree == kSource ? arcs_[arc].reverse : arc] > 0; };
+  const auto could_be_parent = [&](uint32_t arc) {
+    return residuals_[kTree == kSource ? arcs_[arc].reverse : arc] > 0;
+  };
   uint32_t parent = kNone;
   uint32_t least = kNone;
   for (uint32_t arc = first_arcs_[orphan]; arc < first_arcs_[orphan + 1]; ++arc) {

@@ -20,7 +20,8 @@ std::optional<double> Mover::find(plugin::Context context, const double* log_tab
     const Scope scope = graph.scope(factor);
     if (scope.size() == 1) {
       const double* const table = graph.table_of(factor, log_tables).data();
-      flow_.terminal(scope[0]) += graph.weight(factor) * (table[choices.kept[scope[0]]] - table[choices.proposed[scope[0]]]);
+      flow_.terminal(scope[0]) +=
+          graph.weight(factor) * (table[choices.kept[scope[0]]] - table[choices.proposed[scope[0]]]);
     } else if (scope.size() == 2) {
       const EdgeCosts costs = choices.costs(graph, factor, log_tables);
       const double neither = std::min(costs.neither, penalty);
@@ -38,7 +39,8 @@ std::optional<double> Mover::find(plugin::Context context, const double* log_tab
 
   // To keep every state would cut all the arcs to the sink, and the minimum cut leaves those that are not saturated.
   double gain = 0;
-  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) gain -= std::min(flow_.terminal(variable), 0.0);
+  for (uint32_t variable = 0; variable < graph.variable_count; ++variable)
+    gain -= std::min(flow_.terminal(variable), 0.0);
   return gain;
 }
 

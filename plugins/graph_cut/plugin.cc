@@ -70,17 +70,21 @@ class GraphCut {
     answer.best_log_measures[0] = graph_.log_measure(query.log_tables, answer.best);
     if (answer.best_log_measures[0] != core::kLogZero) return;
     context.throw_if_stopped();
-    throw Error(MRF_UNSUPPORTED, "its moves found no assignment that the zeros allow; give a start, or use another backend");
+    throw Error(MRF_UNSUPPORTED,
+                "its moves found no assignment that the zeros allow; give a start, or use another backend");
   }
 
  private:
-  mrf_quality expand(plugin::Context context, const mrf_query& query, const core::Domains& domains, Mover& mover) const {
+  mrf_quality expand(plugin::Context context, const mrf_query& query, const core::Domains& domains,
+                     Mover& mover) const {
     if (!expand_labels(context, graph_, query, domains, mover)) {
       context.warn("The moves were stopped before they had finished; give a longer time limit.");
       return MRF_UNCONVERGED;
     }
     if (smoothness_of(graph_, query.log_tables) != Smoothness::kNone) return MRF_CONVERGED;
-    context.warn("The edges have zeros or do not favour equal labels, so a much better assignment may exist; try another backend.");
+    context.warn(
+        "The edges have zeros or do not favour equal labels, so a much better assignment may exist; try another "
+        "backend.");
     return MRF_UNCONVERGED;
   }
 

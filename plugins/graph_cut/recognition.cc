@@ -19,8 +19,8 @@ bool exceeds(double a, double b, double c, double d) {
 bool repels(const EdgeCosts& costs) { return exceeds(costs.neither, costs.both, costs.first, costs.second); }
 bool attracts(const EdgeCosts& costs) { return exceeds(costs.first, costs.second, costs.neither, costs.both); }
 
-// Turning one end of an edge that repels makes it attract. Element 2 v + 1 of the sets stands for the variable v turned,
-// and 2 v for it as it is.
+// Turning one end of an edge that repels makes it attract. Element 2 v + 1 of the sets stands for the variable v
+// turned, and 2 v for it as it is.
 bool turn_to_attract(const Graph& graph, const double* log_tables, Choices& choices) {
   boost::disjoint_sets_with_storage<> together(2 * size_t{graph.variable_count});
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {

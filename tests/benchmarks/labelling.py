@@ -39,7 +39,7 @@ class Picture:
         self.shape = shape
         self.costs = np.minimum(abs(seen[..., None] - steps), 2 + labels / 5)
         self.pair = smoothness * np.minimum(abs(steps[:, None] - steps), 3)
-        self.contrasts = [0.3 + np.exp(-np.diff(seen, axis=axis) ** 2) for axis in range(len(shape)) if by_contrast]
+        self.contrasts = [0.3 + np.exp(-(np.diff(seen, axis=axis) ** 2)) for axis in range(len(shape)) if by_contrast]
 
     def energy(self, labels: np.ndarray) -> float:
         total = np.take_along_axis(self.costs, labels[..., None], -1).sum()
@@ -52,7 +52,9 @@ class Picture:
         import mrfkit
 
         weights = np.concatenate(self.contrasts, axis=None) if self.contrasts else None
-        return mrfkit.pairwise(-self.costs.reshape(-1, len(self.pair)), mrfkit.grid_edges(self.shape), -self.pair, weights)
+        return mrfkit.pairwise(
+            -self.costs.reshape(-1, len(self.pair)), mrfkit.grid_edges(self.shape), -self.pair, weights
+        )
 
     def ours(self) -> np.ndarray:
         import mrfkit
@@ -139,7 +141,11 @@ def max_cuts() -> Iterator[Figure]:
     for axis in 0, 1:
         torus[cells, np.roll(cells, 1, axis)] = random.choice([-1, 1], cells.shape)
     dense, sparse = (1.0 * np.triu(random.random((n, n)) < share, 1) for n, share in [(800, 0.06), (2000, 0.01)])
-    for what, weights in [("a random graph of 800", dense), ("a torus of 2,000", torus), ("a sparse graph of 2,000", sparse)]:
+    for what, weights in [
+        ("a random graph of 800", dense),
+        ("a torus of 2,000", torus),
+        ("a sparse graph of 2,000", sparse),
+    ]:
         couplings = {(int(i), int(j)): weights[i, j] for i, j in np.argwhere(weights)}
         model, sampler, sums = mrfkit.ising(np.zeros(len(weights)), -weights), SimulatedAnnealingSampler(), np.zeros(4)
         for seed in range(5):
@@ -147,7 +153,12 @@ def max_cuts() -> Iterator[Figure]:
             theirs = -sampler.sample_ising({}, couplings, num_reads=30, seed=seed).first.energy
             middle = time.process_time()
             ours = model.infer(task="map", seed=seed, time_limit=(middle - start) / 3, host=host).log_measure
-            sums += (weights.sum() + ours) / 2, (weights.sum() + theirs) / 2, time.process_time() - middle, middle - start
+            sums += (
+                (weights.sum() + ours) / 2,
+                (weights.sum() + theirs) / 2,
+                time.process_time() - middle,
+                middle - start,
+            )
         ours, theirs, fast, slow = sums / 5
         detail = f"{ours:,.1f} in {short(fast)} s, against {theirs:,.1f} in {short(slow)} s"
         yield Figure(f"Our cut less dwave-samplers', on {what} nodes", ours - theirs, "edges", 0, detail=detail)

@@ -50,7 +50,8 @@ def try_query(job: tuple[Instance, bool]) -> Outcome:
 def run(bench: Bench) -> Iterator[Figure]:
     sys.path.insert(0, str(bench.build / "python"))
     warnings.simplefilter("ignore")
-    outcomes = two_at_a_time(try_query, [(one, half) for one in instances(bench, "timed", "wide") for half in (True, False)])
+    models = instances(bench, "timed") + instances(bench, "wide")
+    outcomes = two_at_a_time(try_query, [(one, half) for one in models for half in (True, False)])
     solved = [one for one in outcomes if one.optimum is not None]
     assert all((one.found.log_measure_upper_bound or np.inf) >= one.optimum - 1e-6 for one in solved)
     gains = [one.found.log_measure - one.shortcut for one in outcomes if one.shortcut is not None]

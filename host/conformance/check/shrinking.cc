@@ -99,7 +99,7 @@ std::string model_json(const Case& model) {
     return fmt::format(R"({{"scope": [{}], "table": "{}"{}}})",
                        joined(scope.size(), ", ", [&](size_t i) { return number_name(scope[i]); }),
                        graph.factor_tables[number],
- graph.weight(number) != 1 ? fmt::format(R"(, "weight": {})", graph.weight(number)) : "");
+                       graph.weight(number) != 1 ? fmt::format(R"(, "weight": {})", graph.weight(number)) : "");
   };
   const char* next = ",\n               ";
   return fmt::format("{{\"variables\": [{}],\n \"tables\":    [{}],\n \"factors\":   [{}]}}",

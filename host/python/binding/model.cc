@@ -147,7 +147,8 @@ void bind_model(nb::module_& module) {
       .def("cardinalities",
            [](const Model& model) { return to_numpy(model.graph().cardinalities, model.graph().variable_count); })
       .def("factor_weights", factor_weights)
-      .def("counts", [](const Model& model) { return std::pair(model.graph().variable_count, model.graph().factor_count); })
+      .def("counts",
+           [](const Model& model) { return std::pair(model.graph().variable_count, model.graph().factor_count); })
       .def("variable", &Model::variable)
       .def("observe", [](const Model& model, nb::handle mapping) { return to_numpy(observed_states(model, mapping)); });
   bind_parameters(type);

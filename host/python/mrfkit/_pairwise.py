@@ -51,7 +51,9 @@ def ising(fields: ArrayLike, couplings: Any) -> Model:
     is_sparse = hasattr(couplings, "tocoo")
     matrix = couplings.tocoo() if is_sparse else floats(couplings, "couplings")
     if own.ndim != 1 or matrix.shape != 2 * own.shape:
-        raise ValueError(f"fields and couplings have the shapes {own.shape} and {matrix.shape}, and need (n,) and (n, n)")
+        raise ValueError(
+            f"fields and couplings have the shapes {own.shape} and {matrix.shape}, and need (n,) and (n, n)"
+        )
     places = (matrix.row, matrix.col) if is_sparse else np.nonzero(matrix)
     values = floats(matrix.data if is_sparse else matrix[places], "couplings")
     return model_of(_core.ising(own, _pairs(np.column_stack(places)), values))

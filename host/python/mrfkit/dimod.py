@@ -82,7 +82,9 @@ def _model_of(bqm: Any, variables: list[Any]) -> Model:
 def _session_for(model: Model, seconds: float | None, sweeps: int | None) -> Session:
     if (seconds and sweeps is None) or _is_quickly_solved(model, seconds or _EXACT_SECONDS):
         return Session(model, time_limit=seconds, run_count=1)
-    return Session(model, "gibbs", time_limit=seconds, run_count=1, settings={"sweeps": _SWEEPS if sweeps is None else sweeps})
+    return Session(
+        model, "gibbs", time_limit=seconds, run_count=1, settings={"sweeps": _SWEEPS if sweeps is None else sweeps}
+    )
 
 
 def _is_quickly_solved(model: Model, seconds: float) -> bool:

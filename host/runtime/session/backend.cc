@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "core/units.h"
@@ -25,10 +26,17 @@ std::string excess(const Program& program, double seconds) {
   return "";
 }
 
+// An exact backend that a time limit stops has no answer at all. Its estimate may be half the truth, and leaves out
+// the first touch of its memory.
+bool risks_time_limit(const Program& program, const Budget& budget) {
+  constexpr double kSecondsPerByte = 5e-10;
+  return program.is_exact() && 2 * (program.estimate().seconds + kSecondsPerByte * program.bytes()) > budget.time_limit;
+}
+
 // Lower is better: exact and in time, by cost; then approximate, by error; then exact and late; then too large.
-auto preference(const Program& program) {
+auto preference(const Program& program, const Budget& budget) {
   const bool fits_memory = program.bytes() <= static_cast<double>(program.problem().memory_limit);
-  const bool in_time = program.seconds() <= program.problem().time_limit;
+  const bool in_time = program.seconds() <= program.problem().time_limit && !risks_time_limit(program, budget);
   const int tier = !fits_memory ? 3 : !program.is_exact() ? 1 : in_time ? 0 : 2;
   return std::tuple(tier, tier == 1 ? program.estimate().error : tier == 3 ? program.bytes() : 0, program.seconds());
 }
@@ -36,17 +44,27 @@ auto preference(const Program& program) {
 constexpr uint32_t kLargeModel = 1 << 14;  // In factors.
 
 // Whether to ask no further. A large model takes each backend a while to plan, which may be more than it could save.
-bool settles(const Program& program) {
+bool settles(const Program& program, const Budget& budget) {
   constexpr double kPlanningSecondsPerFactor = 1e-6;
   const uint32_t factors = program.problem().graph->factor_count;
-  return std::get<0>(preference(program)) == 0 && factors >= kLargeModel &&
+  return std::get<0>(preference(program, budget)) == 0 && factors >= kLargeModel &&
          program.seconds() < kPlanningSecondsPerFactor * factors;
 }
 
+// Plain tables take a while to lay out, so for a weighted graph those that need none come first.
+std::vector<size_t> in_order_of_asking(const Candidates& candidates, const Graph& graph) {
+  std::vector<size_t> order(candidates.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](size_t candidate) {
+    return graph.factor_weights == nullptr || candidates[candidate]->plugin().provides(MRF_WEIGHTED_INFERENCE_ID);
+  });
+  return order;
+}
+
 // Whether those that are seldom exact need not be asked again. They take ten times as long to plan.
-bool suffices(const Program& program) {
+bool suffices(const Program& program, const Budget& budget) {
   constexpr double kSmallError = 1e-3;
-  const int tier = std::get<0>(preference(program));
+  const int tier = std::get<0>(preference(program, budget));
   const bool is_large = program.problem().graph->factor_count >= kLargeModel / 8;
   return tier == 0 || (tier == 1 && is_large && program.estimate().error < kSmallError);
 }
@@ -98,10 +116,10 @@ uint64_t Backend::worker_bytes() const {
 std::unique_ptr<Program> Backend::plan_with(size_t candidate, const mrf_problem& problem, Context context) const {
   const auto& configured = candidates_[candidate];
   const auto& isolated = isolated_[candidate];
-  return std::make_unique<Program>(isolated != nullptr
-                                       ? core::Provider{isolated.get(), configured->name(), nullptr, isolated.get(), isolated}
-                                       : provider_of(configured),
-                                   problem, context);
+  return std::make_unique<Program>(
+      isolated != nullptr ? core::Provider{isolated.get(), configured->name(), nullptr, isolated.get(), isolated}
+                          : provider_of(configured),
+      problem, context);
 }
 
 std::unique_ptr<Program> Backend::plan(const mrf_problem& problem, Context context) const {
@@ -121,8 +139,9 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
     try {
       auto program = plan_with(candidate, asked, context);
       context.log(MRF_LOG_DEBUG, "auto: " + offer(*program));
-      if (std::string reason = excess(*program, problem.time_limit); !reason.empty()) excesses.push_back(reason);
-      if (best == nullptr || preference(*program) < preference(*best)) best = std::move(program);
+      const double seconds = risks_time_limit(*program, budget_) ? 0 : problem.time_limit;
+      if (std::string reason = excess(*program, seconds); !reason.empty()) excesses.push_back(reason);
+      if (best == nullptr || preference(*program, budget_) < preference(*best, budget_)) best = std::move(program);
     } catch (const Error& error) {
       if (error.status() == MRF_STOPPED || error.status() == MRF_IMPOSSIBLE) throw;
       if (error.status() == MRF_UNSUPPORTED && wants_exact) return declined.push_back(candidate);
@@ -131,10 +150,10 @@ std::unique_ptr<Program> Backend::choose(const mrf_problem& problem, Context con
       (error.status() == MRF_TOO_LARGE ? excesses : refusals).emplace_back(error.what());
     }
   };
-  for (size_t candidate = 0; candidate < candidates_.size() && (best == nullptr || !settles(*best)); ++candidate) {
-    consider(candidate, true);
+  for (const size_t candidate : in_order_of_asking(candidates_, Graph(problem.graph))) {
+    if (best == nullptr || !settles(*best, budget_)) consider(candidate, true);
   }
-  if (problem.wants_exact == 0 && (best == nullptr || !suffices(*best))) {
+  if (problem.wants_exact == 0 && (best == nullptr || !suffices(*best, budget_))) {
     for (const size_t candidate : declined) consider(candidate, false);
   }
 

@@ -49,6 +49,16 @@ TEST(Auto, GivesAnOptimiserASmoothLogZAndStochasticStepsASampler) {
   EXPECT_EQ(session.estimate({.outputs = MRF_COUNTS}).kind, MRF_KIND_STOCHASTIC);
 }
 
+TEST(Auto, LeavesAMarginBeforeATimeLimit) {
+  const Model model = model_of(grid_case(1, 26, 26, 2, 1));
+  const auto estimate_within = [&](double seconds) {
+    return Host().open(model, {.memory_limit = uint64_t{1} << 36, .time_limit = seconds, .run_count = 1}).estimate({});
+  };
+  const mrf_estimate exact = estimate_within(1e4);
+  ASSERT_EQ(exact.kind, MRF_KIND_EXACT);
+  EXPECT_NE(estimate_within(1.5 * exact.seconds).kind, MRF_KIND_EXACT);
+}
+
 TEST(Auto, RefusesATinyBudgetWithWhatEachBackendNeeds) {
   EXPECT_THAT(failure([&] { Host().open(dense(1.01), {.memory_limit = 1000}).infer(); }),
               testing::ContainsRegex("no backend fits.*belief_propagation needs [0-9.]+ [KM]iB of memory"));

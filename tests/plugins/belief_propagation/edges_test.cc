@@ -32,7 +32,8 @@ Case banded_grid(uint64_t seed, uint32_t side, uint32_t labels, int reach, bool 
     model.add_factor({cell}, own);
     for (const uint32_t other : {cell > 0 && (cell + 1) % side != 0 ? cell + 1 : cell, cell + side}) {
       if (other == cell || other >= side * side) continue;
-      const uint32_t factor = model.structure.add_factor(cell % 3 == 0 ? std::array{other, cell} : std::array{cell, other}, 0);
+      const uint32_t factor =
+          model.structure.add_factor(cell % 3 == 0 ? std::array{other, cell} : std::array{cell, other}, 0);
       if (has_weights) model.structure.set_weight(factor, 2.5 * random.uniform() - 1);
     }
   }
@@ -75,7 +76,8 @@ TEST(Edges, AreRightOnPaths) {
     const Case model = random_case(seed, {.shape = conformance::Shape::kPaths});
     const core::Network network(model.graph());
     size_t edges = 0;
-    for (uint32_t factor = 0; factor < model.graph().factor_count; ++factor) edges += model.graph().scope(factor).size() / 2;
+    for (uint32_t factor = 0; factor < model.graph().factor_count; ++factor)
+      edges += model.graph().scope(factor).size() / 2;
     if (edges > network.edge_count()) continue;  // Twin factors are a loop.
     ++tried;
     expect_right(model, by_edges(), ask("belief_propagation", model, by_edges()));

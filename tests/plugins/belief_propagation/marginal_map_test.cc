@@ -12,7 +12,8 @@ namespace {
 
 Question every_other_variable(const Case& model) {
   Question question = {.outputs = MRF_BEST};
-  for (uint32_t variable = 0; variable < model.graph().variable_count; variable += 2) question.maximised.push_back(variable);
+  for (uint32_t variable = 0; variable < model.graph().variable_count; variable += 2)
+    question.maximised.push_back(variable);
   return question;
 }
 
@@ -25,7 +26,8 @@ double log_measure_of(Case model, const Question& question, const std::vector<in
 TEST(MarginalMap, BlocksGrowUntilTheyHaveProvedTheBest) {
   for (uint64_t seed = 0; seed < 120; ++seed) {
     SCOPED_TRACE(seed);
-    const Case model = seed % 2 == 0 ? random_case(seed, {.zeros = 0.1 * (seed % 3)}) : grid_case(seed, 3, 3, 2 + seed % 4 / 2, 1.5);
+    const Case model =
+        seed % 2 == 0 ? random_case(seed, {.zeros = 0.1 * (seed % 3)}) : grid_case(seed, 3, 3, 2 + seed % 4 / 2, 1.5);
     Question question = every_other_variable(model);
     question.options = {{"cluster_size", 1}};
     const Reply reply = ask("belief_propagation", model, question);
@@ -55,7 +57,8 @@ TEST(MarginalMap, UnderASmallBudgetItLiesBetweenTheShortcutAndItsBound) {
 }
 
 TEST(MarginalMap, ASumThatIsOutOfReachIsCalledAnEstimate) {
-  Driver driver("belief_propagation", grid_case(1, 26, 26, 2, 0.5), {.outputs = MRF_BEST, .maximised = {0, 300}, .time_limit = 0.2});
+  Driver driver("belief_propagation", grid_case(1, 26, 26, 2, 0.5),
+                {.outputs = MRF_BEST, .maximised = {0, 300}, .time_limit = 0.2});
   EXPECT_EQ(driver.run().answer.quality, MRF_UNCONVERGED);
   EXPECT_THAT(driver.context.warnings, testing::Contains(testing::HasSubstr("the log measure is an estimate")));
 }

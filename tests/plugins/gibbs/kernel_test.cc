@@ -115,7 +115,8 @@ TEST(Kernels, LanesFollowTheMatrix) {
 TEST(Kernels, LanesFollowTheMatrixWithFactorWeights) {
   std::vector<test::Case> cases = kernel_cases();
   test::Case& star = cases.emplace_back(std::vector<uint32_t>(6, 2));
-  for (uint32_t leaf = 1; leaf < 6; ++leaf) star.add_factor({leaf % 2 * leaf, (1 - leaf % 2) * leaf}, {1, 2.0 * leaf, 3, 1});
+  for (uint32_t leaf = 1; leaf < 6; ++leaf)
+    star.add_factor({leaf % 2 * leaf, (1 - leaf % 2) * leaf}, {1, 2.0 * leaf, 3, 1});
   core::Random random(1);
   for (test::Case& model : cases) {
     for (uint32_t factor = 0; factor < model.graph().factor_count; ++factor) {

@@ -66,7 +66,8 @@ TEST(MaxFlow, CutsAsLittleAsBoostsFlowCarries) {
       for (uint32_t node = 0; node < network.node_count(); ++node) {
         const double terminal = random.uniform() < terminal_share ? (amount() - amount()) / terminal_share : 0;
         flow.terminal(node) = terminal;
-        terminal > 0 ? arcs.emplace_back(oracle.source, node, terminal) : arcs.emplace_back(node, oracle.sink, -terminal);
+        terminal > 0 ? arcs.emplace_back(oracle.source, node, terminal)
+                     : arcs.emplace_back(node, oracle.sink, -terminal);
         for (uint32_t arc = network.first_arcs[node]; arc < network.first_arcs[node + 1]; ++arc) {
           const bool is_infinite = random.below(50) == 0;
           flow.capacity(arc) = is_infinite ? HUGE_VAL : amount();
@@ -74,7 +75,9 @@ TEST(MaxFlow, CutsAsLittleAsBoostsFlowCarries) {
         }
       }
       ASSERT_TRUE(flow.run(context.view()));
-      const auto is_sink = [&](uint32_t node) { return node < oracle.source ? flow.reaches_sink(node) : node == oracle.sink; };
+      const auto is_sink = [&](uint32_t node) {
+        return node < oracle.source ? flow.reaches_sink(node) : node == oracle.sink;
+      };
       double cut = 0;
       for (const auto& [from, to, capacity] : arcs) {
         oracle.add(from, to, capacity);

@@ -21,8 +21,12 @@ def test_a_small_problem_is_solved_exactly(vartype, scale):
 
 def test_a_wide_problem_is_annealed_and_says_so():
     planted = np.random.default_rng(1).choice([-1, 1], 120)
-    couplings = {(i, j): -planted[i] * planted[j] * (1 if (i * j + j) % 7 else -1) for i in range(120) for j in range(i)}
-    first, again = (mrfkit.dimod.Sampler().sample_ising({}, couplings, num_reads=2, num_sweeps=50, seed=3) for _ in "ab")
+    couplings = {
+        (i, j): -planted[i] * planted[j] * (1 if (i * j + j) % 7 else -1) for i in range(120) for j in range(i)
+    }
+    first, again = (
+        mrfkit.dimod.Sampler().sample_ising({}, couplings, num_reads=2, num_sweeps=50, seed=3) for _ in "ab"
+    )
     assert first.first.energy <= sum(value * planted[i] * planted[j] for (i, j), value in couplings.items())
     assert first.info["quality"] != "exact"
     assert (first.record.sample == again.record.sample).all()

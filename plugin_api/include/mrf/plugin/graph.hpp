@@ -14,7 +14,9 @@ namespace mrf {
 using Scope = std::span<const uint32_t>;
 
 // A zero stays a zero.
-inline double weighted(double weight, double log_value) { return log_value == -HUGE_VAL ? log_value : weight * log_value; }
+inline double weighted(double weight, double log_value) {
+  return log_value == -HUGE_VAL ? log_value : weight * log_value;
+}
 
 struct Graph : mrf_graph {
   explicit Graph(const mrf_graph* graph) : mrf_graph(read_sized(graph)) {}
