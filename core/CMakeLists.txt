@@ -11,7 +11,7 @@ target_include_directories(mrf_core SYSTEM PUBLIC $<BUILD_INTERFACE:${HIGHWAY_IN
 # Only the executor needs threads, and only the host uses it, so the installed core asks for Boost alone.
 target_link_libraries(mrf_core
   PUBLIC mrf::plugin_api Boost::headers
-  PRIVATE "$<BUILD_INTERFACE:TBB::tbb;Threads::Threads>")
+  PRIVATE "$<BUILD_INTERFACE:Eigen3::Eigen;TBB::tbb;Threads::Threads>")
 set_target_properties(mrf_core PROPERTIES EXPORT_NAME core)
 
 # Each folder is a unit of its own, so that a backend links no training code.

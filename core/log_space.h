@@ -29,4 +29,7 @@ bool are_within(std::span<const double> logs, double bound);
 // becomes zero. `values` may be `logs`. Returns the sum of the values.
 double exp_shifted(std::span<const double> logs, double shift, double* values);
 
+// The sum of weights[i] * log(values[i]), for values that are positive and finite.
+double sum_weighted_logs(std::span<const double> values, const double* weights);
+
 }  // namespace mrf::core

@@ -5,6 +5,7 @@
 #define HWY_TARGET_INCLUDE "core/log_space_simd.cc"
 #include <hwy/foreach_target.h>
 // Highway's other headers must follow that one.
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include "core/exp_simd.h"
@@ -66,6 +67,18 @@ double exp_shifted(std::span<const double> logs, double shift, double* values) {
   return sum + exp_shifted_vectors(hn::CappedTag<double, 1>(), logs, shift, values, done);
 }
 
+double sum_weighted_logs(std::span<const double> values, const double* weights) {
+  const hn::ScalableTag<double> d;
+  auto sums = hn::Zero(d);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
+    sums = hn::MulAdd(hn::LoadU(d, weights + i), hn::Log(d, hn::LoadU(d, &values[i])), sums);
+  }
+  double sum = hn::GetLane(hn::SumOfLanes(d, sums));
+  for (; i < values.size(); ++i) sum += weights[i] * std::log(values[i]);
+  return sum;
+}
+
 }  // namespace mrf::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -80,6 +93,10 @@ double peak(std::span<const double> logs) { return MRF_SIMD(peak)(logs); }
 
 double exp_shifted(std::span<const double> logs, double shift, double* values) {
   return MRF_SIMD(exp_shifted)(logs, shift, values);
+}
+
+double sum_weighted_logs(std::span<const double> values, const double* weights) {
+  return MRF_SIMD(sum_weighted_logs)(values, weights);
 }
 
 }  // namespace mrf::core

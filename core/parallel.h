@@ -16,6 +16,17 @@ using plugin::Context;
 constexpr size_t divide_up(size_t count, size_t step) { return (count + step - 1) / step; }
 constexpr size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
 
+// For work that is itself one step of a parallel loop: the same context, with one thread.
+class SerialContext {
+ public:
+  explicit SerialContext(Context context) : copy_(*context.get()) { copy_.threads = 1; }
+
+  Context get() const { return Context(&copy_); }
+
+ private:
+  mrf_context copy_;
+};
+
 // Calls body(begin, end, worker) on consecutive ranges of `grain` indices.
 template <class Body>
 void parallel_ranges(Context context, size_t count, size_t grain, const Body& body) {

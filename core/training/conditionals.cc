@@ -19,8 +19,8 @@ Conditionals::Conditionals(const Graph& graph) : graph_(graph), incidence_(graph
   }
 }
 
-double Conditionals::log_probability(const double* log_tables, const int32_t* row, Scratch& scratch, double scale,
-                                     double* gradient) const {
+double Conditionals::log_probability(const double* log_tables, const int32_t* row, Scratch& scratch,
+                                     const std::function<void(const Distribution&)>& visit) const {
   constexpr size_t kNoEntry = SIZE_MAX;
   auto& entries = scratch.entries;
   auto& logits = scratch.logits;
@@ -39,26 +39,17 @@ double Conditionals::log_probability(const double* log_tables, const int32_t* ro
     const auto unseen = [&](uint32_t factor) { return entries[factor] == kNoEntry; };
     if (row[variable] < 0 || std::any_of(factors.begin(), factors.end(), unseen)) continue;
     const size_t seen = row[variable];
-    const size_t states = graph_.cardinalities[variable];
-    const auto for_each_entry = [&](const auto& visit) {
-      for (size_t i = 0; i < factors.size(); ++i) {
-        const size_t stride = strides[i];
-        const size_t first = entries[factors[i]] - seen * stride;
-        for (size_t state = 0; state < states; ++state) visit(state, first + state * stride);
-      }
-    };
-
-    logits.assign(states, 0.0);
-    for_each_entry([&](size_t state, size_t entry) { logits[state] += log_tables[entry]; });
+    logits.assign(graph_.cardinalities[variable], 0.0);
+    const Distribution distribution = {seen, logits, factors, strides, entries.data()};
+    distribution.for_each_entry([&](size_t state, size_t entry) { logits[state] += log_tables[entry]; });
     if (logits[seen] == kLogZero) return kLogZero;
     const double shift = *std::max_element(logits.begin(), logits.end());
     sum += logits[seen] - shift;
     const double total = exp_shifted(logits, shift, logits.data());
     sum -= std::log(total);
-    if (gradient == nullptr) continue;
-    for (size_t state = 0; state < states; ++state)
-      logits[state] = scale * ((state == seen ? 1 : 0) - logits[state] / total);
-    for_each_entry([&](size_t state, size_t entry) { gradient[entry] += logits[state]; });
+    if (!visit) continue;
+    for (double& value : logits) value /= total;
+    visit(distribution);
   }
   return sum;
 }

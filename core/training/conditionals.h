@@ -1,6 +1,7 @@
 // The distribution of each variable given all the others, which needs no Z.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,12 +18,31 @@ class Conditionals {
     std::vector<double> logits;
   };
 
+  // One variable's distribution, given the rest of a row.
+  struct Distribution {
+    size_t seen;  // The state in the row.
+    std::span<double> probabilities;
+    std::span<const uint32_t> factors;
+    const uint32_t* strides;  // For each of those.
+    const size_t* entries;    // By factor, at the row.
+
+    // Calls visit(state, entry) for each entry that is a part of a state's logit.
+    template <class Visit>
+    void for_each_entry(const Visit& visit) const {
+      for (size_t i = 0; i < factors.size(); ++i) {
+        const size_t stride = strides[i];
+        const size_t first = entries[factors[i]] - seen * stride;
+        for (size_t state = 0; state < probabilities.size(); ++state) visit(state, first + state * stride);
+      }
+    }
+  };
+
   explicit Conditionals(const Graph& graph);
 
   // The row's pseudo-log-likelihood: the sum of log P(x_v | the rest) over the variables that are observed, with all
-  // their neighbours. Unless `gradient` is null, adds `scale` times the sum's slopes by entry to it.
-  double log_probability(const double* log_tables, const int32_t* row, Scratch& scratch, double scale = 0,
-                         double* gradient = nullptr) const;
+  // their neighbours. It shows each of those distributions to `visit`, which may change the probabilities.
+  double log_probability(const double* log_tables, const int32_t* row, Scratch& scratch,
+                         const std::function<void(const Distribution&)>& visit = nullptr) const;
 
  private:
   Graph graph_;

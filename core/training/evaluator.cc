@@ -82,6 +82,10 @@ mrf_answer Evaluator::evaluate(size_t index, uint32_t worker, std::optional<Leas
   const Summand& summand = summands()[index];
   const Lease* chains = chains_.empty() ? nullptr : chains_[index].get();
   const Signature& signature = summands_.signature(summand);
+  if (signature.outputs == 0) {
+    std::ranges::fill(scratch.counts, 0.0);
+    return {.size = sizeof(mrf_answer), .quality = MRF_EXACT};
+  }
   if (chains == nullptr && (!lease || lease->signature() != signature))
     lease.emplace(cache_, signature, nullptr, context_);
   auto answer = sized<mrf_answer>();

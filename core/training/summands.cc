@@ -4,6 +4,8 @@
 
 namespace mrf::core {
 
+constexpr mrf_estimate kNoCost = {.size = sizeof(mrf_estimate), .kind = MRF_KIND_EXACT};
+
 Signature signature_of(const Structure& structure, mrf_outputs outputs, Workload workload) {
   return {&structure, outputs, structure.log_tables() != nullptr ? MRF_ZEROS_STAY : MRF_TABLES_VARY, workload};
 }
@@ -15,7 +17,7 @@ Summands::Summands(Context context, ProgramCache& cache, const plugin::Job& job,
   std::ranges::sort(groups, {}, [](const Group& each) { return each.places.front(); });
   for (Group& each : groups) {
     context.throw_if_stopped();
-    const mrf_estimate cost = cache.plan(each.signature, context);
+    const mrf_estimate cost = each.signature.outputs != 0 ? cache.plan(each.signature, context) : kNoCost;
     const size_t most_rows = each.signature.workload.batch_size > 1 ? rows_per_call(cost.seconds) : 1;
     programs_.push_back({std::move(each.signature), cost});
     for (auto first = each.places.begin(), end = first; first != each.places.end(); first = end) {
@@ -72,7 +74,7 @@ std::vector<Summands::Group> Summands::group(Context context, ProgramCache& cach
     auto& [own, gappy, rows] = members[number];
     const Workload whole = {evaluations * static_cast<double>(own.size()), seconds_per_run(own_size),
                             static_cast<uint32_t>(std::min<size_t>(context.threads(), own.size()))};
-    groups.push_back({signature_of(structure, outputs, whole), std::move(own)});
+    groups.push_back({signature_of(structure, job.children == nullptr ? outputs : 0, whole), std::move(own)});
     if (rows.empty()) continue;
     const Signature asked =
         signature_of(structure, outputs, {1, seconds_per_run(gappy_size), context.threads(), batch_size});

@@ -4,7 +4,7 @@
 #include "host/cli/interrupts.h"
 #include "host/cli/output/output.h"
 #include "host/files/input.h"
-#include "mrf/formats.hpp"
+#include "host/formats/formats.h"
 
 namespace mrf::cli {
 
@@ -33,12 +33,7 @@ Crf load_crf(const std::filesystem::path& path) {
 
 void save_model(const Model& model, const std::filesystem::path& path) {
   const mrf_losses losses = with_activity("writing " + path.string(), [&] { return write_model(model, path); });
-  const auto report = [&](mrf_losses loss, const char* what) {
-    if ((losses & loss) != 0) warn(fmt::format("{} cannot hold {}; .json and .mrf can.", path.string(), what));
-  };
-  report(MRF_LOST_NAMES, "names, so it numbers the variables and states from 0");
-  report(MRF_LOST_TYING, "shared tables, so each factor has a copy");
-  report(MRF_LOST_PARAMETERS, "weights or frozen tables, so all are plain values");
+  warn(formats::sentences_for(losses, path));
 }
 
 }  // namespace mrf::cli

@@ -6,7 +6,7 @@ target_compile_options(mrf_formats_parts PRIVATE $<$<CONFIG:Release>:-O2>) # It 
 target_include_directories(mrf_formats_parts PUBLIC include)
 target_link_libraries(mrf_formats_parts
   PUBLIC mrf::mrf mrf::core mrf_files mrf_records fmt::fmt FastFloat::fast_float
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE EXPAT::EXPAT nlohmann_json::nlohmann_json)
 
 add_library(mrf_formats SHARED $<TARGET_OBJECTS:mrf_formats_parts>)
 add_library(mrf::formats ALIAS mrf_formats)

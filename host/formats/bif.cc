@@ -13,6 +13,7 @@
 
 #include <algorithm>
 
+#include "host/formats/bayesian_network.h"
 #include "host/formats/model_checks.h"
 
 namespace mrf::formats {
@@ -37,7 +38,7 @@ class BifReader {
       }
     } while (!scanner_.at_end());
     require_complete();
-    require_acyclic(model_, arcs_, scanner_.name());
+    make_last_variables_children(model_, scanner_.name());
     return std::move(model_);
   }
 
@@ -116,8 +117,8 @@ class BifReader {
       if (scanner_.accept("|") || scanner_.accept(",")) continue;
       const uint32_t parent = table.parents.emplace_back(read_known_variable());
       size = widen_table(scanner_, size, graph.cardinalities[parent]);
-      arcs_.emplace_back(parent, table.child);
-      if (parent == table.child) require_acyclic(model_, arcs_, scanner_.name());
+      if (parent != table.child) continue;
+      throw scanner_.error(fmt::format("a Bayesian network cannot have the directed cycle {0} -> {0}", model_.variable_name(parent)));
     }
     table.row_count = size / table.states;
     return table;
@@ -175,14 +176,8 @@ class BifReader {
   }
 
   Error row_error(const Conditional& table, size_t row, const char* fault) const {
-    std::vector<std::string_view> states(table.parents.size());
-    for (size_t place = states.size(); place-- > 0;) {
-      const uint32_t cardinality = model_.graph().cardinalities[table.parents[place]];
-      states[place] = model_.state_name(table.parents[place], row % cardinality);
-      row /= cardinality;
-    }
     return scanner_.error(fmt::format("the table of \"{}\" {} the row ({})", model_.variable_name(table.child), fault,
-                                      fmt::join(states, ", ")));
+                                      fmt::join(states_of_row(model_, table.parents, row), ", ")));
   }
 
   void require_each_row_once(const Conditional& table) {
@@ -224,7 +219,6 @@ class BifReader {
   Scanner scanner_;
   Model model_;
   std::vector<bool> has_table_;
-  std::vector<core::Edge> arcs_;
   uint64_t implied_entries_ = 0;
 };
 

@@ -3,8 +3,9 @@
 
 #include <algorithm>
 
-#include "core/training/distinct_rows.h"
+#include "host/formats/alignment.h"
 #include "host/formats/c_arguments.h"
+#include "host/formats/merging_table.h"
 #include "host/formats/row_reader.h"
 
 namespace mrf::formats {
@@ -13,15 +14,10 @@ namespace {
 DataTable read_distinct_rows(const std::filesystem::path& path, const DataTableOptions& options) {
   RowReader reader(path, options);
   const records::RecordReader& records = reader.records();
-  DataTable table = {.rows = {.source = records.name()}, .warnings = reader.warnings()};
-  core::DistinctRows distinct;
-  for (Assignment row(reader.variable_count()); reader.next(row); ++table.file_rows) {
-    const size_t merged = distinct.add(row, reader.weight());
-    if (merged == table.rows.lines.size()) table.rows.lines.push_back(records.line_number());
-    if (options.keeps_order) table.merged_into.push_back(merged);
-  }
-  table.rows.states = std::move(distinct.states);
-  table.rows.weights = std::move(distinct.weights);
+  MergingTable merging(records.name(), options.keeps_order);
+  for (Assignment row(reader.variable_count()); reader.next(row);) merging.add(row, reader.weight(), records.line_number());
+  DataTable table = std::move(merging).finish();
+  table.warnings = reader.warnings();
 
   if (const auto doubt = records.doubt_about_numbers()) table.warnings.push_back(*doubt);
   if (table.file_rows == 0) throw Error(MRF_INVALID, records.name() + ": there are no rows below the header");
@@ -43,11 +39,14 @@ struct OwnedDataTable : mrf_data_table {
     merged_into = table.merged_into.data();
     warnings = sentences.data();
     warning_count = sentences.size();
+    for (const std::string& name : table.row_names) names.push_back(name.c_str());
+    row_names = names.empty() ? nullptr : names.data();
   }
 
   DataTable table;
   mrf_rows c_rows;
   std::vector<const char*> sentences;
+  std::vector<const char*> names;
 };
 
 }  // namespace
@@ -64,7 +63,7 @@ MRF_API mrf_status mrf_formats_read_data_table(const char* path, const mrf_data_
         .hidden = given_names(given.hidden, given.hidden_count),
         .keeps_order = given.keeps_order != 0,
         .dialect = given_dialect(given.dialect)};
-    *table = new OwnedDataTable(read_distinct_rows(path, ours));
+    *table = new OwnedDataTable((is_alignment(path) ? read_alignment : read_distinct_rows)(path, ours));
   });
 }
 

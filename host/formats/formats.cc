@@ -7,19 +7,21 @@
 
 #include "host/files/input.h"
 #include "host/files/output.h"
+#include "host/formats/bayesian_network.h"
 #include "host/formats/bif.h"
 #include "host/formats/c_arguments.h"
 #include "host/formats/fg.h"
 #include "host/formats/formats.h"
 #include "host/formats/named_evidence.h"
 #include "host/formats/uai.h"
+#include "host/formats/xmlbif.h"
 
 namespace mrf::formats {
 namespace {
 
 struct ModelFormat {
   std::string_view extension;
-  ModelFile (*read)(const std::filesystem::path&);
+  Model (*read)(const std::filesystem::path&);
   mrf_losses (*write)(const Model&, const std::filesystem::path&);
 };
 
@@ -28,22 +30,19 @@ mrf_losses write_own_format(const Model& model, const std::filesystem::path& pat
   return 0;
 }
 
-template <Model (*read)(const std::filesystem::path&), bool kIsBayesian = false>
-ModelFile read_with(const std::filesystem::path& path) {
-  return {read(path), kIsBayesian};
-}
-
-constexpr ModelFormat kModelFormats[] = {{".json", read_with<Model::read>, write_own_format},
-                                         {".mrf", read_with<Model::read>, write_own_format},
+constexpr ModelFormat kModelFormats[] = {{".json", Model::read, write_own_format},
+                                         {".mrf", Model::read, write_own_format},
                                          {".uai", read_uai, write_uai},
-                                         {".fg", read_with<read_fg>, write_fg},
-                                         {".bif", read_with<read_bif, true>, nullptr}};
+                                         {".fg", read_fg, write_fg},
+                                         {".bif", read_bif, write_bif},
+                                         {".xml", read_xmlbif, write_xmlbif},
+                                         {".bifxml", read_xmlbif, write_xmlbif},
+                                         {".xmlbif", read_xmlbif, write_xmlbif}};
 
 const ModelFormat& model_format(const std::filesystem::path& path, bool writing) {
   const std::string extension = files::format_extension(path);
   std::string known;
   for (const ModelFormat& format : kModelFormats) {
-    if (writing && format.write == nullptr) continue;
     if (format.extension == extension) return format;
     known += fmt::format("{}, ", format.extension);
   }
@@ -76,6 +75,24 @@ void check_model_writable(const std::filesystem::path& path) {
   files::check_writable(path);
 }
 
+void check_can_hold(const std::filesystem::path& path, const Model& structure) {
+  const auto write = model_format(path, true).write;
+  if (write == write_bif || write == write_xmlbif) require_bayesian(structure, path);
+}
+
+Names sentences_for(mrf_losses losses, const std::filesystem::path& path) {
+  constexpr std::pair<mrf_losses, const char*> kLosses[] = {
+      {MRF_LOST_NAMES, "names, so it numbers the variables and states from 0"},
+      {MRF_LOST_TYING, "shared tables, so each factor has a copy"},
+      {MRF_LOST_PARAMETERS, "weights or frozen tables, so all are plain values"},
+      {MRF_LOST_DIRECTIONS, "directions, so the conditional tables are plain factors"}};
+  Names sentences;
+  for (const auto& [loss, what] : kLosses) {
+    if ((losses & loss) != 0) sentences.push_back(fmt::format("{} cannot hold {}; .json and .mrf can.", path.string(), what));
+  }
+  return sentences;
+}
+
 MRF_API mrf_status mrf_formats_read_model(const char* path, mrf_model** model) {
   return mrf_formats_read_model_with_warnings(path, nullptr, nullptr, model);
 }
@@ -85,11 +102,9 @@ MRF_API mrf_status mrf_formats_read_model_with_warnings(const char* path,
                                                         mrf_model** model) {
   return guard([&] {
     mrf_model*& read = *given_pointer(model, "model");
-    ModelFile file = model_format(given_path(path), false).read(path);
-    if (warn != nullptr && file.is_bayesian) {
-      if (const auto doubt = doubt_about_conditionals(file.model, Child::kLast)) warn(data, doubt->c_str());
-    }
-    read = file.model.release();
+    Model found = model_format(given_path(path), false).read(path);
+    if (const auto doubt = warn != nullptr ? doubt_about_conditionals(found) : std::nullopt) warn(data, doubt->c_str());
+    read = found.release();
   });
 }
 

@@ -3,11 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
-#include <span>
-#include <string>
 
-#include "core/graph/network.h"
 #include "host/formats/scanner.h"
 #include "mrf/formats.h"
 #include "mrf/model.hpp"
@@ -23,25 +19,13 @@ void count_implied_entries(const Scanner& scanner, uint64_t more, uint64_t& tota
 // The size of a table once a variable with `states` is added to its scope. Over the model's limit is an error.
 uint64_t widen_table(const Scanner& scanner, uint64_t size, uint64_t states);
 
-// Throws, naming a cycle, unless the arcs from parents to children have none.
-void require_acyclic(const Model& model, std::span<const core::Edge> arcs, const std::string& file);
-
-// Where the child is in the scope of each conditional table.
-enum class Child { kFirst, kLast };
-
-// A sentence that names the children whose tables have a row that does not sum to 1, if any has.
-std::optional<std::string> doubt_about_conditionals(const Model& model, Child child);
-
-// A model as it was read.
-struct ModelFile {
-  Model model;
-  bool is_bayesian = false;  // Each factor is the conditional table of its last variable.
-};
-
 // For a format that holds values: throws unless a double can hold the exponential of every log-value.
 void require_plain_values(const Model& model, const std::filesystem::path& path);
 
-// What is lost by a format that numbers the states and shares no tables.
+// What is lost by a format that has a table of plain values on each factor.
+mrf_losses losses_by_plain_tables(const Model& model);
+
+// The same, if it also numbers the states, and has no directions.
 mrf_losses losses_by_numbering(const Model& model, bool keeps_variable_names);
 
 }  // namespace mrf::formats

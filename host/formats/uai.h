@@ -10,7 +10,7 @@
 
 namespace mrf::formats {
 
-ModelFile read_uai(const std::filesystem::path& path);
+Model read_uai(const std::filesystem::path& path);
 mrf_losses write_uai(const Model& model, const std::filesystem::path& path);
 
 Assignment read_uai_evidence(const Graph& graph, const std::filesystem::path& path);

@@ -4,6 +4,7 @@
 
 #include "core/shortest_exp.h"
 #include "host/files/output.h"
+#include "host/formats/bayesian_network.h"
 #include "host/formats/model_checks.h"
 #include "host/formats/uai.h"
 
@@ -61,18 +62,29 @@ void read_uai_tables(Scanner& scanner, const UaiScopes& scopes, Model& model) {
   }
 }
 
-std::vector<core::Edge> arcs_to_last_variables(const Graph& graph) {
-  std::vector<core::Edge> arcs;
+// A file may call itself BAYES and yet give a variable two tables. It is then read as a Markov network.
+bool has_distinct_last_variables(const Graph& graph) {
+  std::vector<bool> is_last(graph.variable_count);
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    const Scope scope = graph.scope(factor);
-    for (size_t parent = 0; parent + 1 < scope.size(); ++parent) arcs.emplace_back(scope[parent], scope.back());
+    if (graph.scope(factor).empty()) continue;
+    if (is_last[graph.scope(factor).back()]) return false;
+    is_last[graph.scope(factor).back()] = true;
   }
-  return arcs;
+  return true;
+}
+
+bool can_be_written_as_bayes(const Model& model) {
+  const Graph graph = model.graph();
+  bool can = model.is_bayesian();
+  for (uint32_t factor = 0; can && factor < graph.factor_count; ++factor) {
+    can = std::cmp_equal(model.child(factor), graph.scope(factor).back());
+  }
+  return can;
 }
 
 }  // namespace
 
-ModelFile read_uai(const std::filesystem::path& path) {
+Model read_uai(const std::filesystem::path& path) {
   Scanner scanner(path, Syntax::kNumbers);
   const bool directed = scanner.accept("BAYES");
   if (!directed && !scanner.accept("MARKOV")) throw scanner.unexpected("MARKOV or BAYES");
@@ -80,15 +92,16 @@ ModelFile read_uai(const std::filesystem::path& path) {
   read_uai_variables(scanner, model);
   read_uai_tables(scanner, read_uai_scopes(scanner, model.graph()), model);
   scanner.expect_end("the last table");
-  if (directed) require_acyclic(model, arcs_to_last_variables(model.graph()), scanner.name());
-  return {std::move(model), directed};
+  if (directed && has_distinct_last_variables(model.graph())) make_last_variables_children(model, scanner.name());
+  return model;
 }
 
 mrf_losses write_uai(const Model& model, const std::filesystem::path& path) {
   require_plain_values(model, path);
   const Graph graph = model.graph();
   files::OutputFile file(path);
-  file.write(fmt::format("MARKOV\n{}\n{}\n{}\n", graph.variable_count,
+  const bool directed = can_be_written_as_bayes(model);
+  file.write(fmt::format("{}\n{}\n{}\n{}\n", directed ? "BAYES" : "MARKOV", graph.variable_count,
                          fmt::join(std::span(graph.cardinalities, graph.variable_count), " "), graph.factor_count));
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     const Scope scope = graph.scope(factor);
@@ -106,7 +119,7 @@ mrf_losses write_uai(const Model& model, const std::filesystem::path& path) {
     }
   }
   file.commit();
-  return losses_by_numbering(model, false);
+  return losses_by_numbering(model, false) & ~(directed ? mrf_losses{MRF_LOST_DIRECTIONS} : 0);
 }
 
 }  // namespace mrf::formats

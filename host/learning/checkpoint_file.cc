@@ -55,6 +55,7 @@ uint32_t digest_of(const plugin::Job& job) {
   const size_t terms = features.term_total();
   Digest digest;
   digest.add(&job.l1).add(&job.l2).add(&job.seed).add(&features.weight_count);
+  if (job.pseudo_count != 0) digest.add(&job.pseudo_count);
   digest.add_number(job.example_count).add_starts(features.term_starts, features.attribute_count);
   digest.add(features.entries, terms).add(features.weights, terms).add(features.coefficients, terms);
   for (const plugin::Examples examples : {job.training_examples(), job.held_out_examples()}) {

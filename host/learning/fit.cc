@@ -4,9 +4,12 @@
 #include "core/log_space.h"
 #include "core/training/structure.h"
 #include "core/units.h"
+#include "host/learning/graph_choice.h"
 #include "host/learning/linear_form.h"
 #include "host/learning/log_measures.h"
+#include "host/learning/structures.h"
 #include "host/learning/train.h"
+#include "host/learning/weight_errors.h"
 #include "host/runtime/arguments.h"
 #include "mrf/library.hpp"
 
@@ -15,27 +18,12 @@ namespace {
 
 // Copies of the tables and their counts, the map to them, and an optimiser's vectors.
 constexpr double kFittingBytesPerEntry = 256;
+constexpr double kSlightL2 = 0.01;  // The default, which nobody asked for.
 
-Model structured(Context context, const Model& variables, std::string_view structure, const mrf_rows* given) {
+Model structured(Context context, const Model& variables, std::string_view structure, const MergedRows& rows) {
   const Graph graph = variables.graph();
-  std::optional<MergedRows> rows;
-  if (structure == "tree") rows.emplace(variables, given, false);
-  const std::vector<core::Edge> edges = core::structure_edges(
-      context, structure, {graph.cardinalities, graph.variable_count},
-      rows ? rows->states() : std::span<const int32_t>(), rows ? rows->weights() : std::span<const double>());
-  double entries = 0;
-  for (const auto& [first, second] : edges)
-    entries += static_cast<double>(graph.cardinalities[first]) * graph.cardinalities[second];
-  if (entries > double{MRF_MAX_STRUCTURE_ENTRIES}) {
-    fail(MRF_TOO_LARGE,
-         "the structure \"{}\" would have {:.0f} weights, and the limit is {}; use fewer variables, states or edges",
-         structure, entries, int{MRF_MAX_STRUCTURE_ENTRIES});
-  }
-  Model model = variables.with_tables(std::vector<bool>(graph.table_count, false));
-  model.forget_weights();
-  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) model.add_uniform_factor({&variable, 1});
-  for (const auto& [first, second] : edges) model.add_uniform_factor(std::array{first, second});
-  return model;
+  const std::vector<core::Edge> edges = core::structure_edges(context, structure, {graph.cardinalities, graph.variable_count}, rows.states(), rows.weights());
+  return with_edges(variables, edges, fmt::format("the structure \"{}\"", structure));
 }
 
 void check_room_to_fit(const Model& model, const Budget& budget) {
@@ -62,20 +50,52 @@ Model without_idle_edges(const Model& model) {
 
 // A row can be impossible through its missing cells, which only inference shows.
 void refuse_impossible_row(const TrainingRun& run, const Model& model, const MergedRows& rows) {
-  const LogMeasures measures(model, rows, run.backend(), 0, run.call().context());
+  const LogMeasures measures(model, rows, run.backend(), 0, false, run.call().context());
   for (size_t index = 0; index < rows.count(); ++index) {
-    if (measures.of_rows[index] == core::kLogZero) rows.refuse_as_impossible(index);
+    if (measures.of_rows[index] == core::kLogZero) rows.refuse_as_impossible(model, index);
   }
 }
 
-std::pair<Model, std::unique_ptr<OwnedReport>> fit_model(const TrainingRun& run, const Model& model,
-                                                         const mrf_rows* given, const mrf_fit_options& options) {
-  check_room_to_fit(model, run.budget());
-  const LinearForm form(model);
+// A shared table must have its child in one place.
+bool can_stay_conditional(const Model& model) {
+  const Graph graph = model.graph();
+  bool can = model.is_bayesian() && model.parameters().weights.empty();
+  std::map<uint32_t, ptrdiff_t> places;
+  for (uint32_t factor = 0; can && factor < graph.factor_count; ++factor) {
+    const Scope scope = graph.scope(factor);
+    const ptrdiff_t place = std::ranges::find(scope, static_cast<uint32_t>(model.child(factor))) - scope.begin();
+    can = places.try_emplace(graph.factor_tables[factor], place).first->second == place;
+  }
+  return can;
+}
+
+void warn_of_directions(const Model& model, const mrf_training_options& training, const mrf_fit_options& options, OwnedReport& report) {
+  const bool is_directed = report.directed != 0;
+  if (is_directed && (training.l1 > 0 || training.l2 > kSlightL2)) {
+    report.warn("Conditional tables take no l1 or l2. Give a pseudo-count, or ask for the undirected fit.");
+  }
+  if (!is_directed && training.pseudo_count > 0) report.warn("The pseudo-count is only for conditional tables, so it was not used.");
+  if (is_directed || options.undirected != 0 || model.children().empty()) return;
+  report.warn(can_stay_conditional(model)
+                  ? fmt::format("The method {} makes an undirected fit, so the tables are no longer conditional.", report.method)
+                  : "The fit is undirected, so the tables are no longer conditional. They stay so only if each variable has one, and the model has no other factor and no weights.");
+}
+
+// The rows to fit, and then any that are held out.
+std::vector<MergedRows> tables_of(Context context, const Model& model, const mrf_rows* given, const mrf_fit_options& options) {
   std::vector<MergedRows> tables;
   tables.emplace_back(model, given, false);
   if (options.held_out != nullptr) tables.emplace_back(model, options.held_out, false);
-  for (const MergedRows& rows : tables) rows.refuse_forbidden();
+  for (MergedRows& rows : tables) rows.reweight(context, options.reweight);
+  return tables;
+}
+
+using Fitted = std::pair<Model, std::unique_ptr<OwnedReport>>;
+
+Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<const MergedRows> tables, const mrf_fit_options& options) {
+  check_room_to_fit(model, run.budget());
+  const LinearForm form(model);
+  for (const MergedRows& rows : tables) rows.refuse_forbidden(model);
   const mrf_example examples[] = {form.example(tables.front()), form.example(tables.back())};
   const mrf_example* const pointers[] = {&examples[0], &examples[1]};
   const auto start = options.warm_start != nullptr ? form.weights_like(**options.warm_start) : std::vector<double>();
@@ -90,16 +110,35 @@ std::pair<Model, std::unique_ptr<OwnedReport>> fit_model(const TrainingRun& run,
   std::vector<double> weights(form.features()->weight_count);
   std::unique_ptr<OwnedReport> report;
   try {
-    report = run.train(data, weights.data());
+    report = run.train(data, weights.data(), options.undirected == 0 && can_stay_conditional(model) ? model.children().data() : nullptr);
   } catch (const Error& error) {
     if (error.status() != MRF_IMPOSSIBLE) throw;
     for (const MergedRows& rows : tables) refuse_impossible_row(run, model, rows);
     throw;
   }
   Model fitted = form.model_at(weights);
-  if (run.options().l1 > 0) fitted = without_idle_edges(fitted);
+  warn_of_directions(model, run.options(), options, *report);
+  if (report->directed == 0) fitted.set_children({});
+  if (report->directed == 0 && run.options().l1 > 0) fitted = without_idle_edges(fitted);
   report->dropped_factor_count = model.graph().factor_count - fitted.graph().factor_count;
   return {std::move(fitted), std::move(report)};
+}
+
+Fitted fit_model(const TrainingRun& run, const Model& given, const mrf_rows* rows, const mrf_fit_options& options) {
+  if (options.selection != nullptr && options.structure != nullptr) fail(MRF_INVALID, "give a structure or a selection, not both");
+  const Context context = run.call().context();
+  const std::vector<MergedRows> tables = tables_of(context, given, rows, options);
+  std::optional<GraphChoice> choice;
+  std::optional<Model> pairwise;
+  if (options.structure != nullptr) pairwise = structured(context, given, options.structure, tables.front());
+  if (options.selection != nullptr) {
+    choice.emplace(run, given, tables.front(), c_options(options.selection, "mrf_selection_options"));
+    pairwise = with_edges(given, choice->edges(), "the chosen graph");
+  }
+  auto [model, report] = fit_parameters(run, pairwise ? *pairwise : given, tables, options);
+  if (options.standard_errors != 0) add_standard_errors(run, model, tables.front(), *report);
+  if (choice) choice->add_to(*report);
+  return {std::move(model), std::move(report)};
 }
 
 }  // namespace
@@ -111,10 +150,7 @@ MRF_API mrf_status mrf_fit(const mrf_host* host, const mrf_model* model, const m
     const Model& given = *required(model, "model");
     const mrf_fit_options choices = c_options(options, "mrf_fit_options");
     const TrainingRun run(*required(host, "host").value, choices.training);
-    auto [result, summary] = run.call().run([&] {
-      if (choices.structure == nullptr) return fit_model(run, given, rows, choices);
-      return fit_model(run, structured(run.call().context(), given, choices.structure, rows), rows, choices);
-    });
+    auto [result, summary] = run.call().run([&] { return fit_model(run, given, rows, choices); });
     made = new mrf_model(std::move(result));
     if (report != nullptr) *report = summary.release();
   });

@@ -25,6 +25,7 @@ class LinearForm {
   // states. The rest are zero.
   std::vector<double> weights_like(const Model& other) const;
 
+  std::vector<double> own_weights() const;
   Model model_at(std::span<const double> weights) const;
 
  private:

@@ -8,13 +8,13 @@
 namespace mrf::runtime {
 
 // Log Z has the planned time, and the rows with something missing share as much again.
-LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed,
+LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed, bool wants_z,
                          Context context) {
   const double* log_tables = model.log_tables().data();
   const auto structure = std::make_shared<const core::Structure>(model.graph(), log_tables);
   Programs programs(backend);
   core::Signature signature = {structure.get(), MRF_LOG_Z, MRF_TABLES_CONSTANT, {1, backend.budget().planned_seconds}};
-  {
+  if (wants_z) {
     const core::Lease lease(programs.cache, signature, nullptr, context);
     digest.add(lease.program());
     lease.run(context, {sizeof(mrf_query), MRF_LOG_Z, log_tables, nullptr, nullptr, seed}, whole, digest.runs);

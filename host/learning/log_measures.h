@@ -1,4 +1,4 @@
-// The log measure of each row, summed over its missing cells, and log Z.
+// The log measure of each row, summed over its missing cells, and perhaps log Z.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@
 namespace mrf::runtime {
 
 struct LogMeasures {
-  LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed, Context context);
+  LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed, bool wants_z, Context context);
 
   std::vector<double> of_rows;             // Minus infinity for one that is impossible.
   mrf_answer whole = sized<mrf_answer>();  // For its log Z.

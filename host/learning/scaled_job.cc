@@ -30,6 +30,7 @@ ScaledJob::ScaledJob(const plugin::Job& job, double scale) : plugin::Job(job) {
   examples = pointers_.data();
   l1 *= scale;
   l2 *= scale;
+  pseudo_count *= scale;
 }
 
 }  // namespace mrf::runtime

@@ -39,14 +39,15 @@ std::vector<double> pseudo_scores(const Model& model, const MergedRows& rows, Co
   return scores;
 }
 
-std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed,
+std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& backend, const mrf_score_options& options,
                                       Context context, OwnedScores& scores, Notes& notes) {
-  LogMeasures measures(model, rows, backend, seed, context);
+  LogMeasures measures(model, rows, backend, options.seed, options.measure == 0, context);
   for (const std::string& sentence : measures.digest.warnings(measures.quality)) notes.warn(sentence);
-  scores.log_z = measures.whole.log_z;
-  if ((measures.whole.outputs & MRF_LOG_Z_ERROR) != 0) scores.log_z_error = measures.whole.log_z_error;
   scores.quality = measures.quality;
   scores.backends = measures.digest.backends();
+  if (options.measure != 0) return std::move(measures.of_rows);
+  scores.log_z = measures.whole.log_z;
+  if ((measures.whole.outputs & MRF_LOG_Z_ERROR) != 0) scores.log_z_error = measures.whole.log_z_error;
   if (scores.quality != MRF_EXACT) {
     notes.warn(scores.quality == MRF_CONVERGED
                    ? "Z is estimated, so the log-probabilities are too."
@@ -56,9 +57,10 @@ std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows
   return std::move(measures.of_rows);
 }
 
-std::unique_ptr<OwnedScores> score_rows(const Host& host, const Model& model, const MergedRows& rows,
+std::unique_ptr<OwnedScores> score_rows(const Host& host, const Model& model, MergedRows rows,
                                         const mrf_score_options& options) {
-  if (options.allows_impossible == 0) rows.refuse_forbidden();
+  if (options.pseudo != 0 && options.measure != 0) fail(MRF_INVALID, "ask for the measure or the pseudo-likelihood, not both");
+  if (options.allows_impossible == 0) rows.refuse_forbidden(model);
   const Backend backend(host, c_options(options.backend, "mrf_backend_options"));
   const Call call(host, options.monitor, backend.budget().time_limit);
   auto scores = std::make_unique<OwnedScores>();
@@ -68,15 +70,16 @@ std::unique_ptr<OwnedScores> score_rows(const Host& host, const Model& model, co
   Notes notes;
   std::vector<double> merged;
   call.run([&] {
+    rows.reweight(call.context(), options.reweight);
     merged = options.pseudo != 0
                  ? pseudo_scores(model, rows, call.context(), notes)
-                 : likelihood_scores(model, rows, backend, options.seed, call.context(), *scores, notes);
+                 : likelihood_scores(model, rows, backend, options, call.context(), *scores, notes);
   });
 
   for (size_t index = 0; index < rows.count(); ++index) {
     const double weight = rows.weights()[index];
     if (merged[index] == core::kLogZero && weight > 0 && options.allows_impossible == 0)
-      rows.refuse_as_impossible(index);
+      rows.refuse_as_impossible(model, index);
     if (merged[index] == core::kLogZero) notes.warn("Some rows are impossible under the model.");
     scores->row_weight += weight;
     if (weight > 0) scores->mean += weight * merged[index];

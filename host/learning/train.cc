@@ -41,7 +41,8 @@ plugin::Job job_from(const mrf_training_data& data, const mrf_training_options& 
                        .start = data.start,
                        .memory_limit = budget.memory_limit,
                        .time_limit = budget.planned_seconds,
-                       .wants_checkpoints = options.checkpoint != nullptr ? 1 : 0};
+                       .wants_checkpoints = options.checkpoint != nullptr ? 1 : 0,
+                       .pseudo_count = options.pseudo_count};
   const plugin::Job view(&job);
   check_job(view);
   if (core::total_row_weight(view.training_examples()) == 0) fail(MRF_INVALID, "there are no rows to learn from");
@@ -118,8 +119,8 @@ std::unique_ptr<OwnedReport> report_of(const plugin::Job& job, const mrf_outcome
       .held_out_row_weight = held_out_weight,
       .mean_held_out = held_out_weight > 0 ? outcome.held_out / held_out_weight : NAN,
       .held_out_is_pseudo = outcome.held_out_is_pseudo,
-      .warnings = report->sentences.assign(notes.warnings),
-      .warning_count = static_cast<uint32_t>(notes.warnings.size())};
+      .directed = job.children != nullptr ? outcome.directed : 0};
+  for (const std::string& sentence : notes.warnings) report->warn(sentence);
   return report;
 }
 
@@ -181,9 +182,10 @@ TrainingRun::TrainingRun(const Host& host, const mrf_training_options* options)
       backend_(plugins_.backends, name_or_auto(backend_options_.name) != "auto", Budget(backend_options_)),
       call_(host, options_.monitor, budget().time_limit) {}
 
-std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, double* weights) const {
+std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, double* weights, const int32_t* children) const {
   const TrainerBackend trainer_backend(backend_);
   plugin::Job job = job_from(data, options_, budget());
+  job.children = children;
   job.backend = trainer_backend.get();
   job.backend_is_named = backend_.is_named() ? 1 : 0;
   std::vector<double> found(job.features->weight_count, NAN);

@@ -3,17 +3,11 @@
 
 #include <memory>
 
-#include "host/learning/c_texts.h"
+#include "host/learning/owned_report.h"
 #include "host/runtime/session/backend.h"
 #include "mrf/training.h"
 
 namespace mrf::runtime {
-
-// Owns what the struct points to.
-struct OwnedReport : mrf_training_report {
-  CTexts names;
-  CTexts sentences;
-};
 
 // Make it before the examples: it checks the options, and its clock starts.
 class TrainingRun {
@@ -26,8 +20,8 @@ class TrainingRun {
   const Budget& budget() const { return backend_.budget(); }
   const Call& call() const { return call_; }
 
-  // Leaves `weights` as they were if it throws.
-  std::unique_ptr<OwnedReport> train(const mrf_training_data& data, double* weights) const;
+  // Leaves `weights` as they were if it throws. `children` is as in mrf_job.
+  std::unique_ptr<OwnedReport> train(const mrf_training_data& data, double* weights, const int32_t* children = nullptr) const;
 
  private:
   // Settings may be meant for a trainer or for a backend, so both are configured together.

@@ -10,8 +10,8 @@ namespace mrf::reports {
 void write_training_report(const TrainingReport& report, const TrainingOptions& options, Warnings warnings,
                            Writer& out);
 
-// The same, after what only `fit` reports.
-void write_fit_report(const TrainingReport& report, const TrainingOptions& options, Warnings warnings, Writer& out);
+// The same, with what only `fit` reports. `row_count` is before any were merged.
+void write_fit_report(const Fitted& fitted, uint64_t row_count, const TrainingOptions& options, Warnings warnings, Writer& out);
 
 // The rows as the user gave them.
 struct ScoredRows {
@@ -19,7 +19,13 @@ struct ScoredRows {
   bool pseudo = false;
   bool lists_each = false;
   std::span<const uint64_t> merged_into = {};  // Where each is among the scores. Empty: at its own place.
+  bool measure = false;
+
+  double score(const Scores& scores, size_t row) const { return scores.row_scores[merged_into.empty() ? row : merged_into[row]]; }
 };
+
+// From 1 for the highest score. Equal scores share the better rank.
+std::vector<uint64_t> ranks_of(const Scores& scores, const ScoredRows& rows);
 
 void write_scores(const Scores& scores, const ScoredRows& rows, Warnings warnings, Writer& out);
 

@@ -93,6 +93,13 @@ class Writer {
     if (!std::isnan(figure)) member(name, figure);
   }
 
+  // A square one, as an array of its rows.
+  void matrix(size_t width, const double* cells) {
+    array([&] {
+      for (size_t row = 0; row < width; ++row) numbers(width, [&](size_t column) { return cells[row * width + column]; });
+    });
+  }
+
   // These are made of the values above, unless a writer has a better form for them.
 
   // An array of at(0), at(1) and so on.

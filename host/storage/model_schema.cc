@@ -125,6 +125,7 @@ Model from_message(const proto::Model& message, const Locate& locate) {
   each(message.weights(), "weight",
        [&](const proto::Weight& weight) { model.add_weight(weight.name(), weight.value()); });
   each(message.tables(), "table", [&](const proto::Table& table) { shared.declare(table); });
+  std::vector<int32_t> children;
   each(message.factors(), "factor", [&](const proto::Factor& factor) {
     std::vector<uint32_t> scope;
     for (const std::string& name : factor.scope()) scope.push_back(model.variable(name));
@@ -138,7 +139,13 @@ Model from_message(const proto::Model& message, const Locate& locate) {
       shared.add_factor(factor.table(), scope, omissions, model);
     }
     if (factor.given_weight_case() != 0) model.set_factor_weight(model.graph().factor_count - 1, factor.weight());
+    if (factor.child().empty()) return;
+    const uint32_t child = model.variable(factor.child());
+    if (std::ranges::count(scope, child) == 0) fail(MRF_INVALID, "the child \"{}\" is not in the scope", factor.child());
+    children.resize(model.graph().factor_count, MRF_NO_CHILD);
+    children.back() = static_cast<int32_t>(child);
   });
+  if (!children.empty()) at([&] { return locate(message); }, [&] { model.set_children(children); });
   each(message.tables(), "table", [&](const proto::Table& table) { shared.check_used(table.name()); });
   return model;
 }
@@ -206,7 +213,8 @@ proto::Model to_message(const Model& model, bool readable) {
   const Graph graph = model.graph();
   proto::Model message;
   const std::optional<mrf_pairwise> arrays = model.as_pairwise();
-  message.set_format_version(arrays || graph.factor_weights != nullptr ? kModelFormatVersion : kPlainFormatVersion);
+  const bool is_plain = !arrays && graph.factor_weights == nullptr && model.children().empty();
+  message.set_format_version(is_plain ? kPlainFormatVersion : kModelFormatVersion);
   if (arrays) {
     set_pairwise(*message.mutable_pairwise(), *arrays, model);
     return message;
@@ -230,6 +238,7 @@ proto::Model to_message(const Model& model, bool readable) {
     const uint32_t table = graph.factor_tables[factor];
     added.set_table(names[table]);
     if (graph.weight(factor) != 1) added.set_weight(graph.weight(factor));
+    if (model.child(factor) != MRF_NO_CHILD) added.set_child(model.variable_name(model.child(factor)));
     if (table < tables_seen) continue;
     ++tables_seen;
     if (names[table].empty()) {

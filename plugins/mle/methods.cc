@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <utility>
 
+#include "core/training/expectation_maximisation.h"
 #include "core/training/lbfgs.h"
 #include "core/training/stochastic_descent.h"
 #include "core/training/train.h"
+#include "plugins/mle/best_of_starts.h"
 #include "plugins/mle/proportional_fitting.h"
 #include "plugins/mle/pseudo_likelihood.h"
 #include "plugins/mle/random_start.h"
@@ -91,8 +93,12 @@ std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job
                                                     : "no backend gives for this model within the limits"));
 }
 
+BestOfStarts lbfgs_from(uint64_t start_count, Context context, const Job& job, core::Likelihood& likelihood) {
+  return {context, job, start_count, [context, &job, &likelihood] { return std::make_unique<TableLbfgs>(context, job, likelihood); }};
+}
+
 void fit_by_lbfgs(Context context, const Job& job, core::Likelihood& likelihood, mrf_outcome& outcome) {
-  TableLbfgs optimiser(context, job, likelihood, start_count(job, likelihood));
+  BestOfStarts optimiser = lbfgs_from(start_count(job, likelihood), context, job, likelihood);
   core::maximise_likelihood(context, job, likelihood, "lbfgs", optimiser, starting_weights(context, job), outcome);
 }
 
@@ -102,7 +108,7 @@ void fit_by_ipf(Context context, const Job& job, mrf_outcome& outcome) {
   ProportionalFitting optimiser(context, job, *likelihood);
   std::vector<double> start = starting_weights(context, job);
   if (const uint64_t count = start_count(job, *likelihood); count > 1) {
-    TableLbfgs scout(context, job, *likelihood, count);
+    BestOfStarts scout = lbfgs_from(count, context, job, *likelihood);
     scout.start(start);
     start.assign(scout.weights().begin(), scout.weights().end());
   }
@@ -149,6 +155,24 @@ void fit_by_sampling(Context context, const Job& job, mrf_outcome& outcome) {
                           start_for_sampling(context, job), outcome);
 }
 
+void fit_conditional_tables(Context context, const Job& job, mrf_outcome& outcome) {
+  const auto likelihood = required_likelihood(context, job, "em");
+  BestOfStarts optimiser(context, job, start_count(job, *likelihood),
+                         [&] { return std::make_unique<core::ExpectationMaximisation>(job, *likelihood); });
+  core::maximise_likelihood(context, job, *likelihood, incomplete_share(job) > 0 ? "em" : "counting", optimiser,
+                            starting_weights(context, job), outcome);
+  outcome.directed = 1;
+  const size_t unseen = dynamic_cast<const core::ExpectationMaximisation&>(optimiser.best()).unseen_row_count();
+  if (unseen == 0) return;
+  context.warn(fmt::format("No row of the data has {} of the combinations of parents' states. The child is uniform there.", unseen));
+}
+
+// A run that resumes keeps its method.
+bool keeps_directions(Method method, const Job& job) {
+  const std::string resumed = core::method_to_resume(job);
+  return job.children != nullptr && method == Method::kAuto && (resumed.empty() || resumed == "em" || resumed == "counting");
+}
+
 // The likelihood itself, if a backend has it exactly or the user chose one that has it smoothly. Failing that, the
 // pseudo-likelihood, if it wastes no rows; and otherwise sampling. A run that resumes keeps its method.
 void fit_by_what_works(Context context, const Job& job, mrf_outcome& outcome) {
@@ -173,7 +197,9 @@ void fit_by_what_works(Context context, const Job& job, mrf_outcome& outcome) {
 
 }  // namespace
 
-void fit(Method method, Context context, const Job& job, mrf_outcome& outcome) {
+void fit(Method method, Context context, Job job, mrf_outcome& outcome) {
+  if (keeps_directions(method, job)) return fit_conditional_tables(context, job, outcome);
+  job.children = nullptr;
   switch (method) {
     case Method::kAuto:
       return fit_by_what_works(context, job, outcome);

@@ -14,6 +14,6 @@ struct Job : plugin::Job {
   std::optional<uint64_t> restarts = {};
 };
 
-void fit(Method method, plugin::Context context, const Job& job, mrf_outcome& outcome);
+void fit(Method method, plugin::Context context, Job job, mrf_outcome& outcome);
 
 }  // namespace mrf::mle

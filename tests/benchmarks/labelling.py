@@ -1,6 +1,6 @@
-"""From numpy arrays in to an array out, in CPU time on one thread. The pictures are generated: smooth shapes under noise, with
-truncated linear costs. Memory is how far the peak rises, in a process of its own. For max-cut we get a third of the time
-that dwave-samplers takes for 30 reads, and each figure is over five seeds."""
+"""From numpy arrays in to an array out, in CPU time on one thread. The pictures are generated: smooth shapes under
+noise, with truncated linear costs. Memory is how far the peak rises, in a process of its own. For max-cut we get a
+third of the time that dwave-samplers takes for 30 reads, and each figure is over five seeds."""
 
 import multiprocessing
 import re

@@ -1,6 +1,6 @@
-"""The competition's models, with every other variable in the query, and then a random tenth. The search has 2 seconds on one
-thread. The optimum is from `junction_tree`, where it expects at most 20 seconds. The shortcut is the exact best full assignment, cut
-short."""
+"""The competition's models, with every other variable in the query, and then a random tenth. The search has 2 seconds
+on one thread. The optimum is from `junction_tree`, where it expects at most 20 seconds. The shortcut is the exact best
+full assignment, cut short."""
 
 import sys
 import warnings

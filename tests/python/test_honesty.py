@@ -1,7 +1,9 @@
 """Answers that say converged, exact or impossible have earned it, and stored files notice damage."""
 
 import contextlib
+import faulthandler
 import multiprocessing
+import sys
 import signal
 import threading
 import zlib
@@ -234,6 +236,7 @@ def test_a_fork_during_queries_on_other_threads(isolate):
             session.use("auto", isolate=isolate) if swaps else session.infer_many(np.full((64, 40), -1), "pr")
 
     def ask():
+        faulthandler.dump_traceback_later(100, file=sys.__stderr__)
         assert session.log_z() == pytest.approx(right)
         assert session.infer_many(np.full((64, 40), -1), "pr").log_z == pytest.approx(right)
         host.reload_plugin("junction_tree")

@@ -10,8 +10,8 @@ namespace {
 class Convert : public Command {
  public:
   Flags flags() override {
-    return Flags{positional("IN", "A .json, .mrf, .uai, .bif or .fg file; .gz may follow", from_),
-                 positional("OUT", "A .json, .mrf, .uai or .fg file; .gz may follow", to_),
+    return Flags{positional("IN", "A .json, .mrf, .uai, .bif, .xml or .fg file; .gz may follow", from_),
+                 positional("OUT", "One of the same; .bif and .xml take only a Bayesian network", to_),
                  choice_flag("--form", {"same", "log-linear", "tables"},
                              "With a named weight for each entry, or with none", form_),
                  format_flag(format_)} +

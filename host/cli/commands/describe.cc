@@ -6,6 +6,7 @@
 #include "host/cli/command.h"
 #include "host/cli/crf/crf_description.h"
 #include "host/cli/each_backend.h"
+#include "host/cli/findings.h"
 #include "host/cli/flags/shared_flags.h"
 #include "host/cli/interrupts.h"
 #include "host/cli/model_facts.h"
@@ -84,6 +85,7 @@ void print_facts(const Model& model, const ModelFacts& facts, Output& out) {
                                     counted(facts.largest_scope, "variable"), tying)});
   table.add({"parameters", fmt::format("{}{}, against {} in the full joint table", grouped(graph.entry_total()), zeros,
                                        magnitude_text(facts.log_joint_size))});
+  if (model.is_bayesian()) table.add({"tables", "conditional: it is a Bayesian network"});
   table.add({"edges", grouped(facts.edges)});
   table.add({"components",
              grouped(facts.components) +
@@ -119,6 +121,7 @@ void write_facts(const Model& model, const ModelFacts& facts, JsonWriter& json) 
   json.member("parameters", graph.entry_total());
   json.member("zeros", facts.zero_entries);
   json.member("log_joint_size", facts.log_joint_size);
+  json.member("directed", model.is_bayesian());
   json.member("edges", facts.edges);
   json.member("components", facts.components);
   json.member("largest_component", facts.largest_component);
@@ -140,25 +143,30 @@ class Describe : public Command {
  public:
   Flags flags() override {
     const Need network = {"a network, not a CRF", [this] { return !is_crf(); }};
-    const Need summary = {"a network's summary", [this] { return !is_crf() && !has_question(); }};
+    const Need summary = {"a network's summary", [this] { return !is_crf() && !has_question() && !couplings_; }};
     const Need separate = {"--separate", [this] { return !first_.empty(); }};
     const Need uses_evidence = {"--separate or a network's summary",
-                                [this] { return !is_crf() && (blanket_.empty() || !first_.empty()); }};
-    return Flags{positional("MODEL", "A .json, .mrf, .uai, .bif, .fg or .crf file; .gz may follow", path_),
+                                [this] { return !is_crf() && !couplings_ && (blanket_.empty() || !first_.empty()); }};
+    return Flags{positional("MODEL", "A .json, .mrf, .uai, .bif, .xml, .fg or .crf file; .gz may follow", path_),
                  flag("--blanket", "VARIABLE", "Give just this variable's Markov blanket", blanket_).needing(network),
                  list_flag("--separate", "Say just whether these are separated from others", first_)
                      .needing({"--from", [this] { return !second_.empty(); }})
                      .needing(network),
                  list_flag("--from", "Those others", second_).needing(separate),
                  list_flag("--given", "What separates them, with all that is observed", given_).needing(separate),
-                 format_flag(format_)} +
+                 switch_flag("--couplings", "Give just how strongly each pair interacts", couplings_)
+                     .needing({"a network, and no other question", [this] { return !is_crf() && !has_question(); }}),
+                 switch_flag("--apc", "With the average-product correction", apc_).needing({"--couplings", [this] { return couplings_; }}),
+                 format_flag(format_, {"text", "json", "csv"})} +
            all_needing(uses_evidence, evidence_.flags()) + job_.shared_flags() +
            all_needing(summary, job_.running_flags());
   }
 
   void run(Output& out) override {
+    if (format_ == "csv" && !couplings_) throw UsageError("--format csv needs --couplings");
     if (is_crf()) return (format_ == "json" ? write_crf : print_crf)(load_crf(path_), out);
     const Model model = load_model(path_);
+    if (couplings_) return print_couplings(model, apc_, format_, out);
     const Assignment evidence = evidence_.read(model);
     const core::Network network(model.graph());
     return has_question() ? answer_questions(model, network, evidence, out) : summarise(model, network, evidence, out);
@@ -230,6 +238,8 @@ class Describe : public Command {
   Names first_;
   Names second_;
   Names given_;
+  bool couplings_ = false;
+  bool apc_ = false;
   std::string format_ = "text";
   EvidenceFlags evidence_;
   JobFlags job_;
@@ -238,6 +248,7 @@ class Describe : public Command {
 const Registration<Describe> kDescribe({"describe", "Show a model's size and structure, and what inference would cost",
                                         "mrf describe students.json\n"
                                         "mrf describe students.json --blanket A\n"
+"mrf describe students.json --couplings\n"
                                         "mrf describe students.json --separate A --from C --given B,D"});
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "core/training/structure.h"
 #include "host/cli/command.h"
+#include "host/cli/findings.h"
 #include "host/cli/model_files.h"
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/text.h"
@@ -15,6 +16,17 @@ namespace {
 class Fit : public Command {
  public:
   Flags flags() override {
+    const Need selects = {"--select", [this] { return !criterion_.empty(); }};
+    const Need has_model = {"a model file as --structure", [this] { return has_model_file(); }};
+    const Flags findings = {
+        switch_flag("--standard-errors", "Give one for each named weight, or each log odds ratio", standard_errors_),
+        choice_flag("--select", {"ebic", "cv"}, "Choose the edges, by the extended BIC or by cross-validation", criterion_),
+        flag("--gamma", "X", "Higher gives fewer edges (default: 0.25)", selection_.gamma).needing({"--select ebic", [this] { return criterion_ == "ebic"; }}),
+        count_flag("--folds", "Of cross-validation (default: 5)", selection_.folds).needing({"--select cv", [this] { return criterion_ == "cv"; }}),
+        count_flag("--bootstrap", "Choose again on N resamples, and count each edge", selection_.bootstrap).needing(selects)};
+    const Flags bayesian = {
+        flag("--pseudo-count", "X", "Add this to the count of each entry of a conditional table", training_.training.pseudo_count),
+        switch_flag("--undirected", "Fit the tables as plain factors", undirected_)};
     return Flags{data_argument(path_),
                  flag("-o,--output", "MODEL", "Where to write the fitted model", output_)
                      .required()
@@ -25,17 +37,23 @@ class Fit : public Command {
                  {"--restarts", "N", "Keep the best of N starts (default: up to 10 with --hidden)",
                   [this](const std::string& text) { restarts_ = parse_count(text, 0, 1'000'000); }},
                  format_flag(format_)} +
-           data_.flags() + training_.flags();
+           in_group("Findings", findings) + in_group("Bayesian networks", all_needing(has_model, bayesian)) + data_.flags() + training_.flags();
   }
 
   void run(Output& out) override {
     check_usage();
     const Host host = training_.host();
-    if (!core::is_structure_name(structure_)) data_.model = load_model(structure_);
+    if (has_model_file()) data_.model = load_model(structure_);
+    formats::check_can_hold(output_, has_model_file() && !undirected_ && method_ == "auto" && criterion_.empty() ? *data_.model : Model());
     const DataTable data = data_.read(path_);
 
-    FitOptions options{
-        .structure = data_.model ? "" : structure_, .method = method_ != "auto" ? method_ : "", .restarts = restarts_};
+    FitOptions options{.method = method_ != "auto" ? method_ : "", .restarts = restarts_, .standard_errors = standard_errors_, .undirected = undirected_, .reweight = data_.reweight};
+    if (!criterion_.empty()) {
+      options.selection = selection_;
+      options.selection->criterion = criterion_;
+    } else if (!has_model_file()) {
+      options.structure = structure_.empty() ? "tree" : structure_;
+    }
     data_.model = data.model;
     if (!training_.held_out.empty()) options.held_out = data_.read(training_.held_out).rows;
     if (!training_.warm_start.empty()) options.warm_start = load_model(training_.warm_start);
@@ -48,8 +66,13 @@ class Fit : public Command {
  private:
   static constexpr size_t kMostWeightsShown = 20;
 
+  bool has_model_file() const { return !structure_.empty() && !core::is_structure_name(structure_); }
+
   void check_usage() const {
-    if (!core::is_structure_name(structure_) && !std::filesystem::path(structure_).has_extension()) {
+    if (!criterion_.empty() && !structure_.empty() && structure_ != "pairs") {
+      throw UsageError("--select chooses among all pairs, so it takes no other --structure");
+    }
+    if (has_model_file() && !std::filesystem::path(structure_).has_extension()) {
       throw UsageError(
           fmt::format("--structure: \"{}\" is not independent, chain, tree, pairs or a model file", structure_));
     }
@@ -69,11 +92,11 @@ class Fit : public Command {
   void write_json(const DataTable& data, const Fitted& fitted, Output& out) const {
     JsonWriter json(out);
     json.object([&] {
-      json.member("rows", data.file_rows);
       json.member("distinct_rows", data.rows.weights.size());
       json.member("variables", data.model.graph().variable_count);
       json.member("factors", fitted.model.graph().factor_count);
-      reports::write_fit_report(fitted.report, training_.training, warnings_given(), json);
+      reports::write_fit_report(fitted, data.file_rows, training_.training, warnings_given(), json);
+      if (fitted.report.edge_frequencies != nullptr) json.key("variable_names").values(variable_names(fitted.model));
       const auto weights = fitted.model.weights();
       if (weights.empty()) return;
       json.key("named_weights").object([&] {
@@ -93,19 +116,31 @@ class Fit : public Command {
     table.add({"model", fmt::format("{}, {}{}", counted(data.model.graph().variable_count, "variable"),
                                     counted(factors, "factor"),
                                     dropped > 0 ? fmt::format(" ({} dropped)", grouped(dropped)) : "")});
+    if (data_.reweight > 0) table.add({"effective rows", fmt::format("{:.6g}", fitted.report.row_weight)});
+    if (fitted.report.path != nullptr) {
+      const mrf_path_step& chosen = fitted.report.path[fitted.report.chosen_step];
+      table.add({"chosen graph", fmt::format("{}, by {} at the penalty {:.3g}", counted(chosen.edge_count, "edge"), criterion_, chosen.penalty)});
+    }
     add_training_report(fitted.report, training_.training, table);
     const auto weights = fitted.model.weights();
-    for (uint32_t weight = 0; weights.size() <= kMostWeightsShown && weight < weights.size(); ++weight) {
+    const bool lists_weights = weights.size() <= kMostWeightsShown && fitted.report.standard_errors == nullptr;
+    for (uint32_t weight = 0; lists_weights && weight < weights.size(); ++weight) {
       table.add({fmt::format("weight {}", fitted.model.weight_name(weight)), fmt::format("{:.6g}", weights[weight])});
     }
     table.print(out);
+    if (fitted.report.standard_errors != nullptr) print_standard_errors(fitted, out);
+    if (fitted.report.edge_frequencies != nullptr) print_edge_frequencies(fitted, out);
   }
 
   std::filesystem::path path_;
   std::filesystem::path output_;
-  std::string structure_ = "tree";
+  std::string structure_;
   std::string method_ = "auto";
   std::optional<uint64_t> restarts_;
+  bool standard_errors_ = false;
+  std::string criterion_;
+  SelectionOptions selection_;
+  bool undirected_ = false;
   std::string format_ = "text";
   DataFlags data_;
   TrainingFlags training_;
@@ -113,7 +148,8 @@ class Fit : public Command {
 
 const Registration<Fit> kFit({"fit", "Fit a network to a table of data, by maximum likelihood",
                               "mrf fit rows.csv -o tree.json\n"
-                              "mrf fit rows.csv --structure pairs --l1 5 --held-out more.csv -o sparse.mrf"});
+                              "mrf fit rows.csv --structure pairs --l1 5 --held-out more.csv -o sparse.mrf\n"
+ "mrf fit rows.csv --select ebic --standard-errors --bootstrap 100 -o chosen.json"});
 
 }  // namespace
 }  // namespace mrf::cli

@@ -2,6 +2,7 @@
 
 #include "host/cli/command.h"
 #include "host/cli/model_files.h"
+#include "host/cli/output/csv.h"
 #include "host/cli/output/json_writer.h"
 #include "host/cli/output/table.h"
 #include "host/cli/output/text.h"
@@ -17,6 +18,8 @@ class Score : public Command {
   Flags flags() override {
     return Flags{model_argument(model_path_), data_argument(data_path_),
                  switch_flag("--pseudo", "Score each variable given the rest, which needs no Z", pseudo_),
+                 switch_flag("--measure", "Give each row's log measure and its rank, which need no Z", measure_)
+                     .needing({"no --pseudo", [this] { return !pseudo_; }}),
                  switch_flag("--each", "Give each row's score: as CSV, or within the JSON", each_),
                  format_flag(format_)} +
            data_.flags() + job_.flags();
@@ -25,6 +28,7 @@ class Score : public Command {
   void run(Output& out) override {
     const Host host = job_.host();
     data_.model = load_model(model_path_);
+    each_ = each_ || measure_;
     data_.keeps_order = each_;
     const DataTable data = data_.read(data_path_);
     const Scores scores = watched_scores(host, data);
@@ -42,25 +46,35 @@ class Score : public Command {
                   .backend = job_.backend_options(),
                   .seed = job_.seed,
                   .monitor = progress.monitor(),
-                  .allows_impossible = each_});
+                  .allows_impossible = each_, .reweight = data_.reweight, .measure = measure_});
   }
+
+  reports::ScoredRows rows_of(const DataTable& data) const { return {data.file_rows, pseudo_, each_, data.merged_into, measure_}; }
 
   void write_json(const DataTable& data, const Scores& scores, Output& out) const {
     JsonWriter json(out);
-    const reports::ScoredRows rows = {data.file_rows, pseudo_, each_, data.merged_into};
-    json.object([&] { reports::write_scores(scores, rows, warnings_given(), json); });
+    json.object([&] {
+      reports::write_scores(scores, rows_of(data), warnings_given(), json);
+      if (!data.row_names.empty()) json.key("names").values(data.row_names);
+    });
+  }
+
+  std::string heading_for(const Scores& scores) const {
+    const char* estimated = scores.quality == MRF_EXACT ? "" : "estimated_";
+    if (pseudo_) return "pseudo_log_likelihood";
+    return measure_ ? fmt::format("{}log_measure,rank", estimated) : fmt::format("measure,{}z,probability,log_probability", estimated);
   }
 
   void print_each(const DataTable& data, const Scores& scores, Output& out) const {
-    const std::string z = exp_text(pseudo_ ? 0 : scores.log_z, 10);
-    out.print("row,{}\n", pseudo_                       ? "pseudo_log_likelihood"
-                          : scores.quality == MRF_EXACT ? "measure,z,probability,log_probability"
-                                                        : "measure,estimated_z,probability,log_probability");
+    const bool has_z = !pseudo_ && !measure_;
+    const std::string z = exp_text(has_z ? scores.log_z : 0, 10);
+    const std::vector<uint64_t> ranks = measure_ ? reports::ranks_of(scores, rows_of(data)) : std::vector<uint64_t>();
+    out.print("row,{}{}\n", data.row_names.empty() ? "" : "name,", heading_for(scores));
     for (size_t row = 0; row < data.merged_into.size(); ++row) {
       const double value = scores.by_row()[data.merged_into[row]];
-      const std::string parts =
-          pseudo_ ? "" : fmt::format("{},{},{},", exp_text(value + scores.log_z, 10), z, exp_text(value, 10));
-      out.print("{},{}{}\n", row + 1, parts, value);
+      const std::string name = data.row_names.empty() ? "" : csv_cell(data.row_names[row]) + ",";
+      const std::string parts = has_z ? fmt::format("{},{},{},", exp_text(value + scores.log_z, 10), z, exp_text(value, 10)) : "";
+      out.print("{},{}{}{}{}\n", row + 1, name, parts, value, measure_ ? fmt::format(",{}", ranks[row]) : "");
     }
   }
 
@@ -81,6 +95,7 @@ class Score : public Command {
   std::filesystem::path model_path_;
   std::filesystem::path data_path_;
   bool pseudo_ = false;
+  bool measure_ = false;
   bool each_ = false;
   std::string format_ = "text";
   DataFlags data_;
@@ -89,7 +104,8 @@ class Score : public Command {
 
 const Registration<Score> kScore({"score", "Compute the log-probability of the rows of a table",
                                   "mrf score students.json rows.csv\n"
-                                  "mrf score students.json rows.csv --each --pseudo"});
+                                  "mrf score students.json rows.csv --each --pseudo\n"
+"mrf score students.json rows.csv --measure"});
 
 }  // namespace
 }  // namespace mrf::cli

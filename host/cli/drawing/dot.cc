@@ -1,13 +1,13 @@
 // Nodes are named by number, and the user's names appear only in labels. Those are HTML-like, for the sake of the bars.
 #include "host/cli/drawing/dot.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/graph/network.h"
 #include "host/cli/output/text.h"
+#include "host/reports/edges.h"
 
 namespace mrf::cli {
 namespace {
@@ -15,6 +15,7 @@ namespace {
 constexpr const char* kInk = "#35507a";
 constexpr const char* kPaper = "#eaf0f9";
 constexpr const char* kObservedPaper = "#d5d5d5";
+constexpr uint32_t kMostInLayers = 500;  // That layout is slower.
 
 // Graphviz expands escapes such as \N even here, so a backslash is doubled.
 std::string label_text(std::string_view name) {
@@ -65,23 +66,35 @@ std::string variable_attributes(const Model& model, const Drawing& drawing, uint
                      marginal_label(model, variable, model.graph().states_of(variable, drawing.marginals)));
 }
 
-std::string network_edges(const Graph& graph) {
-  const core::Network network(graph);
+// A digraph spells every edge as an arrow, and has the others say that they are none.
+std::string edge_line(const std::string& from, const std::string& to, bool is_digraph, bool is_arrow, std::vector<std::string> attributes = {}) {
+  if (is_digraph && !is_arrow) attributes.emplace_back("dir=none");
+  return fmt::format("  {} {} {}{};\n", from, is_digraph ? "->" : "--", to, attributes.empty() ? "" : fmt::format(" [{}]", fmt::join(attributes, ", ")));
+}
+
+std::string node_of(uint32_t variable) { return fmt::format("v{}", variable); }
+
+std::string network_edges(const Model& model, bool is_digraph) {
   std::string text;
-  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
-    for (const uint32_t neighbour : network.neighbours(variable)) {
-      if (variable < neighbour) text += fmt::format("  v{} -- v{};\n", variable, neighbour);
-    }
+  for (const reports::DrawnEdge& edge : reports::drawn_edges(model)) {
+    if (edge.is_moral) continue;
+    std::vector attributes = {fmt::format(R"(penwidth={:.2f}, color="{}")", edge.width, edge.colour)};
+    if (edge.sign < 0) attributes.emplace_back("style=dashed");
+    text += edge_line(node_of(edge.from), node_of(edge.to), is_digraph, edge.is_arrow, std::move(attributes));
   }
   return text;
 }
 
-std::string factor_nodes(const Graph& graph) {
+std::string factor_nodes(const Model& model, bool is_digraph) {
+  const Graph graph = model.graph();
   std::string text =
       fmt::format("  node [shape=square, style=filled, fillcolor=\"{}\", label=\"\", width=0.14];\n", kInk);
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    text += fmt::format("  f{};\n", factor);
-    for (const uint32_t variable : graph.scope(factor)) text += fmt::format("  f{} -- v{};\n", factor, variable);
+    const std::string node = fmt::format("f{}", factor);
+    text += fmt::format("  {};\n", node);
+    for (const uint32_t variable : graph.scope(factor)) {
+      text += edge_line(node, node_of(variable), is_digraph, std::cmp_equal(variable, model.child(factor)));
+    }
   }
   return text;
 }
@@ -90,18 +103,21 @@ std::string factor_nodes(const Graph& graph) {
 
 std::string dot_text(const Model& model, const Drawing& drawing) {
   const Graph graph = model.graph();
+  bool is_digraph = false;
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) is_digraph = is_digraph || model.child(factor) != MRF_NO_CHILD;
+  const bool in_layers = is_digraph && !drawing.factors && graph.variable_count <= kMostInLayers;
   std::string text = fmt::format(
-      "graph model {{\n"
-      "  graph [layout=neato, overlap=false, sep=\"+10\", outputorder=edgesfirst, pad=0.2, fontname=Helvetica];\n"
+      "{2} model {{\n"
+      "  graph [layout={3}, overlap=false, sep=\"+10\", outputorder=edgesfirst, pad=0.2, fontname=Helvetica];\n"
       "  node [shape=box, style=\"rounded,filled\", color=\"{0}\", fillcolor=\"{1}\", fontname=Helvetica, fontsize=12, "
       "width=0.4, height=0.14];\n"
       "  edge [color=\"{0}\"];\n",
-      kInk, kPaper);
+      kInk, kPaper, is_digraph ? "digraph" : "graph", in_layers ? "dot" : "neato");
   if (!drawing.caption.empty()) text += fmt::format("  label=<{}>;\n", label_text(drawing.caption));
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     text += fmt::format("  v{} [{}];\n", variable, variable_attributes(model, drawing, variable));
   }
-  text += drawing.factors ? factor_nodes(graph) : network_edges(graph);
+  text += drawing.factors ? factor_nodes(model, is_digraph) : network_edges(model, is_digraph);
   return text += "}\n";
 }
 

@@ -172,7 +172,7 @@ Assignment StartFlag::read(const Model& model, const Assignment& evidence) const
 }
 
 Flag model_argument(std::filesystem::path& target) {
-  return positional("MODEL", "A .json, .mrf, .uai, .bif or .fg file; .gz may follow", target);
+  return positional("MODEL", "A .json, .mrf, .uai, .bif, .xml or .fg file; .gz may follow", target);
 }
 
 Flag output_flag(std::filesystem::path& target) {

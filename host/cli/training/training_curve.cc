@@ -2,53 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <vector>
+
+#include "host/cli/drawing/chart.h"
 
 namespace mrf::cli {
-namespace {
-
-constexpr double kPanelHeight = 190;
-constexpr double kPlotLeft = 90;
-constexpr double kPlotWidth = 520;
-constexpr double kPlotHeight = 130;
-
-struct CurveSeries {
-  const char* title;
-  std::vector<std::pair<double, double>> points = {};
-};
-
-// A frame with its title and the ends of its axes, and the line inside it.
-std::string curve_panel(const CurveSeries& series, double top) {
-  const auto [lowest, highest] = std::minmax_element(series.points.begin(), series.points.end(),
-                                                     [](auto a, auto b) { return a.second < b.second; });
-  const double first = series.points.front().first;
-  const double last = series.points.back().first;
-  const auto share = [](double value, double from, double to) {
-    return to > from ? (value - from) / (to - from) : 0.5;
-  };
-  const auto label = [](double x, double y, const char* anchor, const std::string& text) {
-    return fmt::format("<text x=\"{}\" y=\"{}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, text);
-  };
-  const double bottom = top + kPlotHeight;
-  std::string svg = fmt::format("<rect x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" fill=\"none\" stroke=\"#bbb\"/>\n",
-                                kPlotLeft, top, kPlotWidth, kPlotHeight);
-  svg += label(kPlotLeft, top - 8, "start", series.title);
-  svg += label(kPlotLeft - 6, top + 10, "end", fmt::format("{:.6g}", highest->second));
-  svg += label(kPlotLeft - 6, bottom, "end", fmt::format("{:.6g}", lowest->second));
-  svg += label(kPlotLeft, bottom + 16, "start", fmt::format("{:.0f}", first));
-  svg += label(kPlotLeft + kPlotWidth / 2, bottom + 16, "middle", "iteration");
-  svg += label(kPlotLeft + kPlotWidth, bottom + 16, "end", fmt::format("{:.0f}", last));
-  svg += R"(<polyline fill="none" stroke="#1f6fb5" stroke-width="1.5" points=")";
-  for (const auto& [x, y] : series.points) {
-    svg += fmt::format("{:.1f},{:.1f} ", kPlotLeft + kPlotWidth * share(x, first, last),
-                       bottom - kPlotHeight * share(y, lowest->second, highest->second));
-  }
-  return svg + "\"/>\n";
-}
-
-}  // namespace
 
 std::string curve_csv(std::span<const CurvePoint> curve, const mrf_training_report& report) {
   const auto cell = [](double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; };
@@ -61,7 +19,7 @@ std::string curve_csv(std::span<const CurvePoint> curve, const mrf_training_repo
 }
 
 std::string curve_svg(std::span<const CurvePoint> curve, const mrf_training_report& report) {
-  std::vector<CurveSeries> all = {
+  std::vector<Series> all = {
       {"Objective, per row"}, {"Steepest slope, per row (log10)"}, {"Held-out score, per row"}};
   for (const CurvePoint& at : curve) {
     const double values[] = {at.objective / report.row_weight, std::log10(at.gradient),
@@ -70,14 +28,27 @@ std::string curve_svg(std::span<const CurvePoint> curve, const mrf_training_repo
       if (std::isfinite(values[i])) all[i].points.emplace_back(at.number, values[i]);
     }
   }
-  std::erase_if(all, [](const CurveSeries& series) { return series.points.empty(); });
-  std::string svg = fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"640\" height=\"{}\" font-family=\"sans-serif\" "
-      "font-size=\"12\">\n"
-      "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n",
-      kPanelHeight * static_cast<double>(all.size()) + 10);
-  for (size_t i = 0; i < all.size(); ++i) svg += curve_panel(all[i], 30 + kPanelHeight * static_cast<double>(i));
-  return svg + "</svg>\n";
+  return chart_svg(std::move(all), {"iteration"});
+}
+
+std::string path_csv(const mrf_training_report& report) {
+  std::string csv = "penalty,candidates,edges,criterion,chosen\n";
+  for (uint32_t index = 0; index < report.path_length; ++index) {
+    const mrf_path_step& step = report.path[index];
+    csv += fmt::format("{},{},{},{},{}\n", step.penalty, step.candidate_count, step.edge_count, step.criterion, index == report.chosen_step);
+  }
+  return csv;
+}
+
+std::string path_svg(const mrf_training_report& report) {
+  std::vector<Series> all = {{"Edges that the penalty leaves"}, {"Edges that the criterion keeps"}, {"Criterion, less its least"}};
+  const mrf_path_step& chosen = report.path[report.chosen_step];
+  for (const mrf_path_step& step : std::span(report.path, report.path_length)) {
+    all[0].points.emplace_back(step.penalty, step.candidate_count);
+    all[1].points.emplace_back(step.penalty, step.edge_count);
+    all[2].points.emplace_back(step.penalty, std::max(step.criterion - chosen.criterion, 0.0));
+  }
+  return chart_svg(std::move(all), {"penalty (log scale); the chosen one is dashed", true, chosen.penalty});
 }
 
 }  // namespace mrf::cli

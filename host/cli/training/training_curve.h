@@ -17,4 +17,8 @@ std::string curve_csv(std::span<const CurvePoint> curve, const mrf_training_repo
 // A panel for each figure that the run had.
 std::string curve_svg(std::span<const CurvePoint> curve, const mrf_training_report& report);
 
+// The same for the path of a selection.
+std::string path_csv(const mrf_training_report& report);
+std::string path_svg(const mrf_training_report& report);
+
 }  // namespace mrf::cli

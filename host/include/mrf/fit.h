@@ -15,10 +15,21 @@ typedef struct mrf_rows {
   /* For messages; either may be NULL. */
   const char* source;
   const uint64_t* lines; /* [count] */
+
+  const uint64_t* copies; /* [count]: how many rows were merged into each, which `reweight` counts; or NULL for ones. */
 } mrf_rows;
 
 /* A named structure with more table entries is MRF_TOO_LARGE. */
 enum { MRF_MAX_STRUCTURE_ENTRIES = 1 << 26 };
+
+/* Chooses the edges among all pairs, along a path of group-lasso penalties on the pseudo-likelihood. */
+typedef struct mrf_selection_options {
+  uint32_t size;
+  const char* criterion; /* "ebic", the extended BIC, or "cv", cross-validation. NULL: "ebic". */
+  double gamma;          /* Of the extended BIC, from 0 to 10. In C++, Python and `mrf` the default is 0.25. */
+  uint32_t folds;        /* Of cross-validation, from 2 to 100. 0: five. */
+  uint32_t bootstrap;    /* The resamples of the rows on which to choose again, for the report's `edge_frequencies`. */
+} mrf_selection_options;
 
 typedef struct mrf_fit_options {
   uint32_t size;
@@ -34,6 +45,17 @@ typedef struct mrf_fit_options {
   /* Begin at this model's tables and weights, wherever their names match. With NULL the trainer chooses the start: the
    * values of what is fitted are never used, but for their zeros. */
   const mrf_model* warm_start;
+
+  /* May be NULL. Otherwise only the model's variables count, and the structure is the graph that it chooses. */
+  const mrf_selection_options* selection;
+  /* Non-zero: the report has a standard error for each named weight, or a warning that says why not. A fitted model with
+   * only plain tables, over one or two variables, is first given a weight for each log odds and each log odds ratio. */
+  int32_t standard_errors;
+  /* A Bayesian network is fitted with conditional tables, unless this is non-zero. */
+  int32_t undirected;
+  /* From 0 to 1. Each row's weight is divided by the number of rows that agree with it in at least this share of the
+   * columns. 0: the weights stay as they are. */
+  double reweight;
 } mrf_fit_options;
 
 /* Makes a copy of `model` with its parameters fitted. With an L1 penalty, a table over two or more variables that comes
@@ -52,6 +74,9 @@ typedef struct mrf_score_options {
   const mrf_monitor* monitor; /* May be NULL. */
   /* Non-zero: a row that the model's zeros forbid scores -inf. Zero: it is MRF_IMPOSSIBLE, unless its weight is 0. */
   int32_t allows_impossible;
+
+  double reweight; /* As for fitting. It changes only the mean. */
+  int32_t measure; /* Non-zero: a row's score is its log measure, which needs no Z. */
 } mrf_score_options;
 
 /* Made by the library, and freed with all that it points to. */
@@ -62,7 +87,7 @@ typedef struct mrf_scores {
   uint64_t row_count;
   double row_weight;
   double mean;
-  double log_z;        /* NaN with `pseudo`. */
+  double log_z;        /* NaN with `pseudo` or `measure`. */
   double log_z_error;  /* A standard error, where the backend gives one; otherwise NaN. */
   const char* backend; /* Those that ran, separated by ", ". */
   const char* const* warnings;

@@ -19,11 +19,13 @@ struct Rows {
   std::vector<double> weights = {};  // Empty for all ones.
   std::string source = {};           // These two are for messages, and may be empty.
   std::vector<uint64_t> lines = {};
+  std::vector<uint64_t> copies = {};  // Empty for all ones.
 
   void add(std::span<const int32_t> row, double weight = 1) {
     if (!row.empty()) weights.resize(states.size() / row.size(), 1);
     states.insert(states.end(), row.begin(), row.end());
     weights.push_back(weight);
+    if (!copies.empty()) copies.push_back(1);
   }
 };
 
@@ -40,10 +42,17 @@ inline mrf_rows c_rows(const Rows& rows, const Model& model) {
   }
   const auto or_null = [](const auto& array) { return array.empty() ? nullptr : array.data(); };
   return {sizeof(mrf_rows),   count, rows.states.data(), or_null(rows.weights), or_null(rows.source),
-          or_null(rows.lines)};
+          or_null(rows.lines), rows.copies.size() == count ? or_null(rows.copies) : nullptr};
 }
 
 }  // namespace detail
+
+struct SelectionOptions {
+  std::string criterion = "ebic";
+  double gamma = 0.25;
+  uint32_t folds = 5;
+  uint32_t bootstrap = 0;
+};
 
 struct FitOptions {
   std::string structure = {};  // Empty for the model's own factors.
@@ -52,6 +61,10 @@ struct FitOptions {
   std::optional<Rows> held_out = {};
   std::optional<Model> warm_start = {};
   std::optional<uint64_t> restarts = {};  // Short for the setting "restarts".
+  std::optional<SelectionOptions> selection = {};
+  bool standard_errors = false;
+  bool undirected = false;
+  double reweight = 0;
 };
 
 struct Fitted {
@@ -71,6 +84,12 @@ inline Fitted fit(const Host& host, const Model& model, const Rows& rows, const 
   given.structure = options.structure.empty() ? nullptr : options.structure.c_str();
   given.held_out = options.held_out ? &held_out : nullptr;
   given.warm_start = options.warm_start ? options.warm_start->get() : nullptr;
+  const SelectionOptions choice = options.selection.value_or(SelectionOptions());
+  const mrf_selection_options selection = {sizeof(mrf_selection_options), choice.criterion.c_str(), choice.gamma, choice.folds, choice.bootstrap};
+  given.selection = options.selection ? &selection : nullptr;
+  given.standard_errors = options.standard_errors ? 1 : 0;
+  given.undirected = options.undirected ? 1 : 0;
+  given.reweight = options.reweight;
   mrf_model* fitted = nullptr;
   auto* report = made<mrf_training_report*>(mrf_fit, host.get(), model.get(), &data, &given, &fitted);
   return {Model::adopt(fitted), TrainingReport(report)};
@@ -82,6 +101,8 @@ struct ScoreOptions {
   uint64_t seed = 0;
   Monitor monitor = {};
   bool allows_impossible = false;
+  double reweight = 0;
+  bool measure = false;
 };
 
 // A value, whose arrays and texts live as long as any copy of it.
@@ -107,6 +128,8 @@ inline Scores score(const Host& host, const Model& model, const Rows& rows, cons
   given.seed = options.seed;
   given.monitor = &monitor;
   given.allows_impossible = options.allows_impossible ? 1 : 0;
+  given.reweight = options.reweight;
+  given.measure = options.measure ? 1 : 0;
   return Scores(made<mrf_scores*>(mrf_score, host.get(), model.get(), &data, &given));
 }
 

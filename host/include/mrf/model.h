@@ -52,6 +52,23 @@ MRF_API mrf_status mrf_model_add_factor(mrf_model* model, const uint32_t* scope,
 MRF_API mrf_status mrf_model_add_tied_factor(mrf_model* model, const uint32_t* scope, uint32_t scope_size,
                                              uint32_t table);
 
+/* Adds a factor over the parents and then the child, whose table holds P(child | parents). Each row must sum to 1,
+ * within 0.01. A variable is the child of at most one factor, and the arcs from parents to children have no cycle. */
+MRF_API mrf_status mrf_model_add_conditional(mrf_model* model, uint32_t child, const uint32_t* parents,
+                                             uint32_t parent_count, const double* values, uint64_t value_count,
+                                             mrf_scale scale);
+MRF_API mrf_status mrf_model_add_tied_conditional(mrf_model* model, uint32_t child, const uint32_t* parents,
+                                                  uint32_t parent_count, uint32_t table);
+
+/* Says which factors are conditional, and checks no sums. `children` has for each factor a variable of its scope, or
+ * MRF_NO_CHILD. NULL makes the model undirected. The measure stays as it is. */
+enum { MRF_NO_CHILD = -1 };
+MRF_API mrf_status mrf_model_set_children(mrf_model* model, const int32_t* children);
+MRF_API int32_t mrf_model_child(const mrf_model* model, uint32_t factor);
+
+/* Non-zero if each variable has a conditional table, and there are no other factors and no factor weights. */
+MRF_API int32_t mrf_model_is_bayesian(const mrf_model* model);
+
 /* Replaces every table's log-values, by entry. The model's weights and features go. */
 MRF_API mrf_status mrf_model_set_log_tables(mrf_model* model, const double* log_tables, uint64_t entry_total);
 
@@ -84,6 +101,12 @@ MRF_API uint32_t mrf_model_weight_count(const mrf_model* model);
 MRF_API const double* mrf_model_weights(const mrf_model* model);
 MRF_API const char* mrf_model_weight_name(const mrf_model* model, uint32_t weight);
 MRF_API int32_t mrf_model_is_frozen(const mrf_model* model, uint32_t table);
+
+/* Fills a symmetric matrix, with a row for each variable, with how strongly each pair interacts: the log odds ratio of
+ * two binary variables, and otherwise the Frobenius norm of the doubly centred log-table. A zero in a table can make
+ * that infinite. Non-zero `apc` gives their absolute values less the average-product correction. */
+enum { MRF_MAX_COUPLING_VARIABLES = 1 << 14 };
+MRF_API mrf_status mrf_model_couplings(const mrf_model* model, int32_t apc, double* matrix);
 
 /* An unknown name is MRF_INVALID, and the message lists the known ones. */
 MRF_API mrf_status mrf_model_find_variable(const mrf_model* model, const char* name, uint32_t* variable);

@@ -72,6 +72,25 @@ class Model {
     check(mrf_model_add_tied_factor(get(), scope.data(), scope.size(), table));
   }
 
+  // The child runs fastest in `values`. Returns the number of the new table.
+  uint32_t add_conditional(const std::string& child, const Names& parents, const std::vector<double>& values,
+                           mrf_scale scale = MRF_VALUES) {
+    check(mrf_model_add_conditional(get(), variable(child), variables(parents).data(), parents.size(), values.data(),
+                                    values.size(), scale));
+    return graph().table_count - 1;
+  }
+  void add_tied_conditional(const std::string& child, const Names& parents, uint32_t table) {
+    check(mrf_model_add_tied_conditional(get(), variable(child), variables(parents).data(), parents.size(), table));
+  }
+
+  // One for each factor; or none, to make the model undirected.
+  void set_children(const std::vector<int32_t>& children) {
+    if (!children.empty() && children.size() != graph().factor_count) {
+      throw Error(MRF_INVALID, "each factor needs a child, or MRF_NO_CHILD");
+    }
+    check(mrf_model_set_children(get(), children.empty() ? nullptr : children.data()));
+  }
+
   void set_log_tables(std::span<const double> log_tables) {
     check(mrf_model_set_log_tables(get(), log_tables.data(), log_tables.size()));
   }
@@ -100,6 +119,8 @@ class Model {
   void to_log_linear() { check(mrf_model_to_log_linear(get())); }
   void to_tables() { check(mrf_model_to_tables(get())); }
 
+  int32_t child(uint32_t factor) const { return mrf_model_child(get(), factor); }
+  bool is_bayesian() const { return mrf_model_is_bayesian(get()) != 0; }
   bool is_frozen(uint32_t table) const { return mrf_model_is_frozen(get(), table) != 0; }
   double weight(const std::string& name) const { return weights()[weight_number(name)]; }
 
@@ -158,5 +179,13 @@ class Model {
 
   Handle<mrf_model, mrf_model_free> model_;
 };
+
+// A square matrix, row after row.
+inline std::vector<double> couplings(const Model& model, bool apc = false) {
+  const size_t count = model.graph().variable_count;
+  std::vector<double> matrix(count <= MRF_MAX_COUPLING_VARIABLES ? count * count : 0);
+  check(mrf_model_couplings(model.get(), apc ? 1 : 0, matrix.data()));
+  return matrix;
+}
 
 }  // namespace mrf

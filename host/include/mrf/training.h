@@ -31,7 +31,17 @@ typedef struct mrf_training_options {
   /* Called on the caller's thread, with figures that are valid during that call. May be NULL. */
   void (*on_iteration)(void* iteration_data, const mrf_iteration* iteration);
   void* iteration_data;
+
+  double pseudo_count; /* For conditional tables, which take no penalties: it is added to the count of each entry. */
 } mrf_training_options;
+
+/* One penalty on the path of a selection. This struct never grows. */
+typedef struct mrf_path_step {
+  double penalty;           /* For two binary variables alone, the correlation at which their edge would enter. */
+  double criterion;         /* Lower is better. */
+  uint32_t candidate_count; /* The edges that the penalty leaves. */
+  uint32_t edge_count;      /* Those of them that the criterion keeps. */
+} mrf_path_step;
 
 /* Made by the library, and freed with all that it points to. A figure that the trainer did not have is NaN. */
 typedef struct mrf_training_report {
@@ -55,6 +65,15 @@ typedef struct mrf_training_report {
 
   const char* const* warnings;
   uint32_t warning_count;
+
+  /* The rest are from mrf_fit, where its options ask for them; otherwise they are NULL and 0. */
+  const double* standard_errors; /* For each named weight of the fitted model. Infinite if the data do not identify it. */
+  const mrf_path_step* path;
+  uint32_t path_length;
+  uint32_t chosen_step;
+  const double* edge_frequencies; /* A row for each variable: the share of the resamples that chose each edge. */
+  uint32_t resample_count;        /* Fewer than were asked for, if the job was stopped. */
+  int32_t directed;               /* Non-zero if the fitted tables are conditional. */
 } mrf_training_report;
 
 MRF_API void mrf_training_report_free(mrf_training_report* report);

@@ -30,6 +30,7 @@ struct TrainingOptions {
   bool resume = false;
   Monitor monitor = {};
   std::function<void(const mrf_iteration&)> on_iteration = nullptr;  // An exception from it is dropped.
+  double pseudo_count = 0;
 };
 
 inline namespace detail {
@@ -51,6 +52,7 @@ class CTrainingOptions {
     options_.checkpoint_seconds = options.checkpoint_seconds;
     options_.resume = options.resume ? 1 : 0;
     options_.monitor = &monitor_;
+    options_.pseudo_count = options.pseudo_count;
     if (!options.on_iteration) return;
     options_.iteration_data = const_cast<TrainingOptions*>(&options);
     options_.on_iteration = [](void* self, const mrf_iteration* iteration) {

@@ -1,7 +1,8 @@
 // Python hands a snapshot of its model to every call that releases the GIL, so other threads may go on changing it.
-#include "host/formats/model_checks.h"
+#include "host/formats/bayesian_network.h"
+#include "host/formats/formats.h"
 #include "host/python/binding/names.h"
-#include "mrf/formats.hpp"
+#include "host/reports/edges.h"
 
 namespace mrf::python {
 namespace {
@@ -99,6 +100,32 @@ void bind_parameters(nb::class_<Model>& type) {
       .def("to_tables", &Model::to_tables);
 }
 
+nb::list children(const Model& model, uint32_t first) {
+  nb::list all;
+  for (uint32_t factor = first; factor < model.graph().factor_count; ++factor) all.append(model.child(factor));
+  return all;
+}
+
+nb::list drawn_edges(const Model& model) {
+  nb::list all;
+  for (const auto& [from, to, coupling, sign, is_arrow, is_moral, width, colour] : reports::drawn_edges(model)) {
+    all.append(nb::make_tuple(from, to, coupling, sign, is_arrow, is_moral, width, colour));
+  }
+  return all;
+}
+
+void bind_directions(nb::class_<Model>& type) {
+  type.def("add_conditional",
+           [](Model& model, const std::string& child, const Names& parents, const Array<const double>& values, bool logs) {
+             return model.add_conditional(child, parents, vector_of(values), logs ? MRF_LOG_VALUES : MRF_VALUES);
+           })
+      .def("add_tied_conditional", &Model::add_tied_conditional)
+      .def("set_children", &Model::set_children)
+      .def("children", children)
+      .def("is_bayesian", &Model::is_bayesian)
+      .def("doubt_about_conditionals", formats::doubt_about_conditionals);
+}
+
 std::pair<Model, Names> read_with_warnings(const Path& path) {
   Names warnings;
   Model model = read_model_with_warnings(path, warnings);
@@ -107,13 +134,11 @@ std::pair<Model, Names> read_with_warnings(const Path& path) {
 
 void bind_files(nb::class_<Model>& type) {
   type.def_static("read", read_with_warnings, nb::call_guard<nb::gil_scoped_release>())
-      .def("write", write_model, nb::call_guard<nb::gil_scoped_release>())
+      .def("write", [](const Model& model, const Path& path) { return formats::sentences_for(write_model(model, path), path); }, nb::call_guard<nb::gil_scoped_release>())
       .def_static("from_bytes", [](const nb::bytes& bytes) { return Model::from_bytes(view_of(bytes)); })
       .def("to_bytes", [](const Model& model) { return to_bytes(model.to_bytes()); })
       .def("read_evidence", [](const Model& model, const Path& path) { return to_numpy(read_evidence(model, path)); })
       .def("read_query", read_query)
-      .def("doubt_about_conditionals",
-           [](const Model& model) { return formats::doubt_about_conditionals(model, formats::Child::kFirst); })
       .def("write_evidence", [](const Model& model, const Path& path, const Array<const int32_t>& evidence) {
         write_evidence(model, path, vector_of(evidence));
       });
@@ -147,15 +172,15 @@ void bind_model(nb::module_& module) {
       .def("cardinalities",
            [](const Model& model) { return to_numpy(model.graph().cardinalities, model.graph().variable_count); })
       .def("factor_weights", factor_weights)
+      .def("couplings", [](const Model& model, bool apc) { return to_numpy(couplings(model, apc)); })
+      .def("drawn_edges", drawn_edges)
       .def("counts",
            [](const Model& model) { return std::pair(model.graph().variable_count, model.graph().factor_count); })
       .def("variable", &Model::variable)
       .def("observe", [](const Model& model, nb::handle mapping) { return to_numpy(observed_states(model, mapping)); });
   bind_parameters(type);
+  bind_directions(type);
   bind_files(type);
-  module.attr("LOST_NAMES") = int{MRF_LOST_NAMES};
-  module.attr("LOST_TYING") = int{MRF_LOST_TYING};
-  module.attr("LOST_PARAMETERS") = int{MRF_LOST_PARAMETERS};
 }
 
 }  // namespace mrf::python

@@ -13,16 +13,16 @@ from mrfkit._crf import Crf, TrainedCrf, load_crf, train_crf
 from mrfkit._crf_inputs import CrfFile, Graph
 from mrfkit._crf_results import Evaluation, RankedLabelling, Tagging, Tally, WeightKey
 from mrfkit._errors import ImpossibleEvidenceError, MrfWarning, TooLargeError, UnsupportedError
-from mrfkit._fitting import Fitted, Scores, fit, score
+from mrfkit._fitting import Fitted, Scores, fit, read_alignment, score, select
 from mrfkit._host import Host, Option, Plugin, default_host, load_plugin, plugins
 from mrfkit._log_partition import LogPartition
-from mrfkit._model import Model, load
+from mrfkit._model import Model, couplings, load
 from mrfkit._pairwise import grid_edges, ising, pairwise
 from mrfkit._queries import Estimate
 from mrfkit._result import Joint, RankedAssignment, Result
 from mrfkit._session import Session
 from mrfkit._snapshot import Factor
-from mrfkit._training import Iteration, Report
+from mrfkit._training import Iteration, PathStep, Report
 
 __all__ = [
     "BatchResult",
@@ -41,6 +41,7 @@ __all__ = [
     "Model",
     "MrfWarning",
     "Option",
+    "PathStep",
     "Plugin",
     "RankedAssignment",
     "RankedLabelling",
@@ -54,6 +55,7 @@ __all__ = [
     "TrainedCrf",
     "UnsupportedError",
     "WeightKey",
+    "couplings",
     "default_host",
     "fit",
     "grid_edges",
@@ -63,7 +65,9 @@ __all__ = [
     "load_plugin",
     "pairwise",
     "plugins",
+    "read_alignment",
     "score",
+    "select",
     "train_crf",
 ]
 __version__: str = _core.version

@@ -1,7 +1,8 @@
 """Fitting a model to rows of data, and scoring rows under a model."""
 
+import os
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -9,12 +10,15 @@ from mrfkit import _core
 from mrfkit._arrays import Floats, sample_weights, whole
 from mrfkit._errors import warn_of
 from mrfkit._frames import encode_frame, variables_of_frame
-from mrfkit._host import Host, backend_options, default_host
+from mrfkit._host import FilePath, Host, backend_options, default_host
 from mrfkit._model import Model, model_of
 from mrfkit._queries import Progress
 from mrfkit._result import Quality
 from mrfkit._snapshot import state_numbers, warn_of_spins
 from mrfkit._training import Report, report_of, training_arguments, unless_interrupted
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Fitted(NamedTuple):
@@ -26,7 +30,7 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scores:
-    """Its attributes are the JSON keys of `mrf score --each`. With `pseudo`, those that need Z are None."""
+    """Its attributes are the JSON keys of `mrf score --each`. With `pseudo` or `measure`, those that need Z are None."""
 
     rows: int
     row_weight: float
@@ -40,6 +44,8 @@ class Scores:
     quality: Quality | None = None
     mean_pseudo_log_likelihood: float | None = None
     pseudo_log_likelihoods: Floats | None = None
+    mean_log_measure: float | None = None
+    ranks: list[int] | None = None
 
 
 def fit(
@@ -53,6 +59,10 @@ def fit(
     held_out: Any = None,
     warm_start: Model | None = None,
     restarts: int | None = None,
+    standard_errors: bool = False,
+    reweight: float | None = None,
+    pseudo_count: float = 0,
+    undirected: bool = False,
     host: Host | None = None,
     **options: Any,
 ) -> Fitted:
@@ -63,25 +73,41 @@ def fit(
     "lbfgs", "ipf", "pseudo" or "stochastic". With missing cells it keeps the best of `restarts` starts: by default one,
     or up to 10 with a hidden variable.
 
+    `standard_errors` adds one to the report for each named weight; plain pairwise tables first get a weight for each
+    log odds ratio. `reweight` divides a row's weight by the number of rows that are at least that identical to it. A
+    Bayesian network gets conditional tables, with `pseudo_count` in place of the penalties, unless it is `undirected`.
+
     `options` are `trainer`, `tolerance`, `max_iterations`, `patience`, `seed`, `checkpoint`, `checkpoint_seconds`,
     `resume`, `progress`, `on_iteration`, and the keywords of `Session`. The time limit is for the whole job.
     """
     if not structure:
         raise ValueError("the structure is independent, chain, tree, pairs or a Model")
-    model, name = (structure, "") if isinstance(structure, Model) else (_variables_of(data), structure)
-    if restarts is not None:
-        options["settings"] = {**(options.get("settings") or {}), "restarts": whole(restarts, "restarts")}
-    fitted, report, interrupt = _core.fit(
-        (host or default_host())._native,
-        model._snapshot.native,
-        _rows(model, data, sample_weight),
-        name,
-        "" if method == "auto" else method,
-        None if held_out is None else _rows(model, held_out, None),
-        None if warm_start is None else warm_start._snapshot.native,
-        *training_arguments(l1=l1, l2=l2, **options),
-    )
-    return unless_interrupted(Fitted(model_of(fitted), report_of(report)), interrupt)
+    return _fit(data, structure, None, method=method, l1=l1, l2=l2, sample_weight=sample_weight, held_out=held_out, warm_start=warm_start,
+        restarts=restarts, standard_errors=standard_errors, reweight=reweight, pseudo_count=pseudo_count, undirected=undirected, host=host, **options)
+
+
+def select(
+    data: Any, criterion: Literal["ebic", "cv"] = "ebic", gamma: float = 0.25, *, folds: int = 5, bootstrap: int = 0, **options: Any
+) -> Fitted:
+    """Chooses the edges of a pairwise network, and fits it. `options` are the keywords of `fit`.
+
+    It lowers a group-lasso penalty on all pairs step by step, and keeps the graph with the best extended BIC, or the best
+    cross-validated fit. A higher `gamma` gives fewer edges. The report has the `path`. With `bootstrap` it chooses again
+    on so many resamples of the rows, and `edge_frequencies` has the share of them that had each edge.
+    """
+    return _fit(data, "", (criterion, gamma, whole(folds, "folds", 2, 32), whole(bootstrap, "bootstrap", 0, 32)), **options)
+
+
+def read_alignment(path: FilePath, model: Model | None = None) -> "pandas.DataFrame":
+    """Reads FASTA or A2M as a DataFrame, with a row for each sequence, by name, and a column for each position, from "1".
+
+    All columns have one alphabet, in which "-" is a state. To score sequences, give the `model`, whose alphabet is used.
+    """
+    os.stat(path)
+    native, distinct, places, names, warnings = _core.read_alignment(path, model and model._snapshot.native)
+    warn_of(warnings)
+    positions = model_of(native)
+    return positions.decode(distinct.reshape(-1, len(positions.variables))[places]).set_axis(names)
 
 
 def score(
@@ -89,7 +115,9 @@ def score(
     data: Any,
     *,
     pseudo: bool = False,
+    measure: bool = False,
     sample_weight: ArrayLike | None = None,
+    reweight: float | None = None,
     allow_impossible: bool = False,
     seed: int = 0,
     progress: Progress | None = None,
@@ -97,6 +125,8 @@ def score(
     **options: Any,
 ) -> Scores:
     """Each row's log-probability or, with `pseudo`, its pseudo-log-likelihood; and their weighted mean.
+
+    With `measure` it gives each row's log measure and its rank, which need no Z.
 
     A row that the model's zeros forbid is an ImpossibleEvidenceError, or with `allow_impossible` scores -inf. `options`
     are the keywords of `Session`.
@@ -106,13 +136,57 @@ def score(
         model._snapshot.native,
         _rows(model, data, sample_weight),
         bool(pseudo),
+        bool(measure),
         bool(allow_impossible),
+        reweight or 0,
         backend_options(**options),
         whole(seed, "seed"),
         progress,
     )
     warn_of(values["warnings"])
     return Scores(**values)
+
+
+def _fit(
+    data: Any,
+    structure: str | Model,
+    selection: tuple[str, float, int, int] | None,
+    /,
+    *,
+    method: str = "auto",
+    l1: float = 0,
+    l2: float = 0.01,
+    sample_weight: ArrayLike | None = None,
+    held_out: Any = None,
+    warm_start: Model | None = None,
+    restarts: int | None = None,
+    standard_errors: bool = False,
+    reweight: float | None = None,
+    undirected: bool = False,
+    host: Host | None = None,
+    **options: Any,
+) -> Fitted:
+    model, name = (structure, "") if isinstance(structure, Model) else (_variables_of(data), structure)
+    if restarts is not None:
+        options["settings"] = {**(options.get("settings") or {}), "restarts": whole(restarts, "restarts")}
+    choices = _core.FitOptions(
+        name,
+        "" if method == "auto" else method,
+        None if held_out is None else _rows(model, held_out, None),
+        None if warm_start is None else warm_start._snapshot.native,
+        selection,
+        bool(standard_errors),
+        bool(undirected),
+        reweight or 0,
+    )
+    fitted, report, interrupt = _core.fit(
+        (host or default_host())._native,
+        model._snapshot.native,
+        _rows(model, data, sample_weight),
+        choices,
+        *training_arguments(l1=l1, l2=l2, **options),
+    )
+    return unless_interrupted(Fitted(model_of(fitted), report_of(report)), interrupt)
 
 
 def _rows(model: Model, data: Any, sample_weight: ArrayLike | None) -> _core.Rows:

@@ -16,7 +16,7 @@ from mrfkit._batch_result import BatchResult
 from mrfkit._core import name_of, names_of
 from mrfkit._errors import TooLargeError, warn_of
 from mrfkit._host import FilePath
-from mrfkit._picture import network_svg
+from mrfkit._picture import network_svg, networkx_graph
 from mrfkit._queries import Queries, Task
 from mrfkit._result import Result
 from mrfkit._single_queries import SingleQueries
@@ -24,12 +24,6 @@ from mrfkit._snapshot import Evidence, Factor, Likelihoods, LogTables, ModelSnap
 
 if TYPE_CHECKING:
     import pandas
-
-_LOSSES = {
-    _core.LOST_NAMES: "names, so it numbers the variables and states from 0",
-    _core.LOST_TYING: "shared tables, so each factor has a copy",
-    _core.LOST_PARAMETERS: "weights or frozen tables, so all are plain values",
-}
 
 
 class Model:
@@ -56,19 +50,27 @@ class Model:
         Give `values`, their logarithms, or neither for a table of ones. The array has an axis for each variable of the
         scope, or is flat with the last variable running fastest.
         """
-        if values is not None and log_values is not None:
-            raise ValueError("give values or log_values, not both")
         names = names_of(scope)
-        shape = tuple(self._native.scope_shape(names))
-        what = f"the table over {', '.join(names) or 'no variables'}"
-        if math.prod(shape) > _core.MAX_TABLE_SIZE:
-            raise TooLargeError(f"{what} has {math.prod(shape)} entries, and the limit is {_core.MAX_TABLE_SIZE}")
-        given = log_values if values is None else values
-        table = np.zeros(math.prod(shape)) if given is None else floats(given, what)
-        _check_shape(table, shape, what)
-        if values is None:
-            check_log_values(table, what)
-        return self._edit().add_factor(names, table, values is None)
+        return self._edit().add_factor(names, self._table_over(names, values, log_values), values is None)
+
+    def add_conditional(
+        self, child: object, parents: Iterable[object] = (), values: ArrayLike | None = None, *, log_values: ArrayLike | None = None, table: int | None = None
+    ) -> int:
+        """Adds a factor over the parents and then the child, which holds P(child | parents). Returns its table's number.
+
+        The array has an axis for each parent, and sums to 1 along the last, the child's. With no values the child is
+        uniform. With `table`, it shares that one. Fitting keeps the tables conditional if each variable has one.
+        """
+        name, given = name_of(child), names_of(parents)
+        if table is not None:
+            if values is not None or log_values is not None:
+                raise ValueError("give a table's number or values, not both")
+            self._edit().add_tied_conditional(name, given, whole(table, "the table's number", 0, 32))
+            return table
+        entries = self._table_over([*given, name], values, log_values)
+        if values is None and log_values is None:
+            entries -= math.log(self._native.scope_shape([name])[0])
+        return self._edit().add_conditional(name, given, entries, values is None)
 
     def add_tied_factor(self, scope: Iterable[object], table: int) -> None:
         """Adds a factor that shares a table of the same shape."""
@@ -124,6 +126,11 @@ class Model:
         """In the order in which they were added."""
         known = len(self._factors)
         return self._factors.extended(known, named_factors(self._native, self.variables, known))
+
+    @property
+    def is_bayesian(self) -> bool:
+        """Whether each variable has a conditional table, and there is no other factor."""
+        return self._native.is_bayesian()
 
     @property
     def log_tables(self) -> list[Floats]:
@@ -183,15 +190,21 @@ class Model:
             {name: pandas.Categorical.from_codes(codes, states) for (name, states), codes in columns}
         )
 
+    def to_networkx(self, *, directed: bool = False) -> Any:
+        """A graph with an edge for each pair that shares a factor; or a DiGraph, from each parent to its child.
+
+        An edge has its `coupling`, that one's absolute value as `weight`, its `sign` (0 unless both variables are binary),
+        and the `width` and `color` that pictures give it.
+        """
+        return networkx_graph(self._snapshot, directed=directed)
+
     def save(self, path: FilePath) -> None:
-        """Writes .json, .mrf, .uai or .fg, and .gz may follow. It warns of whatever the format cannot hold."""
+        """Writes .json, .mrf, .uai or .fg, or a Bayesian network as .bif or .xml, and .gz may follow.
+
+        It warns of whatever the format cannot hold.
+        """
         os.stat(os.path.dirname(path) or ".")
-        losses = self._snapshot.native.write(path)
-        warn_of(
-            f"{os.fspath(path)} cannot hold {lost}; .json and .mrf can"
-            for flag, lost in _LOSSES.items()
-            if losses & flag
-        )
+        warn_of(self._snapshot.native.write(path))
 
     def load_evidence(self, path: FilePath) -> dict[str, str]:
         """Reads a .json object of names, or a UAI evidence file."""
@@ -229,6 +242,20 @@ class Model:
     def _repr_svg_(self) -> str | None:
         return network_svg(self._snapshot)
 
+    def _table_over(self, names: list[str], values: ArrayLike | None, log_values: ArrayLike | None) -> Floats:
+        if values is not None and log_values is not None:
+            raise ValueError("give values or log_values, not both")
+        shape = tuple(self._native.scope_shape(names))
+        what = f"the table over {', '.join(names) or 'no variables'}"
+        if math.prod(shape) > _core.MAX_TABLE_SIZE:
+            raise TooLargeError(f"{what} has {math.prod(shape)} entries, and the limit is {_core.MAX_TABLE_SIZE}")
+        given = log_values if values is None else values
+        table = np.zeros(math.prod(shape)) if given is None else floats(given, what)
+        _check_shape(table, shape, what)
+        if values is None:
+            check_log_values(table, what)
+        return table
+
     def _adopt(self, native: _core.Model) -> None:
         self._native = native
         # A model only ever gains these, so reading them while it is built need not start again each time.
@@ -255,11 +282,21 @@ class Model:
 
 
 def load(path: FilePath) -> Model:
-    """Reads a model from .json, .mrf, .uai, .fg or .bif, and .gz may follow."""
+    """Reads a model from .json, .mrf, .uai, .fg, .bif or XMLBIF (.xml, .bifxml), and .gz may follow."""
     os.stat(path)  # For the usual OSError.
     native, warnings = _core.Model.read(path)
     warn_of(warnings)
     return model_of(native)
+
+
+def couplings(model: Model, apc: bool = False) -> Floats:
+    """How strongly each pair of variables interacts: a symmetric matrix, in the order of `model.variables`.
+
+    For two binary variables it is the log odds ratio, given the rest. Otherwise it is the Frobenius norm of the doubly
+    centred log-table. With `apc` it is their absolute values, less the average-product correction.
+    """
+    count = model._native.counts()[0]
+    return model._native.couplings(bool(apc)).reshape(count, count)
 
 
 def model_of(native: _core.Model) -> Model:

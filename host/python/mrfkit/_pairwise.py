@@ -49,7 +49,7 @@ def ising(fields: ArrayLike, couplings: Any) -> Model:
     """
     own = floats(fields, "fields")
     is_sparse = hasattr(couplings, "tocoo")
-    matrix = couplings.tocoo() if is_sparse else floats(couplings, "couplings")
+    matrix: Any = couplings.tocoo() if is_sparse else floats(couplings, "couplings")
     if own.ndim != 1 or matrix.shape != 2 * own.shape:
         raise ValueError(
             f"fields and couplings have the shapes {own.shape} and {matrix.shape}, and need (n,) and (n, n)"

@@ -1,31 +1,55 @@
-"""A network as SVG, for notebooks. It needs no Graphviz; `mrf draw` does more with it."""
+"""A network for networkx, and as SVG for notebooks. That needs no Graphviz; `mrf draw` does more with it."""
 
 import html
-import itertools
+import importlib
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mrfkit._arrays import Floats
+from mrfkit._errors import UnsupportedError
 from mrfkit._snapshot import ModelSnapshot
 
 _MOST_VARIABLES = 400
 _LONGEST_LABEL = 18
 
 
+class _Edge(NamedTuple):
+    start: int
+    end: int
+    coupling: float
+    sign: int
+    is_arrow: bool
+    is_moral: bool
+    width: float
+    colour: str
+
+
+def networkx_graph(snapshot: ModelSnapshot, *, directed: bool) -> Any:
+    networkx: Any = importlib.import_module("networkx")
+    if directed and not snapshot.native.is_bayesian():
+        raise UnsupportedError("only a Bayesian network is directed: each variable needs a conditional table")
+    graph, names = networkx.DiGraph() if directed else networkx.Graph(), snapshot.variables
+    graph.add_nodes_from(names)
+    for edge in map(_Edge._make, snapshot.native.drawn_edges()):
+        if edge.is_arrow or not directed:
+            graph.add_edge(names[edge.start], names[edge.end], coupling=edge.coupling, weight=abs(edge.coupling), sign=edge.sign, width=edge.width, color=edge.colour)
+    return graph
+
+
 def network_svg(snapshot: ModelSnapshot) -> str | None:
     """A line joins the variables that share a factor. A network too large to take in has no picture."""
     if not 0 < len(snapshot.cardinalities) <= _MOST_VARIABLES:
         return None
-    factors = snapshot.native.factors(0)
-    edges = sorted({pair for scope, _ in factors for pair in itertools.combinations(sorted(scope), 2)})
+    edges = [edge for edge in map(_Edge._make, snapshot.native.drawn_edges()) if not edge.is_moral]
     labels = [_label(name) for name in snapshot.variables]
     radii = [10 + 3.5 * len(label) for label in labels]
-    points = _positions(_distances(len(labels), edges)) * (30 + 2 * max(radii))
+    points = _positions(_distances(len(labels), [edge[:2] for edge in edges])) * (30 + 2 * max(radii))
     margin = np.array([max(radii), 14]) + 2
     points += margin - points.min(axis=0)
     width, height = points.max(axis=0) + margin
 
-    lines = "".join("M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*points[a], *points[b]) for a, b in edges)
+    lines = "".join(_line(edge, points[edge.start], points[edge.end], radii[edge.end]) for edge in edges)
     nodes = "".join(
         f'<ellipse cx="{x:.0f}" cy="{y:.0f}" rx="{radius:.0f}" ry="14" fill="#eef3fb" stroke="#45618c"/>'
         f'<text x="{x:.0f}" y="{y + 4:.0f}">{html.escape(label)}</text>'
@@ -33,8 +57,20 @@ def network_svg(snapshot: ModelSnapshot) -> str | None:
     )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height:.0f}" width="{min(width, 900):.0f}" '
-        f'font-family="sans-serif" font-size="12" text-anchor="middle"><path d="{lines}" stroke="#888"/>{nodes}</svg>'
+        f'font-family="sans-serif" font-size="12" text-anchor="middle">{lines}{nodes}</svg>'
     )
+
+
+def _line(edge: _Edge, start: Floats, end: Floats, radius: float) -> str:
+    """An arrow's tip is on the rim of its node."""
+    dashes, head = ' stroke-dasharray="6 3"' if edge.sign < 0 else "", ""
+    if edge.is_arrow:
+        along = (end - start) / np.linalg.norm(end - start).clip(1e-9)
+        tip = end - along / np.hypot(along[0] / radius, along[1] / 14).clip(1e-9)
+        end, side = tip - (7 + edge.width) * along, (3 + edge.width / 2) * along[::-1] * (1, -1)
+        head = '<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}L{:.1f} {:.1f}Z" fill="{}"/>'.format(*tip, *(end + side), *(end - side), edge.colour)
+    line = "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*start, *end)
+    return f'<path d="{line}" stroke="{edge.colour}" stroke-width="{edge.width:.2f}"{dashes}/>{head}'
 
 
 def _label(name: str) -> str:

@@ -42,11 +42,15 @@ _Check = Callable[[Floats, str], None]
 
 @dataclass(frozen=True, kw_only=True)
 class Factor:
-    """The names of a factor's variables, the number of its table, and what multiplies that table's log-values."""
+    """The names of a factor's variables, the number of its table, and what multiplies that table's log-values.
+
+    `child` is the variable whose probabilities a conditional table holds.
+    """
 
     scope: tuple[str, ...]
     table: int
     weight: float = 1.0
+    child: str | None = None
 
 
 class ModelSnapshot:
@@ -186,8 +190,11 @@ class HasSnapshot(Protocol):
 
 def named_factors(native: _core.Model, variables: Sequence[str], first: int = 0) -> list[Factor]:
     weights = native.factor_weights(first)
-    pairs = zip(native.factors(first), itertools.repeat(1.0) if weights is None else weights.tolist(), strict=False)
-    return [Factor(scope=tuple(variables[v] for v in scope), table=table, weight=w) for (scope, table), w in pairs]
+    parts = zip(native.factors(first), itertools.repeat(1.0) if weights is None else weights.tolist(), native.children(first), strict=False)
+    return [
+        Factor(scope=tuple(variables[v] for v in scope), table=table, weight=weight, child=variables[child] if child >= 0 else None)
+        for (scope, table), weight, child in parts
+    ]
 
 
 def _by_state(values: Any, states: Sequence[str], what: str) -> Floats:

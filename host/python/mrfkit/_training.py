@@ -1,11 +1,13 @@
 """What fitting a model and training a CRF share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from mrfkit import _core
-from mrfkit._arrays import positive_or_unset, whole
+from mrfkit._arrays import Floats, positive_or_unset, whole
 from mrfkit._errors import warn_of
 from mrfkit._host import FilePath, backend_options
 from mrfkit._queries import Progress
@@ -29,6 +31,17 @@ class Iteration:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PathStep:
+    """One penalty of a selection: the edges that it leaves, those that the criterion keeps, and the criterion."""
+
+    penalty: float
+    candidates: int
+    edges: int
+    criterion: float
+    chosen: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """How a run went, by the JSON keys of `mrf fit`. `weights` is their count. What the trainer lacked is None."""
 
@@ -46,8 +59,15 @@ class Report:
     moment_gap: float | None = None
     held_out_mean_log_likelihood: float | None = None
     held_out_mean_pseudo_log_likelihood: float | None = None
-    dropped_factors: int
+    dropped_factors: int = 0
     warnings: list[str]
+    rows: int | None = None
+    row_weight: float | None = None
+    directed: bool = False
+    standard_errors: dict[str, float] | None = None
+    path: list[PathStep] | None = None
+    resamples: int | None = None
+    edge_frequencies: Floats | None = field(default=None, compare=False)
 
     @property
     def converged(self) -> bool:
@@ -58,6 +78,7 @@ def training_arguments(
     *,
     l1: float,
     l2: float,
+    pseudo_count: float = 0,
     trainer: str = "auto",
     tolerance: float | None = None,
     max_iterations: int | None = None,
@@ -83,6 +104,7 @@ def training_arguments(
         checkpoint or "",
         positive_or_unset(checkpoint_seconds, "checkpoint_seconds"),
         bool(resume),
+        pseudo_count,
     )
     return options, progress, on_iteration and (lambda parts: on_iteration(Iteration(**parts)))
 
@@ -90,6 +112,10 @@ def training_arguments(
 def report_of(values: dict[str, Any]) -> Report:
     warn_of(values["warnings"])
     del values["converged"]  # It follows from the ending.
+    if "path" in values:
+        values["path"] = [PathStep(**step) for step in values["path"]]
+    if "edge_frequencies" in values:
+        values["edge_frequencies"] = np.array(values["edge_frequencies"])
     return Report(**values)
 
 

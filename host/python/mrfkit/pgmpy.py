@@ -4,9 +4,10 @@ import itertools
 from typing import Any
 
 import numpy as np
-from pgmpy.factors.discrete import DiscreteFactor
-from pgmpy.models import DiscreteMarkovNetwork
+from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork
 
+from mrfkit._core import name_of
 from mrfkit._errors import UnsupportedError, warn_of
 from mrfkit._model import Model
 
@@ -38,17 +39,37 @@ def from_pgmpy(network: Any) -> Model:
     for factor in factors:
         orders = [[factor.name_to_no[variable][state] for state in states[variable]] for variable in factor.variables]
         model.add_factor(factor.variables, np.asarray(factor.values)[np.ix_(*orders)])
-    if hasattr(network, "get_cpds") and (doubt := model._native.doubt_about_conditionals()):
-        warn_of([doubt])
+    if hasattr(network, "get_cpds"):
+        model._edit().set_children([model._native.variable(name_of(cpd.variable)) for cpd in factors])
+        if doubt := model._native.doubt_about_conditionals():
+            warn_of([doubt])
     return model
 
 
-def to_pgmpy(model: Model) -> DiscreteMarkovNetwork:
-    """A Markov network with the same measure.
+def to_pgmpy(model: Model, *, directed: bool = False) -> Any:
+    """A Markov network with the same measure; or with `directed`, the Bayesian network that the model is.
 
     pgmpy keeps factors in sets, where two that are equal count once, so those over the same variables are multiplied
     into one. A variable in no factor gets a table of ones.
     """
+    return _bayesian_network(model) if directed else _markov_network(model)
+
+
+def _bayesian_network(model: Model) -> Any:
+    if not model.is_bayesian:
+        raise UnsupportedError("only a Bayesian network is directed: each variable needs a conditional table")
+    states, log_tables, network = model.states, model.log_tables, DiscreteBayesianNetwork()
+    network.add_nodes_from(model.variables)
+    for factor in model.factors:
+        child, parents = str(factor.child), [name for name in factor.scope if name != factor.child]
+        values = np.moveaxis(np.exp(log_tables[factor.table]), factor.scope.index(child), 0)
+        network.add_edges_from((parent, child) for parent in parents)
+        names = {name: list(states[name]) for name in factor.scope}
+        network.add_cpds(TabularCPD(child, len(values), values.reshape(len(values), -1), parents, values.shape[1:], names))
+    return network
+
+
+def _markov_network(model: Model) -> Any:
     states, log_tables = model.states, model.log_tables
     merged: dict[frozenset[str], tuple[tuple[str, ...], Any]] = {}
     for factor in model.factors:

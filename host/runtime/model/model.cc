@@ -101,19 +101,22 @@ void Model::add_uniform_factor(Scope scope) {
   first_factor_of_.push_back(structure_.add_factor(scope));
 }
 
-void Model::add_factor(Scope scope, std::span<const double> values, mrf_scale scale) {
+void Model::check_new_table(Scope scope, std::span<const double> values, mrf_scale scale) const {
   if (const size_t size = new_table_size(scope); values.size() != size) {
     fail(MRF_INVALID, "the table has {} values, and its scope needs {}", values.size(), size);
   }
   (scale == MRF_VALUES ? check_values : check_log_values)(values);
+}
 
+void Model::add_factor(Scope scope, std::span<const double> values, mrf_scale scale) {
+  check_new_table(scope, values, scale);
   const auto added = log_tables_.insert(log_tables_.end(), values.begin(), values.end());
   if (scale == MRF_VALUES)
     std::transform(added, log_tables_.end(), added, [](double value) { return std::log(value); });
   first_factor_of_.push_back(structure_.add_factor(scope));
 }
 
-void Model::add_tied_factor(Scope scope, uint32_t table) {
+void Model::check_tied_factor(Scope scope, uint32_t table) const {
   check_new_factor(scope);
   const Graph before = graph();
   if (table >= before.table_count)
@@ -126,6 +129,10 @@ void Model::add_tied_factor(Scope scope, uint32_t table) {
     };
     fail(MRF_INVALID, "the scope has the shape ({}), and the shared table has ({})", shape(scope), shape(first));
   }
+}
+
+void Model::add_tied_factor(Scope scope, uint32_t table) {
+  check_tied_factor(scope, table);
   structure_.add_factor(scope, table);
 }
 

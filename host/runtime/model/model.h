@@ -28,6 +28,11 @@ class Model {
   void set_factor_weight(uint32_t factor, double weight);
   void set_log_tables(std::span<const double> log_tables);  // It forgets the weights.
 
+  // The child is the last of the scope.
+  void add_conditional(Scope scope, std::span<const double> values, mrf_scale scale);
+  void add_tied_conditional(Scope scope, uint32_t table);
+  void set_children(std::span<const int32_t> children);  // By factor; or none, to forget them.
+
   void add_weight(std::string_view name, double value);
   void add_feature(uint32_t table, Feature feature);  // No entries means all, and no coefficients means ones.
   void set_weights(std::span<const double> weights);
@@ -47,6 +52,10 @@ class Model {
   std::optional<mrf_pairwise> as_pairwise() const;  // If those arrays would make it again. They lack the states.
   Scope table_scope(uint32_t table) const { return graph().scope(first_factor_of_[table]); }
 
+  int32_t child(uint32_t factor) const { return factor < children_.size() ? children_[factor] : MRF_NO_CHILD; }
+  std::span<const int32_t> children() const { return children_; }  // By factor, as far as the last that has one.
+  bool is_bayesian() const;
+
   const std::string& variable_name(uint32_t variable) const { return variables_[variable]; }
   const std::string& state_name(uint32_t variable, uint32_t state) const { return states_of(variable)[state]; }
   uint32_t variable(std::string_view name) const;
@@ -65,8 +74,13 @@ class Model {
   const NameList& states_of(uint32_t variable) const { return state_lists_[state_list_of_[variable]]; }
   void check_cardinality(std::string_view name, size_t cardinality) const;
   void check_new_factor(Scope scope) const;
+  void check_tied_factor(Scope scope, uint32_t table) const;
   size_t new_table_size(Scope scope) const;
+  void check_new_table(Scope scope, std::span<const double> values, mrf_scale scale) const;
   void append_variable(std::string_view name, uint32_t cardinality, uint32_t state_list);
+  void check_new_conditional(Scope scope, std::span<const double> log_values) const;
+  void require_acyclic(std::span<const int32_t> children, Scope added) const;
+  void record_child(uint32_t factor, uint32_t child);
   std::span<double> table_entries(uint32_t table);
   std::string entry_name(uint32_t table, size_t entry) const;
 
@@ -77,6 +91,9 @@ class Model {
   std::vector<NameList> state_lists_ = {NameList()};  // Variables share them. The first is "0", "1", ...
   std::vector<uint32_t> state_list_of_;
   Parameters parameters_;
+  std::vector<int32_t> children_;
+  std::vector<bool> is_child_;  // These two are by variable, and may be short.
+  std::vector<bool> is_parent_;
   std::optional<std::pair<uint32_t, uint32_t>> pairwise_counts_;  // The variables and factors that came in bulk.
 };
 

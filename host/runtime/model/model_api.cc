@@ -1,3 +1,4 @@
+#include "core/graph/couplings.h"
 #include "host/runtime/arguments.h"
 #include "host/runtime/model/model.h"
 #include "mrf/library.hpp"
@@ -8,6 +9,13 @@ namespace {
 template <class Change>
 mrf_status edit(mrf_model* model, const Change& change) {
   return guard([&] { required(model, "model").edit(change); });
+}
+
+std::vector<uint32_t> family(uint32_t child, const uint32_t* parents, uint32_t parent_count) {
+  const Scope given = c_array(parents, parent_count, "parents");
+  std::vector<uint32_t> scope(given.begin(), given.end());
+  scope.push_back(child);
+  return scope;
 }
 
 }  // namespace
@@ -43,6 +51,48 @@ MRF_API mrf_status mrf_model_add_factor(mrf_model* model, const uint32_t* scope,
 MRF_API mrf_status mrf_model_add_tied_factor(mrf_model* model, const uint32_t* scope, uint32_t scope_size,
                                              uint32_t table) {
   return edit(model, [&](Model& edited) { edited.add_tied_factor(c_array(scope, scope_size, "scope"), table); });
+}
+
+MRF_API mrf_status mrf_model_add_conditional(mrf_model* model, uint32_t child, const uint32_t* parents,
+                                             uint32_t parent_count, const double* values, uint64_t value_count,
+                                             mrf_scale scale) {
+  return edit(model, [&](Model& edited) {
+    edited.add_conditional(family(child, parents, parent_count), c_array(values, value_count, "values"), scale);
+  });
+}
+
+MRF_API mrf_status mrf_model_add_tied_conditional(mrf_model* model, uint32_t child, const uint32_t* parents,
+                                                  uint32_t parent_count, uint32_t table) {
+  return edit(model, [&](Model& edited) { edited.add_tied_conditional(family(child, parents, parent_count), table); });
+}
+
+MRF_API mrf_status mrf_model_set_children(mrf_model* model, const int32_t* children) {
+  return edit(model, [&](Model& edited) {
+    edited.set_children({children, children != nullptr ? edited.graph().factor_count : 0});
+  });
+}
+
+MRF_API int32_t mrf_model_child(const mrf_model* model, uint32_t factor) { return (*model)->child(factor); }
+
+MRF_API int32_t mrf_model_is_bayesian(const mrf_model* model) { return (*model)->is_bayesian() ? 1 : 0; }
+
+MRF_API mrf_status mrf_model_couplings(const mrf_model* model, int32_t apc, double* matrix) {
+  return guard([&] {
+    const Model& given = *required(model, "model");
+    const size_t count = given.graph().variable_count;
+    check_limit(static_cast<double>(count), MRF_MAX_COUPLING_VARIABLES, "variables in a matrix of couplings");
+    c_array(matrix, count, "matrix");
+    const std::vector<core::Coupling> found = core::couplings(given.graph(), given.log_tables().data());
+    std::fill_n(matrix, count * count, 0.0);
+    for (const auto& [first, second, value, has_sign] : found) {
+      if (apc != 0 && std::isinf(value)) {
+        fail(MRF_INVALID, R"(a zero makes the coupling of "{}" and "{}" infinite, so there is no average to correct by)",
+             given.variable_name(first), given.variable_name(second));
+      }
+      matrix[first * count + second] = matrix[second * count + first] = value;
+    }
+    if (apc != 0) core::correct_by_average_product(count, matrix);
+  });
 }
 
 MRF_API mrf_status mrf_model_set_log_tables(mrf_model* model, const double* log_tables, uint64_t entry_total) {

@@ -94,7 +94,7 @@ std::optional<mrf_pairwise> Model::as_pairwise() const {
   const Graph view = graph();
   const uint32_t unaries = view.variable_count;
   if (pairwise_counts_ != std::pair(unaries, view.factor_count) || unaries == 0 || !parameters_.weights.empty() ||
-      !parameters_.frozen.empty()) {
+      !parameters_.frozen.empty() || !children_.empty()) {
     return std::nullopt;
   }
   return mrf_pairwise{.size = sizeof(mrf_pairwise),

@@ -1,4 +1,4 @@
-/* A table of data in a CSV or TSV file, which may be gzipped. It is a part of libmrf_formats. */
+/* A table of data in a CSV or TSV file or an alignment, which may be gzipped. It is a part of libmrf_formats. */
 #ifndef MRF_DATA_TABLE_H
 #define MRF_DATA_TABLE_H
 
@@ -36,10 +36,14 @@ typedef struct mrf_data_table {
   const uint64_t* merged_into; /* [file_rows]: positions in `rows`. */
   const char* const* warnings;
   uint32_t warning_count;
+  const char* const* row_names; /* [file_rows] for an alignment with `keeps_order`; otherwise NULL. */
 } mrf_data_table;
 
 /* The first row names the columns. An empty cell, "?", "NA" or "#NULL!" is missing, unless the model has a state of
- * that name. The file is read as a stream. `options` may be NULL. */
+ * that name. The file is read as a stream. `options` may be NULL.
+ *
+ * A name that ends in .fasta, .fa, .a2m or the like is an alignment. Its columns are named "1", "2" and so on, and all have
+ * one alphabet, in which "-" is a state. */
 MRF_API mrf_status mrf_formats_read_data_table(const char* path, const mrf_data_table_options* options,
                                                mrf_data_table** table);
 MRF_API void mrf_data_table_free(mrf_data_table* table);

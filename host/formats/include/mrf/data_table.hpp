@@ -25,6 +25,7 @@ struct DataTable {
   uint64_t file_rows = 0;
   std::vector<uint64_t> merged_into = {};
   std::vector<std::string> warnings = {};
+  Names row_names = {};
 };
 
 inline DataTable read_data_table(const std::filesystem::path& path, const DataTableOptions& options = {}) {
@@ -45,15 +46,18 @@ inline DataTable read_data_table(const std::filesystem::path& path, const DataTa
   const Handle<mrf_data_table, mrf_data_table_free> table(
       made<mrf_data_table*>(mrf_formats_read_data_table, path.c_str(), &c_options));
 
-  const mrf_rows& rows = *table->rows;
+  const mrf_rows rows = read_sized(table->rows);
+  const char* const* row_names = read_sized(table.get()).row_names;
   return {Model::copy_of(table->model),
           {{rows.states, rows.states + rows.count * mrf_model_graph(table->model)->variable_count},
            {rows.weights, rows.weights + rows.count},
            rows.source,
-           {rows.lines, rows.lines + rows.count}},
+           {rows.lines, rows.lines + rows.count},
+ {rows.copies, rows.copies + (rows.copies != nullptr ? rows.count : 0)}},
           table->file_rows,
           {table->merged_into, table->merged_into + (options.keeps_order ? table->file_rows : 0)},
-          {table->warnings, table->warnings + table->warning_count}};
+          {table->warnings, table->warnings + table->warning_count},
+ {row_names, row_names + (row_names != nullptr ? table->file_rows : 0)}};
 }
 
 }  // namespace mrf

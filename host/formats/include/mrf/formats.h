@@ -12,10 +12,11 @@ typedef uint32_t mrf_losses;
 enum {
   MRF_LOST_NAMES = 1 << 0,     /* Variables or states became their numbers. */
   MRF_LOST_TYING = 1 << 1,     /* Each factor got its own copy of a shared table. */
-  MRF_LOST_PARAMETERS = 1 << 2 /* Tables that had features, or were frozen, became plain ones. */
+  MRF_LOST_PARAMETERS = 1 << 2, /* Tables that had features, or were frozen, became plain ones. */
+  MRF_LOST_DIRECTIONS = 1 << 3 /* Conditional tables became plain factors. */
 };
 
-/* .json, .mrf, .uai, .fg or .bif. */
+/* .json, .mrf, .uai, .fg or .bif; or XMLBIF, as .xml, .bifxml or .xmlbif. */
 MRF_API mrf_status mrf_formats_read_model(const char* path, mrf_model** model);
 
 /* The same, and it calls `warn` for what is probably a mistake, such as a conditional table that does not sum to 1. */
@@ -23,7 +24,7 @@ MRF_API mrf_status mrf_formats_read_model_with_warnings(const char* path,
                                                         void (*warn)(void* data, const char* sentence), void* data,
                                                         mrf_model** model);
 
-/* .json, .mrf, .uai or .fg. `losses` may be NULL. */
+/* The same formats. BIF and XMLBIF take only a Bayesian network. `losses` may be NULL. */
 MRF_API mrf_status mrf_formats_write_model(const mrf_model* model, const char* path, mrf_losses* losses);
 
 /* `evidence` has for each variable its state, or MRF_UNOBSERVED. A .json file is an object from the names of variables

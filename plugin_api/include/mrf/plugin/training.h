@@ -69,6 +69,12 @@ typedef struct mrf_job {
   /* A checkpoint that this trainer made for a like job, or NULL. It overrides `start`. */
   const uint8_t* resume;
   uint64_t resume_length;
+
+  /* NULL; or the one example is a Bayesian network, and this has the child of each factor. Each weight is then one entry
+   * of one table. A trainer that can keep the tables conditional does so, with `pseudo_count` added to each entry's count
+   * in place of the penalties, and says so in its outcome. Any other may ignore both. */
+  const int32_t* children;
+  double pseudo_count;
 } mrf_job;
 
 typedef int32_t mrf_ending;
@@ -95,6 +101,7 @@ typedef struct mrf_outcome {
   double held_out;            /* As in mrf_iteration. */
   int32_t held_out_is_pseudo; /* Non-zero if it is a pseudo-log-likelihood, and zero for a log-likelihood. */
   double moment_gap;          /* The largest difference between a feature's mean in the data and under the model. */
+  int32_t directed;           /* Non-zero if the weights give conditional tables for the job's `children`. */
 } mrf_outcome;
 
 /* Owned and zeroed by the caller. */
