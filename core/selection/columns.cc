@@ -9,7 +9,8 @@
 
 namespace mrf::core {
 
-Columns::Columns(std::span<const uint32_t> cardinalities, std::span<const int32_t> rows, std::span<const double> weights)
+Columns::Columns(std::span<const uint32_t> cardinalities, std::span<const int32_t> rows,
+                 std::span<const double> weights)
     : row_starts_(weights.size() + 1) {
   const size_t width = cardinalities.size();
   cells_.reserve(rows.size());
@@ -25,7 +26,8 @@ Columns::Columns(std::span<const uint32_t> cardinalities, std::span<const int32_
     std::erase_if(order, [&](uint32_t state) { return counts[state] == 0; });
     starts_.push_back(starts_.back() + order.size());
     if (state_total() > kMostSelectionStates) {
-      throw Error(MRF_TOO_LARGE, "choosing a graph takes at most " + std::to_string(kMostSelectionStates) + " states in all columns together; use fewer");
+      throw Error(MRF_TOO_LARGE, "choosing a graph takes at most " + std::to_string(kMostSelectionStates) +
+                                     " states in all columns together; use fewer");
     }
     std::vector<uint16_t> numbers(counts.size());
     for (size_t number = 0; number < order.size(); ++number) {
@@ -41,7 +43,8 @@ Columns::Columns(std::span<const uint32_t> cardinalities, std::span<const int32_
   }
   for (size_t row = 0; row < weights.size(); ++row) {
     for (uint32_t column = 0; column < width; ++column) {
-      if (const size_t state = cells(column)[row]; state > 0) unusual_.push_back(start(column) + (state < states(column) ? state : 0));
+      if (const size_t state = cells(column)[row]; state > 0)
+        unusual_.push_back(start(column) + (state < states(column) ? state : 0));
     }
     row_starts_[row + 1] = unusual_.size();
   }

@@ -75,7 +75,8 @@ void Neighbourhood::make_bundles() {
     }
     Bundle& bundle = bundles_.back();
     const auto cells = columns_.cells(neighbour);
-    for (size_t pattern = 0; pattern < pattern_count(); ++pattern) bundle.codes[pattern] += cells[examples_[pattern]] * bundle.size;
+    for (size_t pattern = 0; pattern < pattern_count(); ++pattern)
+      bundle.codes[pattern] += cells[examples_[pattern]] * bundle.size;
     bundle.size *= choices(neighbour);
     ++bundle.end;
   }
@@ -171,7 +172,8 @@ double Neighbourhood::evaluate(size_t sample, const double* lines, double* slope
   const Counts& counts = counts_[sample];
   fill_tables(lines, scratch);
   scratch.table_slopes.assign(scratch.tables.size(), 0.0);
-  const double normalisers = width() == 1 ? evaluate_patterns<1>(counts, slopes != nullptr, scratch) : evaluate_patterns<0>(counts, slopes != nullptr, scratch);
+  const double normalisers = width() == 1 ? evaluate_patterns<1>(counts, slopes != nullptr, scratch)
+                                          : evaluate_patterns<0>(counts, slopes != nullptr, scratch);
   if (slopes != nullptr) {
     std::ranges::transform(counts.by_line, slopes, std::negate());
     add_table_slopes(scratch, slopes);

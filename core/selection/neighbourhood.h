@@ -34,7 +34,8 @@ class Neighbourhood {
   size_t add(uint32_t neighbour);
   void recount();
 
-  // The negative log-likelihood of a sample, or infinity if the odds overflow. It overwrites `slopes`, unless they are null.
+  // The negative log-likelihood of a sample, or infinity if the odds overflow. It overwrites `slopes`, unless they are
+  // null.
   double evaluate(size_t sample, const double* lines, double* slopes, Scratch& scratch) const;
 
   // A line for each pattern.
@@ -54,7 +55,9 @@ class Neighbourhood {
     std::vector<double> by_line;  // How often each line and each state are in one row.
   };
 
-  size_t choices(uint32_t neighbour) const { return columns_.states(neighbour) + (columns_.has_gaps(neighbour) ? 1 : 0); }
+  size_t choices(uint32_t neighbour) const {
+    return columns_.states(neighbour) + (columns_.has_gaps(neighbour) ? 1 : 0);
+  }
   void make_bundles();
   void fill_tables(const double* lines, Scratch& scratch) const;
   void add_table_slopes(Scratch& scratch, double* slopes) const;

@@ -8,8 +8,8 @@ namespace mrf::core {
 namespace {
 
 constexpr int kMostEvaluations = 300;
-constexpr double kSlopeTolerance = 0.01;  // Of the penalty.
-constexpr double kRefitTolerance = 0.05;  // In the log-likelihood of all rows.
+constexpr double kSlopeTolerance = 0.01;   // Of the penalty.
+constexpr double kRefitTolerance = 0.002;  // In the log-likelihood of all rows, for each column and each edge.
 
 // The loss with some groups held where they are.
 class Restricted : public Loss {
@@ -24,7 +24,8 @@ class Restricted : public Loss {
 
   void clear_others(std::span<double> by_weight) const {
     for (size_t index = 0; index < kept_.size(); ++index) {
-      if (!kept_[index]) std::fill(&by_weight[loss_.groups()[index].begin], by_weight.data() + loss_.groups()[index].end, 0.0);
+      if (!kept_[index])
+        std::fill(&by_weight[loss_.groups()[index].begin], by_weight.data() + loss_.groups()[index].end, 0.0);
     }
   }
 
@@ -40,7 +41,10 @@ double norm_of(std::span<const double> weights, const SparsePseudoLikelihood::Gr
 }  // namespace
 
 PenaltyPath::PenaltyPath(Context context, const Columns& columns, std::vector<std::vector<double>> samples)
-    : context_(context), samples_(std::move(samples)), loss_(context, columns, samples_) {
+    : context_(context),
+      column_count_(columns.count()),
+      samples_(std::move(samples)),
+      loss_(context, columns, samples_) {
   weights_ = refit().weights;
   waiting_ = loss_.steepest_pairs(weights_, 0);
 }
@@ -126,8 +130,11 @@ void PenaltyPath::refit(Refit& some) {
   loss.clear_others(some.weights);
   Lbfgs optimiser(context_, loss, some.weights.size(), {}, 0);
   optimiser.start(some.weights);
-  Plateau plateau(std::max(kRefitTolerance / loss_.row_weight() / std::max(optimiser.evaluation().objective, 1.0), 1e-12), 3);
-  for (int count = 0; count < kMostEvaluations && !optimiser.step() && !plateau.reached(optimiser.evaluation().objective);) ++count;
+  const double tolerance = kRefitTolerance * static_cast<double>(some.edge_count() + column_count_);
+  Plateau plateau(std::max(tolerance / loss_.row_weight() / std::max(optimiser.evaluation().objective, 1.0), 1e-12), 3);
+  for (int count = 0;
+       count < kMostEvaluations && !optimiser.step() && !plateau.reached(optimiser.evaluation().objective);)
+    ++count;
   some.weights.assign(optimiser.weights().begin(), optimiser.weights().end());
 }
 

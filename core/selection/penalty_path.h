@@ -21,7 +21,6 @@ class PenaltyPath {
   PenaltyPath(const PenaltyPath&) = delete;
 
   SparsePseudoLikelihood& loss() { return loss_; }
-  std::span<const double> weights() const { return weights_; }
 
   // The penalty at which so many more pairs would enter, to first order; or zero.
   double penalty_admitting(size_t count) const { return count < waiting_.size() ? waiting_[count].slope : 0; }
@@ -41,6 +40,7 @@ class PenaltyPath {
   double shrink(double amount, std::span<double> weights) const;
 
   Context context_;
+  size_t column_count_;
   std::vector<std::vector<double>> samples_;
   SparsePseudoLikelihood loss_;
   std::vector<double> weights_;

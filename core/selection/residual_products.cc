@@ -15,7 +15,8 @@ void add_line(const float* __restrict residuals, size_t width, float* __restrict
 
 }  // namespace
 
-ResidualProducts::ResidualProducts(Context context, const Columns& columns, std::span<const double> row_weights, const Predict& predict)
+ResidualProducts::ResidualProducts(Context context, const Columns& columns, std::span<const double> row_weights,
+                                   const Predict& predict)
     : columns_(columns) {
   for (uint32_t column = 0; column < columns.count(); ++column) {
     if (slices_.empty() || slices_.back().width >= kSliceWidth) slices_.push_back({column, column});
@@ -34,7 +35,8 @@ ResidualProducts::ResidualProducts(Context context, const Columns& columns, std:
   });
 }
 
-void ResidualProducts::add_rows(Context context, std::span<const Predictions> predictions, std::span<const double> row_weights, Slice& slice) const {
+void ResidualProducts::add_rows(Context context, std::span<const Predictions> predictions,
+                                std::span<const double> row_weights, Slice& slice) const {
   std::vector<float> residuals(kResidualRows * slice.width);
   float* const total = &slice.lines[columns_.state_total() * slice.width];
   for (size_t begin = 0; begin < row_weights.size(); begin += kResidualRows) {
@@ -56,7 +58,8 @@ void ResidualProducts::add_rows(Context context, std::span<const Predictions> pr
       if (row_weights[row] == 0) continue;
       const float* own = &residuals[(row - begin) * slice.width];
       add_line(own, slice.width, total);
-      for (const size_t state : columns_.unusual_states(row)) add_line(own, slice.width, &slice.lines[state * slice.width]);
+      for (const size_t state : columns_.unusual_states(row))
+        add_line(own, slice.width, &slice.lines[state * slice.width]);
     }
   }
 }
@@ -66,7 +69,8 @@ void ResidualProducts::find_commonest_lines(Slice& slice) const {
   const float* total = &slice.lines[columns_.state_total() * slice.width];
   for (uint32_t other = 0; other < columns_.count(); ++other) {
     float* first = &slice.lines[columns_.start(other) * slice.width];
-    for (size_t state = 1; state < columns_.states(other); ++state) add_line(first + state * slice.width, slice.width, first);
+    for (size_t state = 1; state < columns_.states(other); ++state)
+      add_line(first + state * slice.width, slice.width, first);
     for (size_t k = 0; k < slice.width; ++k) first[k] = total[k] - first[k];
   }
 }

@@ -20,7 +20,8 @@ class ResidualProducts {
  public:
   using Predict = std::function<Predictions(uint32_t column, uint32_t worker)>;
 
-  ResidualProducts(Context context, const Columns& columns, std::span<const double> row_weights, const Predict& predict);
+  ResidualProducts(Context context, const Columns& columns, std::span<const double> row_weights,
+                   const Predict& predict);
 
   static double bytes(const Columns& columns) { return sizeof(float) * std::pow(columns.state_total(), 2); }
 
@@ -44,7 +45,8 @@ class ResidualProducts {
     size_t offset;
   };
 
-  void add_rows(Context context, std::span<const Predictions> predictions, std::span<const double> row_weights, Slice& slice) const;
+  void add_rows(Context context, std::span<const Predictions> predictions, std::span<const double> row_weights,
+                Slice& slice) const;
   void find_commonest_lines(Slice& slice) const;
 
   const Columns& columns_;

@@ -55,10 +55,15 @@ std::vector<double> sum_of(const Folds& folds, size_t left_out = SIZE_MAX) {
 class Selector {
  public:
   Selector(Context context, const Columns& columns, const Folds& folds, double gamma)
-      : context_(context), serial_(context), columns_(columns), gamma_(gamma), path_(context, columns, {sum_of(folds)}),
+      : context_(context),
+        serial_(context),
+        columns_(columns),
+        gamma_(gamma),
+        path_(context, columns, {sum_of(folds)}),
         folds_(folds.size() > 1 ? folds.size() : 0) {
     context.parallel_for(folds_.size(), [&](size_t fold, uint32_t /*worker*/) {
-      folds_[fold].path = std::make_unique<PenaltyPath>(serial_.get(), columns, Folds{sum_of(folds, fold), folds[fold]});
+      folds_[fold].path =
+          std::make_unique<PenaltyPath>(serial_.get(), columns, Folds{sum_of(folds, fold), folds[fold]});
     });
   }
 
@@ -68,12 +73,15 @@ class Selector {
     const double first = std::max(path_.penalty_admitting(0), least);
     Selection selection;
     for (double penalty = first; penalty >= least && !is_past_best(selection); penalty = next_penalty(penalty)) {
-      if (shows_progress) context_.progress("choosing the graph", std::log(first / penalty) / std::log(2 * first / least));
+      if (shows_progress)
+        context_.progress("choosing the graph", std::log(first / penalty) / std::log(2 * first / least));
       if (path_.lower_to(penalty) || selection.path.empty()) judge_own_edges();
       const double criterion = folds_.empty() ? extended_bic_ : cross_validate(penalty);
       selection.path.push_back({penalty, criterion, candidate_count_, edges_.size()});
       // Two fits of one graph differ a little.
-      if (selection.path.size() > 1 && !(criterion < selection.path[selection.chosen].criterion && edges_ != selection.edges)) continue;
+      if (selection.path.size() > 1 &&
+          !(criterion < selection.path[selection.chosen].criterion && edges_ != selection.edges))
+        continue;
       selection.chosen = selection.path.size() - 1;
       selection.edges = edges_;
     }
@@ -114,13 +122,25 @@ class Selector {
   }
 
   // While the penalty holds true edges back, false ones enter to make up for them. A refit shows them to be idle.
+  // Edges at one column may share a part that neither earns alone, so they go together only if the roots of their
+  // worths, which bound that of the whole, sum to under 1.
   bool prune(PenaltyPath::Refit& graph) {
     const std::vector<double> costs = path_.loss().costs_of_dropping(graph.weights);
-    const size_t before = graph.edge_count();
+    std::vector<std::pair<double, size_t>> idle;
     for (size_t index = 0; index < costs.size(); ++index) {
-      if (2 * costs[index] < price_of(path_.loss().groups()[index].edge)) graph.kept[index] = false;
+      const double worth = 2 * std::max(costs[index], 0.0) / price_of(path_.loss().groups()[index].edge);
+      if (graph.kept[index] && worth < 1) idle.emplace_back(std::sqrt(worth), index);
     }
-    return graph.edge_count() < before;
+    std::ranges::sort(idle);
+    std::vector<double> dropped(columns_.count());
+    for (const auto& [root, index] : idle) {
+      const auto [first, second] = path_.loss().groups()[index].edge;
+      if (std::max(dropped[first], dropped[second]) + root >= 1) continue;
+      graph.kept[index] = false;
+      dropped[first] += root;
+      dropped[second] += root;
+    }
+    return !idle.empty();
   }
 
   double cross_validate(double penalty) {
@@ -148,12 +168,14 @@ class Selector {
 
 }  // namespace
 
-Selection select_edges(Context context, const Columns& columns, std::span<const double> row_weights, const Criterion& criterion) {
+Selection select_edges(Context context, const Columns& columns, std::span<const double> row_weights,
+                       const Criterion& criterion) {
   return Selector(context, columns, deal_into_folds(row_weights, criterion), criterion.gamma).walk(true);
 }
 
 // Each fold is resampled by itself, so that no row is on both sides.
-EdgeFrequencies bootstrap_edges(Context context, const Columns& columns, std::span<const double> row_weights, const Criterion& criterion, size_t resample_count) {
+EdgeFrequencies bootstrap_edges(Context context, const Columns& columns, std::span<const double> row_weights,
+                                const Criterion& criterion, size_t resample_count) {
   const size_t width = columns.count();
   const Folds folds = deal_into_folds(row_weights, criterion);
   const SerialContext serial(context);
@@ -166,7 +188,8 @@ EdgeFrequencies bootstrap_edges(Context context, const Columns& columns, std::sp
       for (std::vector<double>& fold : drawn) resample(fold, random);
       const Selection selection = Selector(serial.get(), columns, drawn, criterion.gamma).walk(false);
       const std::scoped_lock lock(mutex);
-      for (const auto& [first, second] : selection.edges) found.matrix[second * width + first] = ++found.matrix[first * width + second];
+      for (const auto& [first, second] : selection.edges)
+        found.matrix[second * width + first] = ++found.matrix[first * width + second];
       context.progress("bootstrap", static_cast<double>(++found.resample_count) / static_cast<double>(resample_count));
     });
   } catch (const Error& error) {

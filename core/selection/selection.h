@@ -30,7 +30,8 @@ struct Selection {
 };
 
 // A row's weight counts as that many rows. The path ends once many more edges have entered and none has helped.
-Selection select_edges(Context context, const Columns& columns, std::span<const double> row_weights, const Criterion& criterion);
+Selection select_edges(Context context, const Columns& columns, std::span<const double> row_weights,
+                       const Criterion& criterion);
 
 struct EdgeFrequencies {
   std::vector<double> matrix;
@@ -38,7 +39,8 @@ struct EdgeFrequencies {
 };
 
 // Selects again on resamples of the rows, side by side.
-EdgeFrequencies bootstrap_edges(Context context, const Columns& columns, std::span<const double> row_weights, const Criterion& criterion, size_t resample_count);
+EdgeFrequencies bootstrap_edges(Context context, const Columns& columns, std::span<const double> row_weights,
+                                const Criterion& criterion, size_t resample_count);
 
 // For one selection.
 double selection_bytes(const Columns& columns, const Criterion& criterion);

@@ -39,7 +39,9 @@ void SparsePseudoLikelihood::add(std::span<const Edge> edges) {
   for (const auto& [first, second] : edges) {
     context_.throw_if_stopped();
     const size_t begin = weight_count();
-    groups_.push_back({{first, second}, begin, begin + columns_.states(first) * columns_.states(second),
+    groups_.push_back({{first, second},
+                       begin,
+                       begin + columns_.states(first) * columns_.states(second),
                        {nodes_[first].regression.add(second), nodes_[second].regression.add(first)}});
   }
   context_.parallel_for(nodes_.size(), [&](size_t node, uint32_t /*worker*/) { nodes_[node].regression.recount(); });
@@ -48,7 +50,9 @@ void SparsePseudoLikelihood::add(std::span<const Edge> edges) {
 void SparsePseudoLikelihood::fill_lines(std::span<const double> weights) {
   for (uint32_t column = 0; column < nodes_.size(); ++column) {
     const auto roots = columns_.roots(column);
-    const auto logit = [&](size_t state) { return 2 * std::log(roots[state]) + weights[columns_.start(column) + state] / roots[state]; };
+    const auto logit = [&](size_t state) {
+      return 2 * std::log(roots[state]) + weights[columns_.start(column) + state] / roots[state];
+    };
     std::vector<double>& lines = nodes_[column].lines;
     lines.resize(nodes_[column].regression.line_total());
     for (size_t state = 1; state < roots.size(); ++state) lines[state - 1] = logit(state) - logit(0);
@@ -56,7 +60,9 @@ void SparsePseudoLikelihood::fill_lines(std::span<const double> weights) {
   for (const Group& group : groups_) {
     const auto rows = columns_.roots(group.edge.first);
     const auto columns = columns_.roots(group.edge.second);
-    const auto table = [&](size_t s, size_t t) { return weights[group.begin + s * columns.size() + t] / (rows[s] * columns[t]); };
+    const auto table = [&](size_t s, size_t t) {
+      return weights[group.begin + s * columns.size() + t] / (rows[s] * columns[t]);
+    };
     double* first = &nodes_[group.edge.first].lines[group.lines[0]];
     double* second = &nodes_[group.edge.second].lines[group.lines[1]];
     for (size_t t = 0; t < columns.size(); ++t) {
@@ -76,7 +82,8 @@ double SparsePseudoLikelihood::evaluate_nodes(size_t sample, bool wants_slopes) 
   parallel_ranges(context_, nodes_.size(), grain, [&](size_t begin, size_t end, uint32_t worker) {
     for (Node& node : std::span(nodes_).subspan(begin, end - begin)) {
       node.slopes.resize(node.lines.size());
-      node.loss = node.regression.evaluate(sample, node.lines.data(), wants_slopes ? node.slopes.data() : nullptr, scratch_[worker]);
+      node.loss = node.regression.evaluate(sample, node.lines.data(), wants_slopes ? node.slopes.data() : nullptr,
+                                           scratch_[worker]);
     }
   });
   double sum = 0;
@@ -89,7 +96,8 @@ template <class SlopeAt>
 void SparsePseudoLikelihood::edge_gradient(Edge edge, const SlopeAt& slope_at, std::span<double> gradient) const {
   const auto rows = columns_.roots(edge.first);
   const auto columns = columns_.roots(edge.second);
-  for (size_t t = 0; t < columns.size(); ++t) add_line_slopes(slope_at(0, t), rows.size() - 1, &gradient[t], columns.size());
+  for (size_t t = 0; t < columns.size(); ++t)
+    add_line_slopes(slope_at(0, t), rows.size() - 1, &gradient[t], columns.size());
   for (size_t s = 0; s < rows.size(); ++s) {
     double* row = &gradient[s * columns.size()];
     add_line_slopes(slope_at(1, s), columns.size() - 1, row, 1);
@@ -139,7 +147,8 @@ std::vector<double> SparsePseudoLikelihood::costs_of_dropping(std::span<const do
   std::vector<double> costs(groups_.size());
   context_.parallel_for(groups_.size(), [&](size_t index, uint32_t worker) {
     const Group& group = groups_[index];
-    if (std::all_of(&weights[group.begin], weights.data() + group.end, [](double weight) { return weight == 0; })) return;
+    if (std::all_of(&weights[group.begin], weights.data() + group.end, [](double weight) { return weight == 0; }))
+      return;
     context_.throw_if_stopped();
     const std::array ends = {group.edge.first, group.edge.second};
     for (size_t end = 0; end < 2; ++end) {
@@ -152,7 +161,8 @@ std::vector<double> SparsePseudoLikelihood::costs_of_dropping(std::span<const do
   return costs;
 }
 
-std::vector<SparsePseudoLikelihood::PairSlope> SparsePseudoLikelihood::steepest_pairs(std::span<const double> weights, double least) {
+std::vector<SparsePseudoLikelihood::PairSlope> SparsePseudoLikelihood::steepest_pairs(std::span<const double> weights,
+                                                                                      double least) {
   fill_lines(weights);
   const ResidualProducts products(context_, columns_, samples_[0], [&](uint32_t column, uint32_t worker) {
     const Node& node = nodes_[column];
@@ -171,7 +181,8 @@ std::vector<SparsePseudoLikelihood::PairSlope> SparsePseudoLikelihood::steepest_
         return end == 0 ? products.line(first, second, state) : products.line(second, first, state);
       };
       edge_gradient(edge, slope_at, gradient);
-      const double slope = std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0) / freedom(edge));
+      const double slope =
+          std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0) / freedom(edge));
       if (slope > least) by_first[first].push_back({edge, slope});
     }
   });

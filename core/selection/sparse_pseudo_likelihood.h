@@ -1,4 +1,5 @@
-// Half the negative pseudo-log-likelihood, for each row, of a pairwise network whose edges are added as they are needed.
+// Half the negative pseudo-log-likelihood, for each row, of a pairwise network whose edges are added as they are
+// needed.
 #pragma once
 
 #include "core/graph/network.h"
@@ -37,7 +38,9 @@ class SparsePseudoLikelihood : public Loss {
   double row_weight() const { return row_weight_; }
   size_t weight_count() const { return groups_.empty() ? columns_.state_total() : groups_.back().end; }
   std::span<const Group> groups() const { return groups_; }
-  double freedom(Edge edge) const { return static_cast<double>((columns_.states(edge.first) - 1) * (columns_.states(edge.second) - 1)); }
+  double freedom(Edge edge) const {
+    return static_cast<double>((columns_.states(edge.first) - 1) * (columns_.states(edge.second) - 1));
+  }
 
   void add(std::span<const Edge> edges);
 
@@ -49,7 +52,8 @@ class SparsePseudoLikelihood : public Loss {
   // For each group, how far that sum for the first sample would rise if the group alone were set to zero.
   std::vector<double> costs_of_dropping(std::span<const double> weights);
 
-  // Of the pairs that have no group yet, those with a slope above `least`, the steepest first. It is one pass over the rows.
+  // Of the pairs that have no group yet, those with a slope above `least`, the steepest first. It is one pass over the
+  // rows.
   std::vector<PairSlope> steepest_pairs(std::span<const double> weights, double least);
 
  private:

@@ -45,16 +45,21 @@ class SummandSums {
     for (const Summand& summand : summands_.all()) {
       seconds += summands_.estimate(summand).seconds * static_cast<double>(summand.row_count * weights.size());
     }
-    if (summands_.kind() != MRF_KIND_EXACT) throw Error(MRF_TOO_LARGE, "they need exact inference, or the method pseudo");
+    if (summands_.kind() != MRF_KIND_EXACT)
+      throw Error(MRF_TOO_LARGE, "they need exact inference, or the method pseudo");
     if (seconds > kPatience * job.time_limit) {
-      throw Error(MRF_TOO_LARGE, "they would take " + say_seconds(seconds) + "; raise the time limit, or use the method pseudo");
+      throw Error(MRF_TOO_LARGE,
+                  "they would take " + say_seconds(seconds) + "; raise the time limit, or use the method pseudo");
     }
   }
 
   std::vector<double> sum(const double* direction) {
     std::vector<double> total(log_tables_.size());
     std::vector<double> part(total.size());
-    mrf_query query = {.size = sizeof(mrf_query), .outputs = direction != nullptr ? MRF_HESSIAN_PRODUCT : MRF_COUNTS, .log_tables = log_tables_.data(), .direction = direction};
+    mrf_query query = {.size = sizeof(mrf_query),
+                       .outputs = direction != nullptr ? MRF_HESSIAN_PRODUCT : MRF_COUNTS,
+                       .log_tables = log_tables_.data(),
+                       .direction = direction};
     Notes unheard;
     for (const Summand& summand : summands_.all()) {
       const Signature& signature = summands_.signature(summand);
@@ -121,7 +126,8 @@ Information likelihood_information(Context context, const plugin::Job& job, std:
   context.parallel_for(weights.size(), [&](size_t weight, uint32_t /*worker*/) {
     std::vector<double> direction(residuals.size());
     for (const Term& term : terms.by_weight[weight]) direction[term.place] += term.multiple;
-    add_gradient(features, example, sums.sum(direction.data()), {information.hessian.data() + weight * weights.size(), weights.size()});
+    add_gradient(features, example, sums.sum(direction.data()),
+                 {information.hessian.data() + weight * weights.size(), weights.size()});
     context.progress("standard errors", static_cast<double>(++done) / static_cast<double>(count));
   });
   return information;
@@ -134,7 +140,8 @@ Information pseudo_likelihood_information(Context context, const plugin::Job& jo
   const Conditionals conditionals{Graph(example.graph)};
   const std::vector<double> log_tables = log_tables_at(job, weights);
   const auto count = std::ssize(weights);
-  Information information = {Eigen::VectorXd::Zero(count), Eigen::MatrixXd::Zero(count, count), Eigen::MatrixXd::Zero(count, count)};
+  Information information = {Eigen::VectorXd::Zero(count), Eigen::MatrixXd::Zero(count, count),
+                             Eigen::MatrixXd::Zero(count, count)};
   Conditionals::Scratch scratch;
   std::vector<StateTerm> logit_terms;
   for (size_t first = 0; first < example.row_count; first += kRowsAtOnce) {

@@ -21,13 +21,15 @@ bool are_similar(const Cell* first, const Cell* second, size_t width, size_t mos
 }
 
 template <class Cell>
-std::vector<uint64_t> count_as(Context context, std::span<const int32_t> rows, std::span<const uint64_t> copies, size_t most_differences) {
+std::vector<uint64_t> count_as(Context context, std::span<const int32_t> rows, std::span<const uint64_t> copies,
+                               size_t most_differences) {
   constexpr size_t kRowsAtOnce = 64;
   const size_t count = copies.size();
   const size_t columns = rows.size() / count;
   const size_t width = round_up(columns, kCellsAtOnce);
   std::vector<Cell> cells(count * width);
-  for (size_t row = 0; row < count; ++row) std::copy_n(rows.data() + row * columns, columns, cells.data() + row * width);
+  for (size_t row = 0; row < count; ++row)
+    std::copy_n(rows.data() + row * columns, columns, cells.data() + row * width);
 
   std::vector<std::vector<uint64_t>> by_worker(context.threads(), std::vector<uint64_t>(count));
   std::atomic<size_t> pairs_done = 0;
@@ -49,7 +51,8 @@ std::vector<uint64_t> count_as(Context context, std::span<const int32_t> rows, s
 
 }  // namespace
 
-std::vector<uint64_t> count_similar_rows(Context context, std::span<const int32_t> rows, std::span<const uint64_t> copies, double identity) {
+std::vector<uint64_t> count_similar_rows(Context context, std::span<const int32_t> rows,
+                                         std::span<const uint64_t> copies, double identity) {
   std::vector<int32_t> greatest(rows.size() / copies.size(), -1);
   for (size_t cell = 0; cell < rows.size(); ++cell) {
     int32_t& state = greatest[cell % greatest.size()];

@@ -7,17 +7,20 @@
 namespace mrf::core {
 namespace {
 
-constexpr double kLeastRidge = 1e-10;    // Of the largest curvature.
-constexpr double kMostNullShare = 0.02;  // Of a variance.
-constexpr double kNegligibleStep = 0.01;
+constexpr double kLeastRidge = 1e-10;     // Of the largest curvature.
+constexpr double kMostNullShare = 0.02;   // Of a variance.
+constexpr double kNegligibleStep = 0.03;  // In log-values, as is the next.
+constexpr double kLongestStep = 3;
+constexpr double kSlightPenalty = 0.01;
 constexpr double kMostChange = 1.8;  // Of a variance. On the way to infinity it grows by a factor of e.
 
 // What one unit of each weight does to a log-value, at most.
 Eigen::VectorXd units_of_weights(const plugin::Job& job) {
   Eigen::VectorXd units = Eigen::VectorXd::Zero(job.features->weight_count);
-  for_each_term(Features(job.features), Example(job.examples[0]), [&](size_t /*entry*/, size_t weight, double multiple) {
-    units.data()[weight] = std::max(units.data()[weight], std::abs(multiple));
-  });
+  for_each_term(Features(job.features), Example(job.examples[0]),
+                [&](size_t /*entry*/, size_t weight, double multiple) {
+                  units.data()[weight] = std::max(units.data()[weight], std::abs(multiple));
+                });
   return (units.array() > 0).select(units, 1.0);
 }
 
@@ -39,7 +42,8 @@ class Covariance {
       return factor_.compute(hessian).info() == Eigen::Success;
     };
     if (factorises()) return;
-    do ridge_ *= 10; while (!factorises());
+    do ridge_ *= 10;
+    while (!factorises());
     ridge_ *= 2;
     factorises();
   }
@@ -58,13 +62,16 @@ class Covariance {
       context_.throw_if_stopped();
       const auto first = static_cast<ptrdiff_t>(begin);
       const auto width = static_cast<ptrdiff_t>(end - begin);
-      const Eigen::MatrixXd rough = factor_.solve(Eigen::MatrixXd::Identity(units_.size(), units_.size()).middleCols(first, width));
+      const Eigen::MatrixXd rough =
+          factor_.solve(Eigen::MatrixXd::Identity(units_.size(), units_.size()).middleCols(first, width));
       const Eigen::MatrixXd columns = rough + factor_.solve(ridge_.asDiagonal() * rough);
       const Eigen::MatrixXd& scores = information_.score_covariance;
-      const Eigen::MatrixXd filled = scores.size() > 0 ? scores.selfadjointView<Eigen::Lower>() * columns : Eigen::MatrixXd();
+      const Eigen::MatrixXd filled =
+          scores.size() > 0 ? scores.selfadjointView<Eigen::Lower>() * columns : Eigen::MatrixXd();
       for (ptrdiff_t i = 0; i < width; ++i) {
         const double plain = columns(first + i, i);
-        found[begin + i] = {scores.size() > 0 ? columns.col(i).dot(filled.col(i)) : plain, plain, 1 - rough(first + i, i) / plain};
+        found[begin + i] = {scores.size() > 0 ? columns.col(i).dot(filled.col(i)) : plain, plain,
+                            1 - rough(first + i, i) / plain};
       }
     });
     return found;
@@ -80,28 +87,37 @@ class Covariance {
 
 }  // namespace
 
-StandardErrors standard_errors(Context context, const plugin::Job& job, std::span<const double> weights, size_t count, bool pseudo) {
+StandardErrors standard_errors(Context context, const plugin::Job& job, std::span<const double> weights, size_t count,
+                               bool pseudo) {
   const Eigen::VectorXd units = units_of_weights(job);
   const auto covariance_at = [&](std::span<const double> place) {
-    return Covariance(context, (pseudo ? pseudo_likelihood_information : likelihood_information)(context, job, place), units);
+    return Covariance(context, (pseudo ? pseudo_likelihood_information : likelihood_information)(context, job, place),
+                      units);
   };
-  std::optional<Covariance> fitted = covariance_at(weights);
-  const auto before = fitted->variances(count);
-  const Eigen::VectorXd step = fitted->newton_step();
-  fitted.reset();
-
   const Example example(job.examples[0]);
   const bool is_convex = pseudo || is_complete({example.rows, example.row_count * example.graph->variable_count});
-  const double length = step.cwiseProduct(units).cwiseAbs().maxCoeff();
-  std::vector<double> moved(weights.begin(), weights.end());
-  for (size_t i = 0; i < moved.size(); ++i) moved[i] += step.data()[i] * std::min(1.0, 10 / length);
-  const auto after = is_convex && length < kNegligibleStep ? before : covariance_at(moved).variances(count);
+  const int most_steps = job.l1 > 0 || job.l2 > kSlightPenalty ? 4 : 1;
 
-  StandardErrors found = {{}, {step.data(), step.data() + count}};
+  std::vector<double> moved(weights.begin(), weights.end());
+  std::vector<Covariance::Variance> before;
+  std::vector<Covariance::Variance> after;
+  for (int steps = 0; steps <= most_steps; ++steps) {
+    const Covariance covariance = covariance_at(moved);
+    before = std::exchange(after, covariance.variances(count));
+    const Eigen::VectorXd step = covariance.newton_step();
+    const double length = step.cwiseProduct(units).cwiseAbs().maxCoeff();
+    for (size_t i = 0; i < moved.size(); ++i) moved[i] += step.data()[i] * std::min(1.0, kLongestStep / length);
+    if (!is_convex || length >= kNegligibleStep) continue;
+    before = after;
+    break;
+  }
+
+  StandardErrors found;
   for (size_t i = 0; i < count; ++i) {
     const double change = after[i].by_curvature / before[i].by_curvature;
     const bool is_identified = after[i].null_share < kMostNullShare && change < kMostChange && change > 1 / kMostChange;
     found.errors.push_back(is_identified ? std::sqrt(after[i].value) : HUGE_VAL);
+    found.shifts.push_back(weights[i] - moved[i]);
   }
   return found;
 }

@@ -21,7 +21,8 @@ ExpectationMaximisation::ExpectationMaximisation(const plugin::Job& job, Loss& l
   const Example example(job.examples[0]);
   const Graph graph(example.graph);
   std::vector<uint32_t> weight_of(graph.entry_total(), kFixed);
-  for_each_term(Features(job.features), example, [&](size_t entry, size_t weight, double /*multiple*/) { weight_of[entry] = weight; });
+  for_each_term(Features(job.features), example,
+                [&](size_t entry, size_t weight, double /*multiple*/) { weight_of[entry] = weight; });
   std::vector<bool> is_listed(graph.table_count);
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     if (is_listed[graph.factor_tables[factor]]) continue;
@@ -78,7 +79,8 @@ std::vector<double> ExpectationMaximisation::normalised(std::vector<double> valu
   for (const std::vector<uint32_t>& row : rows_) {
     const double total = sum_at(values, row);
     for (const uint32_t i : row) {
-      values[i] = std::log(total > 0 ? std::max(values[i] / total, kLeastProbability) : 1 / static_cast<double>(row.size()));
+      values[i] =
+          std::log(total > 0 ? std::max(values[i] / total, kLeastProbability) : 1 / static_cast<double>(row.size()));
     }
   }
   return values;
@@ -91,7 +93,8 @@ std::vector<double> ExpectationMaximisation::update(const Point& point) const {
 }
 
 // Lengths are weighted by the counts, or entries on their way to zero would set them.
-std::optional<ExpectationMaximisation::Point> ExpectationMaximisation::extrapolate(const Point& first, std::span<const double> second) {
+std::optional<ExpectationMaximisation::Point> ExpectationMaximisation::extrapolate(const Point& first,
+                                                                                   std::span<const double> second) {
   const auto move = [&](size_t i) { return first.weights[i] - here_.weights[i]; };
   const auto bend = [&](size_t i) { return second[i] - first.weights[i] - move(i); };
   double moves = 0;
@@ -114,7 +117,8 @@ std::optional<ExpectationMaximisation::Point> ExpectationMaximisation::extrapola
 }
 
 size_t ExpectationMaximisation::unseen_row_count() const {
-  return std::ranges::count_if(rows_, [&](const auto& row) { return row.size() > 1 && sum_at(here_.counts, row) == 0; });
+  return std::ranges::count_if(rows_,
+                               [&](const auto& row) { return row.size() > 1 && sum_at(here_.counts, row) == 0; });
 }
 
 void ExpectationMaximisation::transfer(Archive& archive) {

@@ -14,7 +14,7 @@ namespace mrf::core {
 // falls back on the plain updates unless that is better.
 class ExpectationMaximisation : public Optimiser {
  public:
-  // The job has `children`. Only its example's graph is read, and not its rows.
+  // The job has `children`, and the loss leaves Z out. Only its example's graph is read, and not its rows.
   ExpectationMaximisation(const plugin::Job& job, Loss& loss);
 
   // The weights need not give conditional tables: it goes on from their update.

@@ -74,7 +74,7 @@ std::vector<Summands::Group> Summands::group(Context context, ProgramCache& cach
     auto& [own, gappy, rows] = members[number];
     const Workload whole = {evaluations * static_cast<double>(own.size()), seconds_per_run(own_size),
                             static_cast<uint32_t>(std::min<size_t>(context.threads(), own.size()))};
-    groups.push_back({signature_of(structure, job.children == nullptr ? outputs : 0, whole), std::move(own)});
+    groups.push_back({signature_of(structure, job.is_normalised ? 0 : outputs, whole), std::move(own)});
     if (rows.empty()) continue;
     const Signature asked =
         signature_of(structure, outputs, {1, seconds_per_run(gappy_size), context.threads(), batch_size});

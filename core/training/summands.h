@@ -11,7 +11,7 @@ namespace mrf::core {
 // It adds weight * log Z to the loss: an example's own Z, or that of a row with something missing. For several rows, it
 // adds `weight` times the sum of their log Z's with `row_weights`.
 //
-// In a job with `children` the tables are taken to be conditional, so Z is 1. Its summand's signature has no outputs.
+// In a job that `is_normalised`, Z is 1, and its summand's signature has no outputs.
 struct Summand {
   size_t example;           // Its position.
   const int32_t* evidence;  // Null for the example's own Z.

@@ -50,8 +50,10 @@ void print_standard_errors(const Fitted& fitted, Output& out) {
   for (uint32_t weight = 0; weight < weights.size(); ++weight) {
     const double value = weights[weight];
     const double error = fitted.report.standard_errors[weight];
-    table.add({std::string(fitted.model.weight_name(weight)), fmt::format("{:#.4g}", value), fmt::format("{:#.3g}", error),
-               std::isinf(error) ? "not identified" : fmt::format("{:#.3g} to {:#.3g}", value - kQuantile * error, value + kQuantile * error)});
+    table.add(
+        {std::string(fitted.model.weight_name(weight)), fmt::format("{:#.4g}", value), fmt::format("{:#.3g}", error),
+         std::isinf(error) ? "not identified"
+                           : fmt::format("{:#.3g} to {:#.3g}", value - kQuantile * error, value + kQuantile * error)});
   }
   out.write("\n");
   table.print(out);
@@ -60,13 +62,19 @@ void print_standard_errors(const Fitted& fitted, Output& out) {
 void print_edge_frequencies(const Fitted& fitted, Output& out) {
   const uint32_t count = fitted.model.graph().variable_count;
   const core::Network network(fitted.model.graph());
-  const auto frequency = [&](core::Edge edge) { return fitted.report.edge_frequencies[size_t{edge.first} * count + edge.second]; };
-  const auto is_chosen = [&](core::Edge edge) { return std::ranges::count(network.neighbours(edge.first), edge.second) > 0; };
+  const auto frequency = [&](core::Edge edge) {
+    return fitted.report.edge_frequencies[size_t{edge.first} * count + edge.second];
+  };
+  const auto is_chosen = [&](core::Edge edge) {
+    return std::ranges::count(network.neighbours(edge.first), edge.second) > 0;
+  };
   Table table("llrl");
   table.add({"edge", "", "in " + counted(fitted.report.resample_count, "resample"), "chosen"});
-  for (const core::Edge& edge : sorted_pairs(count, [&](core::Edge each) { return frequency(each) >= 0.1 || is_chosen(each); }, frequency)) {
-    table.add({std::string(fitted.model.variable_name(edge.first)), std::string(fitted.model.variable_name(edge.second)),
-               fmt::format("{:.0f}%", 100 * frequency(edge)), is_chosen(edge) ? "yes" : "no"});
+  for (const core::Edge& edge : sorted_pairs(
+           count, [&](core::Edge each) { return frequency(each) >= 0.1 || is_chosen(each); }, frequency)) {
+    table.add({std::string(fitted.model.variable_name(edge.first)),
+               std::string(fitted.model.variable_name(edge.second)), fmt::format("{:.0f}%", 100 * frequency(edge)),
+               is_chosen(edge) ? "yes" : "no"});
   }
   out.write("\n");
   table.print(out);
@@ -83,14 +91,19 @@ void print_couplings(const Model& model, bool apc, std::string_view format, Outp
       json.key("couplings").matrix(graph.variable_count, matrix.data());
     });
   }
-  const auto coupling = [&](core::Edge edge) { return matrix[size_t{edge.first} * graph.variable_count + edge.second]; };
+  const auto coupling = [&](core::Edge edge) {
+    return matrix[size_t{edge.first} * graph.variable_count + edge.second];
+  };
   const auto strength = [&](core::Edge edge) { return apc ? coupling(edge) : std::abs(coupling(edge)); };
   Table table("llrl");
   table.add({"pair", "", "coupling", ""});
   for (const core::Edge& edge : sorted_pairs(graph.variable_count, coupling, strength)) {
     const bool is_binary = graph.cardinalities[edge.first] == 2 && graph.cardinalities[edge.second] == 2;
-    table.add({std::string(model.variable_name(edge.first)), std::string(model.variable_name(edge.second)), fmt::format("{:#.4g}", coupling(edge)),
-               apc ? "corrected" : is_binary ? "log odds ratio" : "norm"});
+    table.add({std::string(model.variable_name(edge.first)), std::string(model.variable_name(edge.second)),
+               fmt::format("{:#.4g}", coupling(edge)),
+               apc         ? "corrected"
+               : is_binary ? "log odds ratio"
+                           : "norm"});
   }
   table.print(out);
 }

@@ -29,12 +29,14 @@ std::string alphabet_of(std::span<const Sequence> sequences) {
   }
   counts['?'] = 0;
   const auto count_of = [&](std::string_view letters) {
-    return std::accumulate(letters.begin(), letters.end(), size_t{0}, [&](size_t sum, char letter) { return sum + counts[letter]; });
+    return std::accumulate(letters.begin(), letters.end(), size_t{0},
+                           [&](size_t sum, char letter) { return sum + counts[letter]; });
   };
   const size_t total = std::accumulate(counts.begin(), counts.end(), size_t{0});
   const size_t bases = count_of("ACGTU");
   const size_t ambiguous = count_of(kAmbiguousBases);
-  if (bases + ambiguous + counts['-'] == total && 10 * ambiguous <= bases) return counts['U'] > counts['T'] ? "-ACGU" : "-ACGT";
+  if (bases + ambiguous + counts['-'] == total && 10 * ambiguous <= bases)
+    return counts['U'] > counts['T'] ? "-ACGU" : "-ACGT";
   if (count_of(kAminoAcids) + count_of(kAmbiguousAminoAcids) == total) return std::string(kAminoAcids);
   std::string seen;
   for (char letter = '!'; letter <= 'Z'; ++letter) seen.append(counts[letter] > 0 ? 1 : 0, letter);
@@ -68,14 +70,17 @@ std::string readings_for(const Model& model, uint32_t variable) {
   return readings;
 }
 
-TableRules rules_for(const Model& model, const Names& header, const DataTableOptions& options, const std::string& file) {
-  TableRules rules = {.model = model,
-                      .hidden = model.variables(options.hidden),
-                      .remedy_for_no_column = fmt::format("the columns of this alignment are named 1 to {}", header.size()),
-                      .file = file};
+TableRules rules_for(const Model& model, const Names& header, const DataTableOptions& options,
+                     const std::string& file) {
+  TableRules rules = {
+      .model = model,
+      .hidden = model.variables(options.hidden),
+      .remedy_for_no_column = fmt::format("the columns of this alignment are named 1 to {}", header.size()),
+      .file = file};
   for (const std::string& name : options.ignored) {
     rules.skipped_columns.push_back(std::ranges::find(header, name) - header.begin());
-    if (rules.skipped_columns.back() == header.size()) throw Error(MRF_INVALID, fmt::format("there is no column \"{}\"; {}", name, rules.remedy_for_no_column));
+    if (rules.skipped_columns.back() == header.size())
+      throw Error(MRF_INVALID, fmt::format("there is no column \"{}\"; {}", name, rules.remedy_for_no_column));
   }
   if (!options.weight_column.empty()) throw Error(MRF_INVALID, "an alignment has no column of weights");
   return rules;
@@ -100,10 +105,12 @@ DataTable read_alignment(const std::filesystem::path& path, const DataTableOptio
     table.model = options.model ? *options.model : positions_of(header, alphabet_of(sequences), options.ignored);
     TableStates states(header, rules_for(table.model, header, options, file), table.warnings);
     if (options.model && states.columns().size() + options.ignored.size() + options.hidden.size() < header.size()) {
-      table.warnings.push_back(fmt::format("{} has {} positions. Check that they line up with the model's.", file, header.size()));
+      table.warnings.push_back(
+          fmt::format("{} has {} positions. Check that they line up with the model's.", file, header.size()));
     }
     Names readings;
-    for (const TableStates::Column& column : states.columns()) readings.push_back(readings_for(table.model, column.variable));
+    for (const TableStates::Column& column : states.columns())
+      readings.push_back(readings_for(table.model, column.variable));
     Assignment row(states.variable_count(), MRF_UNOBSERVED);
     for (const Sequence& sequence : sequences) {
       line = sequence.line;
@@ -120,7 +127,9 @@ DataTable read_alignment(const std::filesystem::path& path, const DataTableOptio
   } catch (const Error& error) {
     throw files::line_error(file, line, error.what(), error.status());
   }
-  if (ambiguous > 0) table.warnings.push_back(fmt::format("Letters outside the alphabet, such as X, are taken for gaps. {} has {} of them.", file, ambiguous));
+  if (ambiguous > 0)
+    table.warnings.push_back(fmt::format(
+        "Letters outside the alphabet, such as X, are taken for gaps. {} has {} of them.", file, ambiguous));
   return std::move(table).finish();
 }
 

@@ -118,7 +118,8 @@ class BifReader {
       const uint32_t parent = table.parents.emplace_back(read_known_variable());
       size = widen_table(scanner_, size, graph.cardinalities[parent]);
       if (parent != table.child) continue;
-      throw scanner_.error(fmt::format("a Bayesian network cannot have the directed cycle {0} -> {0}", model_.variable_name(parent)));
+      throw scanner_.error(
+          fmt::format("a Bayesian network cannot have the directed cycle {0} -> {0}", model_.variable_name(parent)));
     }
     table.row_count = size / table.states;
     return table;

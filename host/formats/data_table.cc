@@ -15,7 +15,8 @@ DataTable read_distinct_rows(const std::filesystem::path& path, const DataTableO
   RowReader reader(path, options);
   const records::RecordReader& records = reader.records();
   MergingTable merging(records.name(), options.keeps_order);
-  for (Assignment row(reader.variable_count()); reader.next(row);) merging.add(row, reader.weight(), records.line_number());
+  for (Assignment row(reader.variable_count()); reader.next(row);)
+    merging.add(row, reader.weight(), records.line_number());
   DataTable table = std::move(merging).finish();
   table.warnings = reader.warnings();
 

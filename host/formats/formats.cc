@@ -88,7 +88,8 @@ Names sentences_for(mrf_losses losses, const std::filesystem::path& path) {
       {MRF_LOST_DIRECTIONS, "directions, so the conditional tables are plain factors"}};
   Names sentences;
   for (const auto& [loss, what] : kLosses) {
-    if ((losses & loss) != 0) sentences.push_back(fmt::format("{} cannot hold {}; .json and .mrf can.", path.string(), what));
+    if ((losses & loss) != 0)
+      sentences.push_back(fmt::format("{} cannot hold {}; .json and .mrf can.", path.string(), what));
   }
   return sentences;
 }

@@ -9,7 +9,8 @@ namespace {
 
 const std::filesystem::path& of_records(const std::filesystem::path& path) {
   if (!is_alignment(path)) return path;
-  throw Error(MRF_INVALID, path.string() + " is an alignment, which only fitting and scoring read; this needs a CSV or TSV file");
+  throw Error(MRF_INVALID,
+              path.string() + " is an alignment, which only fitting and scoring read; this needs a CSV or TSV file");
 }
 
 Names wanted_columns(const DataTableOptions& options, const ColumnUse& use) {
@@ -26,7 +27,9 @@ Names wanted_columns(const DataTableOptions& options, const ColumnUse& use) {
 }  // namespace
 
 RowReader::RowReader(const std::filesystem::path& path, const DataTableOptions& options, const ColumnUse& use)
-    : records_(of_records(path), true, options.dialect), warnings_(records_.doubts()), table_(read_header(options, use)) {
+    : records_(of_records(path), true, options.dialect),
+      warnings_(records_.doubts()),
+      table_(read_header(options, use)) {
   if (!options.model && table_.columns().empty()) throw records_.error("no column is left to be a variable");
 }
 

@@ -30,9 +30,10 @@ class XmlReader {
       const auto status = XML_Parse(parser_.get(), chunk.data(), static_cast<int>(chunk.size()), is_last ? 1 : 0);
       if (failure_) std::rethrow_exception(failure_);
       if (status == XML_STATUS_OK) continue;
-      throw files::line_error(chunks_.name(), XML_GetCurrentLineNumber(parser_.get()),
-                              is_last ? "the file ends inside the XML; is it cut off?"
-                                      : fmt::format("this is not well-formed XML: {}", XML_ErrorString(XML_GetErrorCode(parser_.get()))));
+      throw files::line_error(
+          chunks_.name(), XML_GetCurrentLineNumber(parser_.get()),
+          is_last ? "the file ends inside the XML; is it cut off?"
+                  : fmt::format("this is not well-formed XML: {}", XML_ErrorString(XML_GetErrorCode(parser_.get()))));
     }
     return std::move(elements_);
   }
@@ -53,7 +54,8 @@ class XmlReader {
     if (!open_.empty()) elements_[open_.back()].children.push_back(elements_.size());
     open_.push_back(elements_.size());
     elements_.push_back({.name = in_capitals(name), .line = XML_GetCurrentLineNumber(parser_.get())});
-    for (; *attributes != nullptr; attributes += 2) elements_.back().attributes[in_capitals(attributes[0])] = attributes[1];
+    for (; *attributes != nullptr; attributes += 2)
+      elements_.back().attributes[in_capitals(attributes[0])] = attributes[1];
   }
 
   void close(const char* /*name*/) { open_.pop_back(); }
@@ -72,7 +74,8 @@ std::vector<XmlElement> read_xml(const std::filesystem::path& path) { return Xml
 
 std::string xml_text(std::string_view text) {
   const auto refuse = [&] {
-    throw Error(MRF_UNSUPPORTED, fmt::format("XML cannot hold the control character in \"{}\"; use .json or .mrf", files::excerpt(text)));
+    throw Error(MRF_UNSUPPORTED, fmt::format("XML cannot hold the control character in \"{}\"; use .json or .mrf",
+                                             files::excerpt(text)));
   };
   if (text.find("\uFFFE") != text.npos || text.find("\uFFFF") != text.npos) refuse();
   std::string escaped;

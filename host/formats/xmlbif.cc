@@ -39,7 +39,9 @@ class XmlBifReader {
 
   Model read() {
     const XmlElement* root = elements_.data();
-    if (root->name != "BIF") throw error(root, fmt::format("this is not XMLBIF: it begins with <{}>, and not <BIF>", files::excerpt(root->name)));
+    if (root->name != "BIF")
+      throw error(root,
+                  fmt::format("this is not XMLBIF: it begins with <{}>, and not <BIF>", files::excerpt(root->name)));
     const XmlElement* network = only(root, "NETWORK");
     const auto variables = all(network, "VARIABLE");
     if (variables.empty()) throw error(network, "the network has no variables");
@@ -68,7 +70,8 @@ class XmlBifReader {
     }
   }
 
-  std::vector<const XmlElement*> all(const XmlElement* parent, std::string_view name, std::string_view older_name = "") const {
+  std::vector<const XmlElement*> all(const XmlElement* parent, std::string_view name,
+                                     std::string_view older_name = "") const {
     std::vector<const XmlElement*> found;
     for (const size_t child : parent->children) {
       if (elements_[child].name == name || elements_[child].name == older_name) found.push_back(&elements_[child]);
@@ -84,9 +87,11 @@ class XmlBifReader {
 
   void add_variable(const XmlElement* variable) {
     const std::string name = name_in(only(variable, "NAME"));
-    if (const auto type = variable->attributes.find("TYPE"); type != variable->attributes.end() &&
+    if (const auto type = variable->attributes.find("TYPE");
+        type != variable->attributes.end() &&
         (boost::iequals(type->second, "decision") || boost::iequals(type->second, "utility"))) {
-      throw error(variable, fmt::format("\"{}\" is a {} node; influence diagrams are not read", name, type->second), MRF_UNSUPPORTED);
+      throw error(variable, fmt::format("\"{}\" is a {} node; influence diagrams are not read", name, type->second),
+                  MRF_UNSUPPORTED);
     }
     Names states;
     std::ranges::transform(all(variable, "OUTCOME", "VALUE"), std::back_inserter(states), name_in);
@@ -111,7 +116,8 @@ class XmlBifReader {
     std::vector<const XmlElement*> family = all(definition, "GIVEN");
     family.push_back(only(definition, "FOR"));
     std::vector<uint32_t> scope;
-    for (const XmlElement* member : family) scope.push_back(located(member, [&] { return model_.variable(name_in(member)); }));
+    for (const XmlElement* member : family)
+      scope.push_back(located(member, [&] { return model_.variable(name_in(member)); }));
     if (has_table_[scope.back()]) {
       throw error(definition, fmt::format("\"{}\" has a <DEFINITION> already", model_.variable_name(scope.back())));
     }

@@ -22,7 +22,8 @@ constexpr double kSlightL2 = 0.01;  // The default, which nobody asked for.
 
 Model structured(Context context, const Model& variables, std::string_view structure, const MergedRows& rows) {
   const Graph graph = variables.graph();
-  const std::vector<core::Edge> edges = core::structure_edges(context, structure, {graph.cardinalities, graph.variable_count}, rows.states(), rows.weights());
+  const std::vector<core::Edge> edges = core::structure_edges(
+      context, structure, {graph.cardinalities, graph.variable_count}, rows.states(), rows.weights());
   return with_edges(variables, edges, fmt::format("the structure \"{}\"", structure));
 }
 
@@ -69,20 +70,25 @@ bool can_stay_conditional(const Model& model) {
   return can;
 }
 
-void warn_of_directions(const Model& model, const mrf_training_options& training, const mrf_fit_options& options, OwnedReport& report) {
+void warn_of_directions(const Model& model, const mrf_training_options& training, const mrf_fit_options& options,
+                        OwnedReport& report) {
   const bool is_directed = report.directed != 0;
   if (is_directed && (training.l1 > 0 || training.l2 > kSlightL2)) {
     report.warn("Conditional tables take no l1 or l2. Give a pseudo-count, or ask for the undirected fit.");
   }
-  if (!is_directed && training.pseudo_count > 0) report.warn("The pseudo-count is only for conditional tables, so it was not used.");
+  if (!is_directed && training.pseudo_count > 0)
+    report.warn("The pseudo-count is only for conditional tables, so it was not used.");
   if (is_directed || options.undirected != 0 || model.children().empty()) return;
   report.warn(can_stay_conditional(model)
-                  ? fmt::format("The method {} makes an undirected fit, so the tables are no longer conditional.", report.method)
-                  : "The fit is undirected, so the tables are no longer conditional. They stay so only if each variable has one, and the model has no other factor and no weights.");
+                  ? fmt::format("The method {} makes an undirected fit, so the tables are no longer conditional.",
+                                report.method)
+                  : "The fit is undirected, so the tables are no longer conditional. They stay so only if each "
+                    "variable has one, and the model has no other factor and no weights.");
 }
 
 // The rows to fit, and then any that are held out.
-std::vector<MergedRows> tables_of(Context context, const Model& model, const mrf_rows* given, const mrf_fit_options& options) {
+std::vector<MergedRows> tables_of(Context context, const Model& model, const mrf_rows* given,
+                                  const mrf_fit_options& options) {
   std::vector<MergedRows> tables;
   tables.emplace_back(model, given, false);
   if (options.held_out != nullptr) tables.emplace_back(model, options.held_out, false);
@@ -92,7 +98,8 @@ std::vector<MergedRows> tables_of(Context context, const Model& model, const mrf
 
 using Fitted = std::pair<Model, std::unique_ptr<OwnedReport>>;
 
-Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<const MergedRows> tables, const mrf_fit_options& options) {
+Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<const MergedRows> tables,
+                      const mrf_fit_options& options) {
   check_room_to_fit(model, run.budget());
   const LinearForm form(model);
   for (const MergedRows& rows : tables) rows.refuse_forbidden(model);
@@ -110,7 +117,8 @@ Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<cons
   std::vector<double> weights(form.features()->weight_count);
   std::unique_ptr<OwnedReport> report;
   try {
-    report = run.train(data, weights.data(), options.undirected == 0 && can_stay_conditional(model) ? model.children().data() : nullptr);
+    report = run.train(data, weights.data(),
+                       options.undirected == 0 && can_stay_conditional(model) ? model.children().data() : nullptr);
   } catch (const Error& error) {
     if (error.status() != MRF_IMPOSSIBLE) throw;
     for (const MergedRows& rows : tables) refuse_impossible_row(run, model, rows);
@@ -125,7 +133,8 @@ Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<cons
 }
 
 Fitted fit_model(const TrainingRun& run, const Model& given, const mrf_rows* rows, const mrf_fit_options& options) {
-  if (options.selection != nullptr && options.structure != nullptr) fail(MRF_INVALID, "give a structure or a selection, not both");
+  if (options.selection != nullptr && options.structure != nullptr)
+    fail(MRF_INVALID, "give a structure or a selection, not both");
   const Context context = run.call().context();
   const std::vector<MergedRows> tables = tables_of(context, given, rows, options);
   std::optional<GraphChoice> choice;

@@ -10,7 +10,8 @@ core::Criterion criterion_from(const mrf_selection_options& options, const mrf_t
   const std::string_view name = options.criterion != nullptr ? options.criterion : "ebic";
   const uint32_t folds = options.folds > 0 ? options.folds : 5;
   if (name != "ebic" && name != "cv") fail(MRF_INVALID, "the criterion is \"{}\"; it must be ebic or cv", name);
-  if (!(options.gamma >= 0 && options.gamma <= 10)) fail(MRF_INVALID, "gamma is {}; it must be from 0 to 10", options.gamma);
+  if (!(options.gamma >= 0 && options.gamma <= 10))
+    fail(MRF_INVALID, "gamma is {}; it must be from 0 to 10", options.gamma);
   if (folds < 2 || folds > 100) fail(MRF_INVALID, "the number of folds is {}; it must be from 2 to 100", folds);
   if (training.l1 > 0) fail(MRF_INVALID, "a selection finds its own penalty, so it takes no l1");
   return {options.gamma, name == "cv" ? folds : 0, training.seed};
@@ -21,18 +22,24 @@ core::Columns columns_from(const Model& variables, const MergedRows& rows) {
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     size_t row = 0;
     while (row < rows.count() && rows.row(row)[variable] < 0) ++row;
-    if (row == rows.count()) fail(MRF_INVALID, "\"{}\" is never observed, so its edges cannot be chosen; leave it out", variables.variable_name(variable));
+    if (row == rows.count())
+      fail(MRF_INVALID, "\"{}\" is never observed, so its edges cannot be chosen; leave it out",
+           variables.variable_name(variable));
   }
   const double total = std::accumulate(rows.weights().begin(), rows.weights().end(), 0.0);
   if (total < 3 || total > 1e15) {
-    fail(MRF_INVALID, "choosing a graph needs from 3 to 1e15 rows, and these count as {:.3g}; a row's weight is how many times it was seen", total);
+    fail(MRF_INVALID,
+         "choosing a graph needs from 3 to 1e15 rows, and these count as {:.3g}; a row's weight is how many times it "
+         "was seen",
+         total);
   }
   return {{graph.cardinalities, graph.variable_count}, rows.states(), rows.weights()};
 }
 
 }  // namespace
 
-GraphChoice::GraphChoice(const TrainingRun& run, const Model& variables, const MergedRows& rows, const mrf_selection_options& options)
+GraphChoice::GraphChoice(const TrainingRun& run, const Model& variables, const MergedRows& rows,
+                         const mrf_selection_options& options)
     : run_(run),
       rows_(rows),
       resample_count_(options.bootstrap),
@@ -41,7 +48,8 @@ GraphChoice::GraphChoice(const TrainingRun& run, const Model& variables, const M
   const core::Context context = run.call().context();
   const double bytes = core::selection_bytes(columns_, criterion_) * std::clamp(resample_count_, 1U, context.threads());
   if (const auto limit = static_cast<double>(run.budget().memory_limit); bytes > limit) {
-    fail(MRF_TOO_LARGE, "choosing the graph needs about {} of memory and the limit is {}; raise it, or use fewer columns or threads",
+    fail(MRF_TOO_LARGE,
+         "choosing the graph needs about {} of memory and the limit is {}; raise it, or use fewer columns or threads",
          core::say_bytes_needed(bytes), core::say_bytes(limit));
   }
   selection_ = core::select_edges(context, columns_, rows.weights(), criterion_);
@@ -54,13 +62,17 @@ void GraphChoice::add_to(OwnedReport& report) const {
   report.path = report.steps.data();
   report.path_length = report.steps.size();
   report.chosen_step = selection_.chosen;
-  if (const auto gaps = static_cast<double>(std::ranges::count(rows_.states(), MRF_UNOBSERVED)); gaps > 0.05 * static_cast<double>(rows_.states().size())) {
-    report.warn(fmt::format("{:.2g}% of the cells are missing. That can join a variable's neighbours by weak edges that are not real.",
-                            100 * gaps / static_cast<double>(rows_.states().size())));
+  if (const auto gaps = static_cast<double>(std::ranges::count(rows_.states(), MRF_UNOBSERVED));
+      gaps > 0.05 * static_cast<double>(rows_.states().size())) {
+    report.warn(fmt::format(
+        "{:.2g}% of the cells are missing. That can join a variable's neighbours by weak edges that are not real.",
+        100 * gaps / static_cast<double>(rows_.states().size())));
   }
   if (resample_count_ == 0) return;
-  auto [matrix, done] = core::bootstrap_edges(run_.call().context(), columns_, rows_.weights(), criterion_, resample_count_);
-  if (done < resample_count_) report.warn(fmt::format("The bootstrap was stopped after {} of its {} resamples.", done, resample_count_));
+  auto [matrix, done] =
+      core::bootstrap_edges(run_.call().context(), columns_, rows_.weights(), criterion_, resample_count_);
+  if (done < resample_count_)
+    report.warn(fmt::format("The bootstrap was stopped after {} of its {} resamples.", done, resample_count_));
   report.frequencies = std::move(matrix);
   report.edge_frequencies = done > 0 ? report.frequencies.data() : nullptr;
   report.resample_count = done;

@@ -10,7 +10,8 @@ namespace mrf::runtime {
 // It points to the run and the rows.
 class GraphChoice {
  public:
-  GraphChoice(const TrainingRun& run, const Model& variables, const MergedRows& rows, const mrf_selection_options& options);
+  GraphChoice(const TrainingRun& run, const Model& variables, const MergedRows& rows,
+              const mrf_selection_options& options);
 
   std::span<const core::Edge> edges() const { return selection_.edges; }
 

@@ -76,7 +76,10 @@ void check_example(const plugin::Example& example, const std::vector<uint64_t>& 
 }  // namespace
 
 void check_job(const plugin::Job& job) {
-  for (const auto& [name, value] : {std::pair("l1", job.l1), {"l2", job.l2}, {"tolerance", job.tolerance}, {"the pseudo-count", job.pseudo_count}}) {
+  for (const auto& [name, value] : {std::pair("l1", job.l1),
+                                    {"l2", job.l2},
+                                    {"tolerance", job.tolerance},
+                                    {"the pseudo-count", job.pseudo_count}}) {
     if (!(value >= 0) || std::isinf(value))
       fail(MRF_INVALID, "{} is {}; it must be finite and not negative", name, value);
   }

@@ -143,7 +143,8 @@ std::vector<double> LinearForm::weights_like(const Model& other) const {
 std::vector<double> LinearForm::own_weights() const {
   std::vector<double> weights = model_.parameters().weights;
   for (uint32_t table = 0; table < graph_.table_count; ++table) {
-    for (size_t term = term_starts_[table]; model_.parameters().is_plain(table) && term < term_starts_[table + 1]; ++term) {
+    for (size_t term = term_starts_[table]; model_.parameters().is_plain(table) && term < term_starts_[table + 1];
+         ++term) {
       weights.push_back(model_.log_tables()[graph_.table_starts[table] + entries_[term]]);
     }
   }

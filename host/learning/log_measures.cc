@@ -8,8 +8,8 @@
 namespace mrf::runtime {
 
 // Log Z has the planned time, and the rows with something missing share as much again.
-LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed, bool wants_z,
-                         Context context) {
+LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed,
+                         bool wants_z, Context context) {
   const double* log_tables = model.log_tables().data();
   const auto structure = std::make_shared<const core::Structure>(model.graph(), log_tables);
   Programs programs(backend);

@@ -10,7 +10,8 @@
 namespace mrf::runtime {
 
 struct LogMeasures {
-  LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed, bool wants_z, Context context);
+  LogMeasures(const Model& model, const MergedRows& rows, const Backend& backend, uint64_t seed, bool wants_z,
+              Context context);
 
   std::vector<double> of_rows;             // Minus infinity for one that is impossible.
   mrf_answer whole = sized<mrf_answer>();  // For its log Z.

@@ -41,10 +41,12 @@ MergedRows::MergedRows(const Model& model, const mrf_rows* rows, bool keep_weigh
 }
 
 void MergedRows::reweight(plugin::Context context, double identity) {
-  if (!(identity >= 0 && identity <= 1)) fail(MRF_INVALID, "reweight is {}; it is a share of the columns, such as 0.8", identity);
+  if (!(identity >= 0 && identity <= 1))
+    fail(MRF_INVALID, "reweight is {}; it is a share of the columns, such as 0.8", identity);
   if (identity == 0) return;
   const std::vector<uint64_t> similar = core::count_similar_rows(context, states(), copies_, identity);
-  for (size_t index = 0; index < count(); ++index) distinct_.weights[index] /= static_cast<double>(std::max<uint64_t>(similar[index], 1));
+  for (size_t index = 0; index < count(); ++index)
+    distinct_.weights[index] /= static_cast<double>(std::max<uint64_t>(similar[index], 1));
 }
 
 std::string MergedRows::place(size_t given_index) const {

@@ -39,8 +39,9 @@ std::vector<double> pseudo_scores(const Model& model, const MergedRows& rows, Co
   return scores;
 }
 
-std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& backend, const mrf_score_options& options,
-                                      Context context, OwnedScores& scores, Notes& notes) {
+std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows, const Backend& backend,
+                                      const mrf_score_options& options, Context context, OwnedScores& scores,
+                                      Notes& notes) {
   LogMeasures measures(model, rows, backend, options.seed, options.measure == 0, context);
   for (const std::string& sentence : measures.digest.warnings(measures.quality)) notes.warn(sentence);
   scores.quality = measures.quality;
@@ -59,7 +60,8 @@ std::vector<double> likelihood_scores(const Model& model, const MergedRows& rows
 
 std::unique_ptr<OwnedScores> score_rows(const Host& host, const Model& model, MergedRows rows,
                                         const mrf_score_options& options) {
-  if (options.pseudo != 0 && options.measure != 0) fail(MRF_INVALID, "ask for the measure or the pseudo-likelihood, not both");
+  if (options.pseudo != 0 && options.measure != 0)
+    fail(MRF_INVALID, "ask for the measure or the pseudo-likelihood, not both");
   if (options.allows_impossible == 0) rows.refuse_forbidden(model);
   const Backend backend(host, c_options(options.backend, "mrf_backend_options"));
   const Call call(host, options.monitor, backend.budget().time_limit);
@@ -71,9 +73,8 @@ std::unique_ptr<OwnedScores> score_rows(const Host& host, const Model& model, Me
   std::vector<double> merged;
   call.run([&] {
     rows.reweight(call.context(), options.reweight);
-    merged = options.pseudo != 0
-                 ? pseudo_scores(model, rows, call.context(), notes)
-                 : likelihood_scores(model, rows, backend, options, call.context(), *scores, notes);
+    merged = options.pseudo != 0 ? pseudo_scores(model, rows, call.context(), notes)
+                                 : likelihood_scores(model, rows, backend, options, call.context(), *scores, notes);
   });
 
   for (size_t index = 0; index < rows.count(); ++index) {

@@ -42,7 +42,8 @@ Contrasts contrasts_of(const Model& model) {
     std::vector<double>& pair = table_on({std::ranges::min(scope), std::ranges::max(scope)});
     for (size_t s = 1; s < rows; ++s) {
       for (size_t t = 1; t < columns; ++t) {
-        pair[scope[0] < scope[1] ? s * columns + t : t * rows + s] += table[s * columns + t] - table[s * columns] - table[t] + table[0];
+        pair[scope[0] < scope[1] ? s * columns + t : t * rows + s] +=
+            table[s * columns + t] - table[s * columns] - table[t] + table[0];
       }
     }
   }
@@ -54,9 +55,11 @@ Contrasts contrasts_of(const Model& model) {
 Model with_edges(const Model& variables, std::span<const core::Edge> edges, std::string_view what) {
   const Graph graph = variables.graph();
   double entries = 0;
-  for (const auto& [first, second] : edges) entries += static_cast<double>(graph.cardinalities[first]) * graph.cardinalities[second];
+  for (const auto& [first, second] : edges)
+    entries += static_cast<double>(graph.cardinalities[first]) * graph.cardinalities[second];
   if (entries > double{MRF_MAX_STRUCTURE_ENTRIES}) {
-    fail(MRF_TOO_LARGE, "{} would have {:.0f} weights, and the limit is {}; use fewer variables, states or edges", what, entries, int{MRF_MAX_STRUCTURE_ENTRIES});
+    fail(MRF_TOO_LARGE, "{} would have {:.0f} weights, and the limit is {}; use fewer variables, states or edges", what,
+         entries, int{MRF_MAX_STRUCTURE_ENTRIES});
   }
   Model model = without_factors(variables);
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) model.add_uniform_factor({&variable, 1});
@@ -67,7 +70,9 @@ Model with_edges(const Model& variables, std::span<const core::Edge> edges, std:
 std::optional<Model> in_contrast_form(const Model& model) {
   if (!has_only_plain_pairs(model)) return std::nullopt;
   const uint32_t* cardinalities = model.graph().cardinalities;
-  const auto cell = [&](uint32_t variable, size_t state) { return model.variable_name(variable) + "=" + model.state_name(variable, state); };
+  const auto cell = [&](uint32_t variable, size_t state) {
+    return model.variable_name(variable) + "=" + model.state_name(variable, state);
+  };
   Model converted = without_factors(model);
   for (const auto& [key, values] : contrasts_of(model)) {
     const std::vector<uint32_t>& scope = key.second;
@@ -76,7 +81,8 @@ std::optional<Model> in_contrast_form(const Model& model) {
     const size_t columns = values.size() / cardinalities[scope[0]];
     for (auto entry = static_cast<uint32_t>(columns); entry < values.size(); ++entry) {
       if (scope.size() == 2 && entry % columns == 0) continue;
-      std::string name = cell(scope[0], entry / columns) + (scope.size() == 2 ? ":" + cell(scope[1], entry % columns) : "");
+      std::string name =
+          cell(scope[0], entry / columns) + (scope.size() == 2 ? ":" + cell(scope[1], entry % columns) : "");
       while (converted.parameters().weight_names.find(name)) name += '_';
       converted.add_weight(name, values[entry]);
       converted.add_feature(table, {static_cast<uint32_t>(converted.parameters().weights.size() - 1), {entry}, {1}});

@@ -182,7 +182,8 @@ TrainingRun::TrainingRun(const Host& host, const mrf_training_options* options)
       backend_(plugins_.backends, name_or_auto(backend_options_.name) != "auto", Budget(backend_options_)),
       call_(host, options_.monitor, budget().time_limit) {}
 
-std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, double* weights, const int32_t* children) const {
+std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, double* weights,
+                                                const int32_t* children) const {
   const TrainerBackend trainer_backend(backend_);
   plugin::Job job = job_from(data, options_, budget());
   job.children = children;

@@ -21,7 +21,8 @@ class TrainingRun {
   const Call& call() const { return call_; }
 
   // Leaves `weights` as they were if it throws. `children` is as in mrf_job.
-  std::unique_ptr<OwnedReport> train(const mrf_training_data& data, double* weights, const int32_t* children = nullptr) const;
+  std::unique_ptr<OwnedReport> train(const mrf_training_data& data, double* weights,
+                                     const int32_t* children = nullptr) const;
 
  private:
   // Settings may be meant for a trainer or for a backend, so both are configured together.

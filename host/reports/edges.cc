@@ -9,7 +9,9 @@ namespace {
 
 void add_directions(const Model& model, std::vector<DrawnEdge>& edges) {
   const Graph graph = model.graph();
-  const auto ends = [](const DrawnEdge& edge) { return std::pair(std::min(edge.from, edge.to), std::max(edge.from, edge.to)); };
+  const auto ends = [](const DrawnEdge& edge) {
+    return std::pair(std::min(edge.from, edge.to), std::max(edge.from, edge.to));
+  };
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     const int32_t child = model.child(factor);
     for (const uint32_t from : graph.scope(factor)) {
@@ -43,7 +45,8 @@ std::vector<DrawnEdge> drawn_edges(const Model& model) {
   for (const DrawnEdge& edge : edges) {
     if (!edge.is_moral && std::isfinite(edge.coupling)) strongest = std::max(strongest, std::abs(edge.coupling));
   }
-  for (DrawnEdge& edge : edges) edge.width = kThinnest + (kThickest - kThinnest) * std::min(std::abs(edge.coupling) / strongest, 1.0);
+  for (DrawnEdge& edge : edges)
+    edge.width = kThinnest + (kThickest - kThinnest) * std::min(std::abs(edge.coupling) / strongest, 1.0);
   return edges;
 }
 

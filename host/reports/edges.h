@@ -11,10 +11,10 @@ struct DrawnEdge {
   uint32_t from;
   uint32_t to;
   double coupling;
-  int sign;        // 0 unless both variables are binary.
-  bool is_arrow;   // From a parent to its child.
-  bool is_moral;   // It only joins two parents of one child, and is not drawn.
-  double width;    // In points, by the coupling's share of the strongest.
+  int sign;       // 0 unless both variables are binary.
+  bool is_arrow;  // From a parent to its child.
+  bool is_moral;  // It only joins two parents of one child, and is not drawn.
+  double width;   // In points, by the coupling's share of the strongest.
   const char* colour;
 };
 

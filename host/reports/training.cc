@@ -59,7 +59,8 @@ void write_training_report(const TrainingReport& report, const TrainingOptions& 
   out.key("warnings").values(warnings);
 }
 
-void write_fit_report(const Fitted& fitted, uint64_t row_count, const TrainingOptions& options, Warnings warnings, Writer& out) {
+void write_fit_report(const Fitted& fitted, uint64_t row_count, const TrainingOptions& options, Warnings warnings,
+                      Writer& out) {
   const TrainingReport& report = fitted.report;
   out.member("rows", row_count);
   out.member("row_weight", report.row_weight);
@@ -68,7 +69,8 @@ void write_fit_report(const Fitted& fitted, uint64_t row_count, const TrainingOp
   write_training_report(report, options, warnings, out);
   if (report.standard_errors != nullptr) {
     out.key("standard_errors").object([&] {
-      for (uint32_t weight = 0; weight < fitted.model.weights().size(); ++weight) out.member(fitted.model.weight_name(weight), report.standard_errors[weight]);
+      for (uint32_t weight = 0; weight < fitted.model.weights().size(); ++weight)
+        out.member(fitted.model.weight_name(weight), report.standard_errors[weight]);
     });
   }
   if (report.path != nullptr) write_path(report, out);
@@ -96,7 +98,10 @@ void write_scores(const Scores& scores, const ScoredRows& rows, Warnings warning
   out.member("rows", rows.count);
   out.member("row_weight", scores.row_weight);
   out.key("warnings").values(warnings);
-  out.member(rows.pseudo ? "mean_pseudo_log_likelihood" : rows.measure ? "mean_log_measure" : "mean_log_likelihood", scores.mean);
+  out.member(rows.pseudo    ? "mean_pseudo_log_likelihood"
+             : rows.measure ? "mean_log_measure"
+                            : "mean_log_likelihood",
+             scores.mean);
   if (rows.pseudo) return write_each("pseudo_log_likelihoods", 0);
   out.member("backend", scores.backend);
   out.member("quality", quality_name(scores.quality));

@@ -11,7 +11,8 @@ void write_training_report(const TrainingReport& report, const TrainingOptions& 
                            Writer& out);
 
 // The same, with what only `fit` reports. `row_count` is before any were merged.
-void write_fit_report(const Fitted& fitted, uint64_t row_count, const TrainingOptions& options, Warnings warnings, Writer& out);
+void write_fit_report(const Fitted& fitted, uint64_t row_count, const TrainingOptions& options, Warnings warnings,
+                      Writer& out);
 
 // The rows as the user gave them.
 struct ScoredRows {
@@ -21,7 +22,9 @@ struct ScoredRows {
   std::span<const uint64_t> merged_into = {};  // Where each is among the scores. Empty: at its own place.
   bool measure = false;
 
-  double score(const Scores& scores, size_t row) const { return scores.row_scores[merged_into.empty() ? row : merged_into[row]]; }
+  double score(const Scores& scores, size_t row) const {
+    return scores.row_scores[merged_into.empty() ? row : merged_into[row]];
+  }
 };
 
 // From 1 for the highest score. Equal scores share the better rank.

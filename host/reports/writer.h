@@ -96,7 +96,8 @@ class Writer {
   // A square one, as an array of its rows.
   void matrix(size_t width, const double* cells) {
     array([&] {
-      for (size_t row = 0; row < width; ++row) numbers(width, [&](size_t column) { return cells[row * width + column]; });
+      for (size_t row = 0; row < width; ++row)
+        numbers(width, [&](size_t column) { return cells[row * width + column]; });
     });
   }
 

@@ -141,7 +141,8 @@ Model from_message(const proto::Model& message, const Locate& locate) {
     if (factor.given_weight_case() != 0) model.set_factor_weight(model.graph().factor_count - 1, factor.weight());
     if (factor.child().empty()) return;
     const uint32_t child = model.variable(factor.child());
-    if (std::ranges::count(scope, child) == 0) fail(MRF_INVALID, "the child \"{}\" is not in the scope", factor.child());
+    if (std::ranges::count(scope, child) == 0)
+      fail(MRF_INVALID, "the child \"{}\" is not in the scope", factor.child());
     children.resize(model.graph().factor_count, MRF_NO_CHILD);
     children.back() = static_cast<int32_t>(child);
   });

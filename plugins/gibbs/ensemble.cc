@@ -22,8 +22,8 @@ Method first_method(const Program& program) {
   for (uint32_t variable = 0; suits_lanes && variable < program.graph.variable_count; ++variable) {
     suits_lanes = program.incidence.factors_of(variable).size() < kLargeHub;
   }
-  const bool deterministic =
-      program.problem.log_tables != nullptr && program.strongest_coupling >= kNearlyDeterministic && !suits_lanes;
+  const bool deterministic = program.problem.log_tables != nullptr &&
+                             program.strongest_coupling >= kNearlyDeterministic && !suits_lanes && program.has_blocks();
   return nearest_method(program.sizes, deterministic ? Method::kInBlocks : Method::kInLanes);
 }
 

@@ -50,7 +50,8 @@ void look_up_narrow(const LaneSweep& sweep, const LanePlan::Chunk& chunk, core::
 
 using Weights = std::array<float, kMostLaneStates>;
 
-void weigh_by_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, Weights& sums) {
+// Each returns the depth for the margin.
+float weigh_by_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, Weights& sums) {
   const float* weight = &sweep.tables.weights[site.weights];
   float log_odds = *weight++;
   for (uint32_t bond = site.first_link; bond < site.end_link; ++bond) {
@@ -58,36 +59,38 @@ void weigh_by_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, Weigh
   }
   sums[0] = 1;
   sums[1] = std::exp(std::clamp(log_odds, -kFarthestLog, kFarthestLog));
+  return 0;
 }
 
-void weigh_by_links(const LaneSweep& sweep, const LanePlan::Site& site, Weights& sums) {
+float weigh_by_links(const LaneSweep& sweep, const LanePlan::Site& site, Weights& sums) {
   const uint8_t* const states = sweep.pack.states.data();
   const float* const weights = sweep.tables.weights.data();
   for (uint32_t state = 0; state < site.states; ++state) sums[state] = weights[site.weights + state];
   for (uint32_t index = site.first_link; index < site.end_link; ++index) {
     const LanePlan::Link& link = sweep.plan.links[index];
-    const float* row = weights + link.weights + states[link.fastest];
-    for (uint32_t t = link.first_term; t < link.end_term; ++t) {
-      row += size_t{states[sweep.plan.terms[t].start]} * sweep.plan.terms[t].stride;
-    }
+    const bool is_by_row = site.states > kMostStatesAcrossLanes;
+    const float* row = weights + link.weights + sweep.plan.row_of(link, states) * (is_by_row ? site.states : 1);
+    const size_t step = is_by_row ? 1 : link.rows;
     if (sweep.plan.in_logs) {
       const float weight = sweep.tables.link_weights[index];
-      for (size_t state = 0; state < site.states; ++state) sums[state] += weight * row[state * link.rows];
+      for (size_t state = 0; state < site.states; ++state) sums[state] += weight * row[state * step];
     } else {
-      for (size_t state = 0; state < site.states; ++state) sums[state] *= row[state * link.rows];
+      for (size_t state = 0; state < site.states; ++state) sums[state] *= row[state * step];
     }
   }
-  if (!sweep.plan.in_logs) return;
+  if (!sweep.plan.in_logs) return 0;
   const float peak = *std::max_element(sums.begin(), sums.begin() + site.states);
   for (float& sum : std::span(sums).first(site.states)) sum = std::exp(std::max(sum - peak, -kFarthestLog));
+  return std::abs(peak);
 }
 
 uint8_t draw_site(const LaneSweep& sweep, const LanePlan::Chunk& chunk, uint32_t i, core::Random& random) {
   const LanePlan::Site& site = sweep.plan.sites[chunk.first_item + i];
-  const float margin = sweep.tables.margins[chunk.first_item + i];
   const uint32_t slot = chunk.first_slot + i;
   Weights sums;
-  chunk.kind == LanePlan::kLogOdds ? weigh_by_log_odds(sweep, site, sums) : weigh_by_links(sweep, site, sums);
+  const float depth =
+      chunk.kind == LanePlan::kLogOdds ? weigh_by_log_odds(sweep, site, sums) : weigh_by_links(sweep, site, sums);
+  const float margin = sweep.margin(chunk.first_item + i, depth);
   float total = 0;
   for (uint32_t state = 0; state < site.states; ++state) sums[state] = total += sums[state];
   const float uniform = static_cast<float>(random() >> 40) * 0x1p-24F;

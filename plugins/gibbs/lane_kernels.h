@@ -45,6 +45,13 @@ struct LaneSweep {
   Pack& pack;
   bool recorded;
 
+  // For the rounding in a site's weights, whose greatest sum of logs is `depth` from zero.
+  float margin(size_t item, float depth) const {
+    if (depth == 0 || target.is_annealed) return tables.margins[item];
+    const auto additions = static_cast<float>(plan.sites[item].end_link - plan.sites[item].first_link + 4);
+    return tables.margins[item] + additions * depth * 0x1p-23F;
+  }
+
   // Draws one lane of a chunk's slot `i`, whose uniform number began with the same two bytes as its threshold.
   uint8_t break_tie(const LanePlan::Chunk& chunk, size_t i, uint32_t lane, core::Random& random) const;
 

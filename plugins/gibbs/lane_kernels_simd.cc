@@ -152,7 +152,7 @@ HWY_INLINE void sum_binary_weights(Floats log_odds, bool flips, Ints states, flo
 }
 
 // The running sums of a binary site's weights. Its bonds go two at a time, so that the additions do not wait.
-HWY_INLINE void sum_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, size_t slot, float* sums) {
+HWY_INLINE float sum_log_odds(const LaneSweep& sweep, const LanePlan::Site& site, size_t slot, float* sums) {
   const uint8_t* const states = sweep.pack.states.data();
   const float* const weights = &sweep.tables.weights[site.weights];
   const uint32_t* const bonds = sweep.plan.bonds.data() + site.first_link;
@@ -173,6 +173,7 @@ HWY_INLINE void sum_log_odds(const LaneSweep& sweep, const LanePlan::Site& site,
   for (size_t h = 0; h < 2; ++h) {
     sum_binary_weights(even[h] + odd[h], sweep.target.flips, half_of(states + slot * kLanes, h), sums + h * kHalf);
   }
+  return 0;
 }
 
 // The row of a link in each lane.
@@ -224,8 +225,46 @@ HWY_INLINE void sum_weights(const LaneSweep& sweep, const LanePlan::Site& site, 
   }
 }
 
-// From logs to the running sums of their weights. A lane with a NaN gets a total of zero.
-HWY_INLINE void sum_exponentials(size_t states, float* sums) {
+// The sums of the logs of some vectors of states, from `first` on, in four chains at a time. The last vector may reach
+// past the states.
+template <size_t kVectors>
+HWY_NOINLINE void sum_lines(const LaneSweep& sweep, const LanePlan::Site& site, size_t first, float* sums) {
+  constexpr size_t kChains = 4;
+  const float* const weights = sweep.tables.weights.data() + first;
+  const size_t count = std::min(kVectors * kHalf, site.states - first);
+  for (size_t lane = 0; lane < kLanes; lane += kChains) {
+    const uint8_t* const states = sweep.pack.states.data() + lane;
+    Floats logs[kChains][kVectors];
+    for (auto& own : logs) {
+      for (size_t v = 0; v < kVectors; ++v) own[v] = hn::LoadU(kFloats, weights + site.weights + v * kHalf);
+    }
+    for (size_t index = site.first_link; index < site.end_link; ++index) {
+      const LanePlan::Link link = sweep.plan.links[index];
+      const Floats weight = hn::Set(kFloats, sweep.tables.link_weights[index]);
+      std::array<size_t, kChains> rows;
+      for (size_t c = 0; c < kChains; ++c) rows[c] = states[link.fastest + c];
+      for (size_t c = 0; HWY_UNLIKELY(link.first_term != link.end_term) && c < kChains; ++c)
+        rows[c] = sweep.plan.row_of(link, states + c);
+      for (size_t c = 0; c < kChains; ++c) {
+        const float* line = weights + link.weights + rows[c] * site.states;
+        for (size_t v = 0; v < kVectors; ++v)
+          logs[c][v] = hn::MulAdd(hn::LoadU(kFloats, line + v * kHalf), weight, logs[c][v]);
+      }
+    }
+    alignas(32) float by_chain[kChains][kVectors * kHalf];
+    for (size_t c = 0; c < kChains; ++c) {
+      for (size_t v = 0; v < kVectors; ++v) hn::Store(logs[c][v], kFloats, by_chain[c] + v * kHalf);
+    }
+    for (size_t s = 0; s < count; ++s) {
+      for (size_t c = 0; c < kChains; ++c) sums[(first + s) * kLanes + lane + c] = by_chain[c][s];
+    }
+  }
+}
+
+// From logs to the running sums of their weights. A lane with a NaN gets a total of zero. Returns how far from zero a
+// lane's greatest log can be.
+HWY_INLINE float sum_exponentials(size_t states, float* sums) {
+  Floats depths = hn::Zero(kFloats);
   for (float* const half : {sums, sums + kHalf}) {
     Floats peak = hn::Load(kFloats, half);
     for (size_t s = 1; s < states; ++s) peak = hn::Max(peak, hn::Load(kFloats, half + s * kLanes));
@@ -237,18 +276,25 @@ HWY_INLINE void sum_exponentials(size_t states, float* sums) {
       sum += hn::Exp(kFloats, hn::Max(log, hn::Set(kFloats, -kFarthestLog)));
       hn::Store(hn::IfThenElseZero(is_sound, sum), kFloats, half + s * kLanes);
     }
+    depths = hn::Max(depths, hn::IfThenElseZero(is_sound, hn::Abs(peak)));
   }
+  return hn::GetLane(hn::MaxOfLanes(kFloats, depths));
 }
 
 template <bool kLogs>
-HWY_INLINE void sum_links(const LaneSweep& sweep, const LanePlan::Site& site, size_t /*slot*/, float* sums) {
+HWY_INLINE float sum_links(const LaneSweep& sweep, const LanePlan::Site& site, size_t /*slot*/, float* sums) {
   size_t state = 0;
-  for (; state + 8 <= site.states; state += 8) sum_weights<8, kLogs>(sweep, site, state, sums);
-  for (; state + 4 <= site.states; state += 4) sum_weights<4, kLogs>(sweep, site, state, sums);
+  if (kLogs && site.states > kMostStatesAcrossLanes) {
+    for (; state + 2 * kHalf < site.states; state += 3 * kHalf) sum_lines<3>(sweep, site, state, sums);
+    if (state < site.states) (state + kHalf < site.states ? sum_lines<2> : sum_lines<1>)(sweep, site, state, sums);
+    return sum_exponentials(site.states, sums);
+  }
+  if (site.states == 8) sum_weights<8, kLogs>(sweep, site, std::exchange(state, 8), sums);
+  if (site.states / 4 == 1) sum_weights<4, kLogs>(sweep, site, std::exchange(state, 4), sums);
   if (site.states % 4 == 3) sum_weights<3, kLogs>(sweep, site, state, sums);
   if (site.states % 4 == 2) sum_weights<2, kLogs>(sweep, site, state, sums);
   if (site.states % 4 == 1) sum_weights<1, kLogs>(sweep, site, state, sums);
-  if (kLogs) sum_exponentials(site.states, sums);
+  return kLogs ? sum_exponentials(site.states, sums) : 0;
 }
 
 // The state is the number of running sums under the uniform number, if that is the same at both ends of the margin.
@@ -303,15 +349,15 @@ HWY_INLINE void record_sites(const LaneSweep& sweep, const LanePlan::Chunk& chun
   }
 }
 
-template <void (&kSum)(const LaneSweep&, const LanePlan::Site&, size_t, float*)>
+template <float (&kSum)(const LaneSweep&, const LanePlan::Site&, size_t, float*)>
 void weigh_wide(const LaneSweep& sweep, const LanePlan::Chunk& chunk, LaneStream& stream) {
   alignas(32) std::array<float, size_t{kMostLaneStates} * kLanes> sums;
   for (uint32_t i = 0; i < chunk.slot_count; ++i) {
     const LanePlan::Site site = sweep.plan.sites[chunk.first_item + i];
     const uint32_t slot = chunk.first_slot + i;
     if (sweep.tables.observed[slot] != 0) continue;
-    kSum(sweep, site, slot, sums.data());
-    pick_states(sweep, site, slot, sums.data(), sweep.tables.margins[chunk.first_item + i], stream);
+    const float depth = kSum(sweep, site, slot, sums.data());
+    pick_states(sweep, site, slot, sums.data(), sweep.margin(chunk.first_item + i, depth), stream);
   }
   if (sweep.recorded) record_sites(sweep, chunk);
 }

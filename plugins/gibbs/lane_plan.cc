@@ -161,7 +161,9 @@ class LanePlanner {
     link.end_term = plan_.terms.size();
     plan_.links.push_back(link);
     const double terms = 1 + link.end_term - link.first_term;
-    add_cost(2 * terms + states * (link.rows <= 8 ? 1.0 : 7.0), 2 * terms + 0.8 * states);
+    add_cost(
+        states > kMostStatesAcrossLanes ? 12 * terms + 1.5 * states : 2 * terms + states * (link.rows <= 8 ? 1.0 : 7.0),
+        2 * terms + 0.8 * states);
   }
 
   // Factors that share a table share its weight tables, which are kept as a list for each table.
@@ -195,7 +197,10 @@ class LanePlanner {
 
 LanePlan::LanePlan(const Graph& graph, const Incidence& incidence, const double* log_tables, uint32_t pack_width,
                    bool anneals)
-    : width(pack_width), in_logs(anneals || graph.factor_weights != nullptr) {
+    : width(pack_width),
+      in_logs(anneals || graph.factor_weights != nullptr ||
+              std::any_of(graph.cardinalities, graph.cardinalities + graph.variable_count,
+                          [](uint32_t states) { return states > kMostStatesAcrossLanes; })) {
   LanePlanner(graph, incidence, log_tables, *this).plan();
 }
 

@@ -16,6 +16,9 @@ namespace mrf::gibbs {
 // Half of the bytes in a vector, so that the usual 32 chains are two packs, which two threads sweep without meeting.
 inline constexpr uint32_t kLanes = 16;
 inline constexpr uint32_t kMostLaneStates = 256;
+// Up to so many states, a vector holds one state of eight chains while the links are summed. With more, picking each
+// chain's weight would take a slow gather, so a vector holds eight states of one chain.
+inline constexpr uint32_t kMostStatesAcrossLanes = 8;
 inline constexpr uint32_t kLongestChunk = 1024;
 
 struct LanePlan {
@@ -45,7 +48,8 @@ struct LanePlan {
     uint32_t first_link;  // For log odds, among the bonds.
     uint32_t end_link;
   };
-  // A table as one of its variables sees it: for each of that variable's states, a weight for each row.
+  // A table as one of its variables sees it: for each of that variable's states, a weight for each row. Past
+  // kMostStatesAcrossLanes it is the other way round.
   struct WeightTable {
     uint32_t table;
     uint32_t states;
@@ -72,8 +76,15 @@ struct LanePlan {
     return {links.data() + site.first_link, links.data() + site.end_link};
   }
 
+  // `states` begins at one chain's lane.
+  size_t row_of(const Link& link, const uint8_t* states) const {
+    size_t row = states[link.fastest];
+    for (uint32_t t = link.first_term; t != link.end_term; ++t) row += size_t{states[terms[t].start]} * terms[t].stride;
+    return row;
+  }
+
   uint32_t width = 1;                 // The bytes in a slot: kLanes, or 1.
-  bool in_logs = false;               // Links are added up: factor weights need that, and cold products underflow.
+  bool in_logs = false;               // Links are added up: for factor weights, many states, or cold products.
   std::vector<uint32_t> slot_of;      // For each variable.
   std::vector<uint32_t> variable_of;  // For each slot.
   std::vector<Chunk> chunks;

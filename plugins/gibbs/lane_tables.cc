@@ -100,6 +100,7 @@ float fill_log_odds(const Graph& graph, const Incidence& incidence, const Target
   return margin_for(site, target, pull + 10);
 }
 
+// In logs, terms of one sign make no partial sum larger than the whole, which the kernel allows for as it finds it.
 float fill_own_weights(const Graph& graph, const Incidence& incidence, const LanePlan& plan, const Target& target,
                        uint32_t variable, const LanePlan::Site& site, LaneTables& tables) {
   std::array<double, kMostLaneStates> room;
@@ -112,14 +113,14 @@ float fill_own_weights(const Graph& graph, const Incidence& incidence, const Lan
       for (size_t state = 0; state < logs.size(); ++state) logs[state] += table[state];
     } else if (plan.in_logs) {
       tables.link_weights[link++] = static_cast<float>(table.weight);
-      pull += std::abs(table.weight) * tables.ranges[graph.factor_tables[factor]];
+      if (table.weight < 0) pull -= table.weight * tables.ranges[graph.factor_tables[factor]];
     }
   }
   const double peak = *std::max_element(logs.begin(), logs.end());
   std::ranges::transform(logs, &tables.weights[site.weights], [&](double log) {
     return plan.in_logs ? static_cast<float>(log - peak) : coarse_weight(log, peak);
   });
-  return margin_for(site, target, plan.in_logs ? 2 * pull + 20 : 0);
+  return margin_for(site, target, plan.in_logs ? 2 * pull + 8 : 0);
 }
 
 void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned, const Target& target, bool in_logs,
@@ -133,7 +134,8 @@ void fill_weight_table(const Graph& graph, const LanePlan::WeightTable& planned,
     for (size_t state = 0; state < planned.states; ++state) peak = std::max(peak, logs[state * planned.stride]);
     for (size_t state = 0; state < planned.states; ++state) {
       const double log = logs[state * planned.stride];
-      weights[state * rows + row] = in_logs ? static_cast<float>(log - peak) : coarse_weight(log, peak);
+      weights[planned.states > kMostStatesAcrossLanes ? row * planned.states + state : state * rows + row] =
+          in_logs ? static_cast<float>(log - peak) : coarse_weight(log, peak);
     }
   }
 }

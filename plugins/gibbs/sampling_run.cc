@@ -10,7 +10,8 @@ namespace mrf::gibbs {
 namespace {
 
 constexpr uint64_t kShortestPilot = 128;
-constexpr double kPilotRHat = 1.2;  // Looser than a result's, since a pilot is short.
+constexpr double kPilotRHat = 1.2;    // Looser than a result's, since a pilot is short.
+constexpr double kTestSeconds = 0.1;  // Where sweeps are slow, the first test of the chains is cut to this.
 
 // Over all chains. With fewer, a standard error would itself be too uncertain.
 constexpr uint32_t kLeastSegments = 32;
@@ -43,11 +44,16 @@ bool SamplingRun::answer(const mrf_query& query, bool continues, mrf_answer& ans
   if (training) {
     converged = take_training_step(answer);
   } else if ((query.outputs & kAverages) != 0 || continuation_.runs == 0) {
+    const double seconds_to_draw = seconds_ / 2;
     const Convergence convergence = average_until_precise(query.outputs, answer);
     convergence.report(context_, settings_, ensemble_.ladder().size());
     converged = convergence.passed();
     continuation_.mixing = converged;
-    continuation_.thin = settings_.thin.value_or(convergence.sweeps_between_samples());
+    // Chains that do not mix gain too little from thinning to risk the time limit for it.
+    const double rounds = std::ceil(static_cast<double>(query.sample_count + 1) / chains().count());
+    const uint64_t most =
+        convergence.mixed() ? kMostSweeps : whole_sweeps(seconds_to_draw / rounds / chains().sweep_seconds(0));
+    continuation_.thin = settings_.thin.value_or(std::min(convergence.sweeps_between_samples(), most));
   } else if (!converged) {
     context_.warn(kNotMixing);
   }
@@ -173,7 +179,9 @@ Convergence SamplingRun::average_until_precise(mrf_outputs outputs, mrf_answer& 
   const uint64_t thin = only_testing ? 1 : settings_.thin.value_or(1);
   if (only_testing) seconds_ /= 4;
   const auto first_round = [&] {
-    return std::min(32768.0 / chains().count() + 128, affordable_sweeps(kept, thin) / 4);
+    const double brief =
+        only_testing ? std::max(2.0 * kShortestPilot, kTestSeconds / kept_sweep_seconds(kept, thin)) : HUGE_VAL;
+    return std::min({32768.0 / chains().count() + 128, affordable_sweeps(kept, thin) / 4, brief});
   };
   Convergence best;
   for (double sweeps = settings_.sweeps ? *settings_.sweeps : first_round();;) {

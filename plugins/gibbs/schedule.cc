@@ -37,6 +37,7 @@ class Scheduler {
 
  private:
   static constexpr uint32_t kOutside = UINT32_MAX;
+  static constexpr size_t kCachedEntries = 1 << 18;
   using Terms = std::span<const Schedule::Term>;
 
   Terms separator_of(const Schedule::Clique& clique) const {
@@ -70,7 +71,7 @@ class Scheduler {
 
     const double unary = clique.first_coupling - clique.first_unary;
     const double coupling = clique.end_input - clique.first_coupling;
-    schedule_.seconds += (20 + unary * (4 + clique.states) + coupling * 6 + clique.rows * 2 +
+    schedule_.seconds += (20 + unary * (4 + entry_cost_ * clique.states) + coupling * 6 + clique.rows * 2 +
                           0.8 * clique.rows * clique.states * (coupling + 2)) *
                          slowdown_ * kNanosecond;
   }
@@ -125,6 +126,7 @@ class Scheduler {
   std::vector<uint8_t> counted_;
   std::vector<Schedule::Term> inside_;
   std::vector<std::vector<size_t>> children_;  // For each member of the block: the cliques that send to it.
+  double entry_cost_ = graph_.entry_total() > kCachedEntries ? 5 : 1;
   double slowdown_ = 1;
   uint32_t entries_ = 0;
   uint32_t rows_ = 0;

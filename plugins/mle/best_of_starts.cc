@@ -14,7 +14,8 @@ void climb_roughly(core::Optimiser& optimiser) {
   constexpr int kMostSteps = 200;
   core::Plateau plateau(1e-5, 10);
   try {
-    for (int count = 0; count < kMostSteps && !optimiser.step() && !plateau.reached(optimiser.evaluation().objective);) ++count;
+    for (int count = 0; count < kMostSteps && !optimiser.step() && !plateau.reached(optimiser.evaluation().objective);)
+      ++count;
   } catch (const Error& error) {
     if (error.status() != MRF_STOPPED) throw;
   }

@@ -82,11 +82,15 @@ std::unique_ptr<core::Likelihood> plan_exact_likelihood(Context context, Job job
                                                                                        : nullptr;
 }
 
-std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job& job, const char* method) {
+// Exact if it can be, and null if the backend can only sample.
+std::unique_ptr<core::Likelihood> plan_likelihood(Context context, const Job& job) {
   const bool has_choice = job.backend_is_named == 0 && incomplete_share(job) > 0;
   auto likelihood = has_choice ? plan_exact_likelihood(context, job) : nullptr;
-  if (likelihood == nullptr) likelihood = core::plan_smooth_likelihood(context, job);
-  if (likelihood != nullptr) return likelihood;
+  return likelihood != nullptr ? std::move(likelihood) : core::plan_smooth_likelihood(context, job);
+}
+
+std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job& job, const char* method) {
+  if (auto likelihood = plan_likelihood(context, job)) return likelihood;
   throw Error(MRF_UNSUPPORTED,
               fmt::format("{} needs log Z without noise, which {}; use the method pseudo or stochastic", method,
                           job.backend_is_named != 0 ? "this backend does not give for this model"
@@ -94,7 +98,8 @@ std::unique_ptr<core::Likelihood> required_likelihood(Context context, const Job
 }
 
 BestOfStarts lbfgs_from(uint64_t start_count, Context context, const Job& job, core::Likelihood& likelihood) {
-  return {context, job, start_count, [context, &job, &likelihood] { return std::make_unique<TableLbfgs>(context, job, likelihood); }};
+  return {context, job, start_count,
+          [context, &job, &likelihood] { return std::make_unique<TableLbfgs>(context, job, likelihood); }};
 }
 
 void fit_by_lbfgs(Context context, const Job& job, core::Likelihood& likelihood, mrf_outcome& outcome) {
@@ -155,22 +160,29 @@ void fit_by_sampling(Context context, const Job& job, mrf_outcome& outcome) {
                           start_for_sampling(context, job), outcome);
 }
 
-void fit_conditional_tables(Context context, const Job& job, mrf_outcome& outcome) {
-  const auto likelihood = required_likelihood(context, job, "em");
-  BestOfStarts optimiser(context, job, start_count(job, *likelihood),
-                         [&] { return std::make_unique<core::ExpectationMaximisation>(job, *likelihood); });
-  core::maximise_likelihood(context, job, *likelihood, incomplete_share(job) > 0 ? "em" : "counting", optimiser,
+// The other way loses the directions, so with no deadline exact counts may take an hour and not a minute.
+std::unique_ptr<core::Likelihood> plan_expected_counts(Context context, Job job) {
+  if (std::isinf(context.seconds_left())) job.time_limit *= 60;
+  return plan_likelihood(context, job);
+}
+
+void fit_conditional_tables(Context context, const Job& job, core::Likelihood& likelihood, mrf_outcome& outcome) {
+  BestOfStarts optimiser(context, job, start_count(job, likelihood),
+                         [&] { return std::make_unique<core::ExpectationMaximisation>(job, likelihood); });
+  core::maximise_likelihood(context, job, likelihood, incomplete_share(job) > 0 ? "em" : "counting", optimiser,
                             starting_weights(context, job), outcome);
   outcome.directed = 1;
   const size_t unseen = dynamic_cast<const core::ExpectationMaximisation&>(optimiser.best()).unseen_row_count();
   if (unseen == 0) return;
-  context.warn(fmt::format("No row of the data has {} of the combinations of parents' states. The child is uniform there.", unseen));
+  context.warn(fmt::format(
+      "No row of the data has {} of the combinations of parents' states. The child is uniform there.", unseen));
 }
 
 // A run that resumes keeps its method.
 bool keeps_directions(Method method, const Job& job) {
   const std::string resumed = core::method_to_resume(job);
-  return job.children != nullptr && method == Method::kAuto && (resumed.empty() || resumed == "em" || resumed == "counting");
+  return job.children != nullptr && method == Method::kAuto &&
+         (resumed.empty() || resumed == "em" || resumed == "counting");
 }
 
 // The likelihood itself, if a backend has it exactly or the user chose one that has it smoothly. Failing that, the
@@ -198,8 +210,11 @@ void fit_by_what_works(Context context, const Job& job, mrf_outcome& outcome) {
 }  // namespace
 
 void fit(Method method, Context context, Job job, mrf_outcome& outcome) {
-  if (keeps_directions(method, job)) return fit_conditional_tables(context, job, outcome);
-  job.children = nullptr;
+  job.is_normalised = keeps_directions(method, job);
+  if (const auto likelihood = job.is_normalised ? plan_expected_counts(context, job) : nullptr) {
+    return fit_conditional_tables(context, job, *likelihood, outcome);
+  }
+  job.is_normalised = false;
   switch (method) {
     case Method::kAuto:
       return fit_by_what_works(context, job, outcome);

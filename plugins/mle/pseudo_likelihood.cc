@@ -45,12 +45,14 @@ double PseudoLikelihood::evaluate_rows(std::span<const size_t> rows) {
         double weight = 0;
         const std::function<void(const core::Conditionals::Distribution&)> add_slopes = [&](const auto& distribution) {
           distribution.probabilities[distribution.seen] -= 1;
-          distribution.for_each_entry([&](size_t state, size_t entry) { slopes[entry] += weight * distribution.probabilities[state]; });
+          distribution.for_each_entry(
+              [&](size_t state, size_t entry) { slopes[entry] += weight * distribution.probabilities[state]; });
         };
         for (size_t at = begin; at < end; ++at) {
           if (at % 64 == 0) context_.throw_if_stopped();
           weight = example_.row_weight(rows[at]);
-          sum -= weight * conditionals_.log_probability(log_tables_.data(), example_.row(rows[at]).data(), scratch, add_slopes);
+          sum -= weight *
+                 conditionals_.log_probability(log_tables_.data(), example_.row(rows[at]).data(), scratch, add_slopes);
         }
         return sum;
       });

@@ -33,6 +33,7 @@ FIRST = [
     "labelling",
     "marginal_map",
     "fit",
+    "findings",
     "crf",
     "recipes",
     "layer",

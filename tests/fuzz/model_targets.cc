@@ -19,6 +19,14 @@ probability ( Rain ) { table 0.8, 0.2; }
 probability ( Wind | Rain ) { table .1 .2 .3 .4 .6 .4; }
 probability ( Wet | Rain, Wind ) { (yes, <5) 0.2, 0.8; default 1, 1e-400; })";
 
+constexpr const char* kPairwise =
+    R"({"pairwise": {"states": ["a", "b"], "log_unary": [0, 1, 0, -2], "edges": [0, 1], "log_pair": [1, 0, 0, 1], "weights": [0.5]}})";
+
+Seeds seeds_from(const char* source, const std::string& name) {
+  write_model(read_model(example(source)), scratch() / name);
+  return {scratch().read(name)};
+}
+
 const Model& students() {
   static const Model model = read_model(example("students.json"));
   return model;
@@ -38,7 +46,7 @@ void write_back(const Model& model) {
     return read_model(scratch() / "copy.json");
   });
   require(std::ranges::equal(copy.log_tables(), model.log_tables()), "our own formats keep the tables");
-  for (const char* name : {"copy.uai", "copy.fg"}) {
+  for (const char* name : {"copy.uai", "copy.fg", "copy.bif", "copy.xml"}) {
     if (mrf_formats_write_model(model.get(), (scratch() / name).c_str(), nullptr) == MRF_UNSUPPORTED) continue;
     const Model numbered = surely([&] { return read_model(scratch() / name); });
     require(numbered.graph().state_total() == model.graph().state_total(), "other formats keep the states");
@@ -49,6 +57,7 @@ void use_model(const Path& path) {
   const Model model = read_model(path);
   if (model.graph().state_total() > 40 || model.graph().entry_total() > 400) return;
   write_back(model);
+  for (const double coupling : couplings(model)) require(!std::isnan(coupling), "a coupling is a number");
   require_distributions(host().open(model, small_budget()).infer());
 }
 
@@ -122,6 +131,9 @@ std::vector<Target> model_targets() {
           model_target("model.uai.gz"),
           model_target("model.fg"),
           {"model.bif", [] { return Seeds{kBif}; }, use_model},
+          {"model.xml", [] { return seeds_from("lawn.bif", "model.xml"); }, use_model},
+          {"directed.json", [] { return seeds_from("lawn.bif", "directed.json"); }, use_model},
+          {"pairwise.json", [] { return Seeds{kPairwise}; }, use_model},
           {"evidence.evid",
            [] {
              return Seeds{"2 0 1 3 0", "1\n1 2 1 # A comment."};

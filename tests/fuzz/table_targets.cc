@@ -31,6 +31,14 @@ void fit_table(const Path& path) {
   surely([&] { Model::from_bytes(fitted.model.to_bytes()); });
 }
 
+void select_from_alignment(const Path& path) {
+  const DataTable table = read_data_table(path, {.keeps_order = true});
+  require(table.row_names.size() == table.file_rows, "each sequence has a name");
+  if (table.model.graph().variable_count > 4) return;
+  fit(host(), table.model, table.rows,
+      {.training = {.backend = small_budget(), .max_iterations = 2}, .selection = SelectionOptions(), .reweight = 1});
+}
+
 void score_table(const Path& path) {
   static const Model rain = read_model(example("rain.json"));
   const DataTable table = read_data_table(path, {.model = rain, .weight_column = "n", .keeps_order = true});
@@ -69,11 +77,13 @@ void use_matrix(const Path& path) {
 // Writes the checkpoint if there is none, and otherwise takes two more steps from it.
 void fit_with_checkpoint(const std::string& method, const Path& checkpoint) {
   static const Model rain = read_model(example("rain.json"));
+  static const Model lawn = read_model(example("lawn.bif"));
   FitOptions options{.training = {.backend = small_budget(), .checkpoint = checkpoint, .resume = true},
                      .method = method};
   options.training.max_iterations = std::filesystem::exists(checkpoint) ? 5 : 3;
   if (method == "stochastic") options.training.backend.name = "gibbs";
-  const Fitted fitted = fit(host(), rain, {{0, 0, 1, 1, 0, 1}, {5, 2, 1}}, options);
+  const Fitted fitted = method == "auto" ? fit(host(), lawn, {{0, 0, -1, 1, -1, 1, 0, 1}}, options)
+                                         : fit(host(), rain, {{0, 0, 1, 1, 0, 1}, {5, 2, 1}}, options);
   surely([&] { Model::from_bytes(fitted.model.to_bytes()); });
 }
 
@@ -119,6 +129,11 @@ std::vector<Target> table_targets() {
   using namespace std::string_literals;
   return {{"fit.csv", table_seeds, fit_table},
           {"score.csv", table_seeds, score_table},
+          {"family.a2m",
+           [] {
+             return Seeds{">a b\nMKa-\n>c\n.ME\nX*\n>d\nWEL\n", ";\n>a\nACGU\n>b\nAC?T\n>c\nTTT-"};
+           },
+           select_from_alignment},
           {"cells", [] { return Seeds{"1a,b\0=\"c\"\0 <d>\r\n\0'-e;f"s}; }, round_trip_cells},
           {"matrix.csv",
            [] {
@@ -128,6 +143,7 @@ std::vector<Target> table_targets() {
           {"checkpoint", [] { return Seeds{new_checkpoint("lbfgs")}; },
            [](const Path& path) { fit_with_checkpoint("lbfgs", path); }},
           state_target("lbfgs"),
+          state_target("auto"),
           state_target("ipf"),
           state_target("stochastic")};
 }

@@ -142,7 +142,7 @@ def test_picture_keeps_names_as_text(loop):
     loop.add_variable("<b>&\x01", 2)
     picture = ElementTree.fromstring(loop._repr_svg_())
     assert [text.text for text in picture.findall("{*}text")] == ["a", "b", "c", "d", "<b>& "]
-    assert picture.find("{*}path").get("d").count("L") == 4
+    assert len(picture.findall("{*}path")) == 4
     centres = np.array([[float(node.get("cx")), float(node.get("cy"))] for node in picture.findall("{*}ellipse")])
     assert np.sort(np.linalg.norm(centres[:, None] - centres, axis=-1))[:, 1].min() > 40
 

@@ -156,7 +156,8 @@ class Describe : public Command {
                  list_flag("--given", "What separates them, with all that is observed", given_).needing(separate),
                  switch_flag("--couplings", "Give just how strongly each pair interacts", couplings_)
                      .needing({"a network, and no other question", [this] { return !is_crf() && !has_question(); }}),
-                 switch_flag("--apc", "With the average-product correction", apc_).needing({"--couplings", [this] { return couplings_; }}),
+                 switch_flag("--apc", "With the average-product correction", apc_)
+                     .needing({"--couplings", [this] { return couplings_; }}),
                  format_flag(format_, {"text", "json", "csv"})} +
            all_needing(uses_evidence, evidence_.flags()) + job_.shared_flags() +
            all_needing(summary, job_.running_flags());
@@ -248,7 +249,7 @@ class Describe : public Command {
 const Registration<Describe> kDescribe({"describe", "Show a model's size and structure, and what inference would cost",
                                         "mrf describe students.json\n"
                                         "mrf describe students.json --blanket A\n"
-"mrf describe students.json --couplings\n"
+                                        "mrf describe students.json --couplings\n"
                                         "mrf describe students.json --separate A --from C --given B,D"});
 
 }  // namespace

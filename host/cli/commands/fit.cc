@@ -20,13 +20,17 @@ class Fit : public Command {
     const Need has_model = {"a model file as --structure", [this] { return has_model_file(); }};
     const Flags findings = {
         switch_flag("--standard-errors", "Give one for each named weight, or each log odds ratio", standard_errors_),
-        choice_flag("--select", {"ebic", "cv"}, "Choose the edges, by the extended BIC or by cross-validation", criterion_),
-        flag("--gamma", "X", "Higher gives fewer edges (default: 0.25)", selection_.gamma).needing({"--select ebic", [this] { return criterion_ == "ebic"; }}),
-        count_flag("--folds", "Of cross-validation (default: 5)", selection_.folds).needing({"--select cv", [this] { return criterion_ == "cv"; }}),
-        count_flag("--bootstrap", "Choose again on N resamples, and count each edge", selection_.bootstrap).needing(selects)};
-    const Flags bayesian = {
-        flag("--pseudo-count", "X", "Add this to the count of each entry of a conditional table", training_.training.pseudo_count),
-        switch_flag("--undirected", "Fit the tables as plain factors", undirected_)};
+        choice_flag("--select", {"ebic", "cv"}, "Choose the edges, by the extended BIC or by cross-validation",
+                    criterion_),
+        flag("--gamma", "X", "Higher gives fewer edges (default: 0.25)", selection_.gamma)
+            .needing({"--select ebic", [this] { return criterion_ == "ebic"; }}),
+        count_flag("--folds", "Of cross-validation (default: 5)", selection_.folds)
+            .needing({"--select cv", [this] { return criterion_ == "cv"; }}),
+        count_flag("--bootstrap", "Choose again on N resamples, and count each edge", selection_.bootstrap)
+            .needing(selects)};
+    const Flags bayesian = {flag("--pseudo-count", "X", "Add this to the count of each entry of a conditional table",
+                                 training_.training.pseudo_count),
+                            switch_flag("--undirected", "Fit the tables as plain factors", undirected_)};
     return Flags{data_argument(path_),
                  flag("-o,--output", "MODEL", "Where to write the fitted model", output_)
                      .required()
@@ -37,17 +41,23 @@ class Fit : public Command {
                  {"--restarts", "N", "Keep the best of N starts (default: up to 10 with --hidden)",
                   [this](const std::string& text) { restarts_ = parse_count(text, 0, 1'000'000); }},
                  format_flag(format_)} +
-           in_group("Findings", findings) + in_group("Bayesian networks", all_needing(has_model, bayesian)) + data_.flags() + training_.flags();
+           in_group("Findings", findings) + in_group("Bayesian networks", all_needing(has_model, bayesian)) +
+           data_.flags() + training_.flags();
   }
 
   void run(Output& out) override {
     check_usage();
     const Host host = training_.host();
     if (has_model_file()) data_.model = load_model(structure_);
-    formats::check_can_hold(output_, has_model_file() && !undirected_ && method_ == "auto" && criterion_.empty() ? *data_.model : Model());
+    formats::check_can_hold(
+        output_, has_model_file() && !undirected_ && method_ == "auto" && criterion_.empty() ? *data_.model : Model());
     const DataTable data = data_.read(path_);
 
-    FitOptions options{.method = method_ != "auto" ? method_ : "", .restarts = restarts_, .standard_errors = standard_errors_, .undirected = undirected_, .reweight = data_.reweight};
+    FitOptions options{.method = method_ != "auto" ? method_ : "",
+                       .restarts = restarts_,
+                       .standard_errors = standard_errors_,
+                       .undirected = undirected_,
+                       .reweight = data_.reweight};
     if (!criterion_.empty()) {
       options.selection = selection_;
       options.selection->criterion = criterion_;
@@ -119,7 +129,8 @@ class Fit : public Command {
     if (data_.reweight > 0) table.add({"effective rows", fmt::format("{:.6g}", fitted.report.row_weight)});
     if (fitted.report.path != nullptr) {
       const mrf_path_step& chosen = fitted.report.path[fitted.report.chosen_step];
-      table.add({"chosen graph", fmt::format("{}, by {} at the penalty {:.3g}", counted(chosen.edge_count, "edge"), criterion_, chosen.penalty)});
+      table.add({"chosen graph", fmt::format("{}, by {} at the penalty {:.3g}", counted(chosen.edge_count, "edge"),
+                                             criterion_, chosen.penalty)});
     }
     add_training_report(fitted.report, training_.training, table);
     const auto weights = fitted.model.weights();
@@ -149,7 +160,7 @@ class Fit : public Command {
 const Registration<Fit> kFit({"fit", "Fit a network to a table of data, by maximum likelihood",
                               "mrf fit rows.csv -o tree.json\n"
                               "mrf fit rows.csv --structure pairs --l1 5 --held-out more.csv -o sparse.mrf\n"
- "mrf fit rows.csv --select ebic --standard-errors --bootstrap 100 -o chosen.json"});
+                              "mrf fit rows.csv --select ebic --standard-errors --bootstrap 100 -o chosen.json"});
 
 }  // namespace
 }  // namespace mrf::cli

@@ -16,7 +16,8 @@ namespace {
 class Score : public Command {
  public:
   Flags flags() override {
-    return Flags{model_argument(model_path_), data_argument(data_path_),
+    return Flags{model_argument(model_path_),
+                 data_argument(data_path_),
                  switch_flag("--pseudo", "Score each variable given the rest, which needs no Z", pseudo_),
                  switch_flag("--measure", "Give each row's log measure and its rank, which need no Z", measure_)
                      .needing({"no --pseudo", [this] { return !pseudo_; }}),
@@ -46,10 +47,14 @@ class Score : public Command {
                   .backend = job_.backend_options(),
                   .seed = job_.seed,
                   .monitor = progress.monitor(),
-                  .allows_impossible = each_, .reweight = data_.reweight, .measure = measure_});
+                  .allows_impossible = each_,
+                  .reweight = data_.reweight,
+                  .measure = measure_});
   }
 
-  reports::ScoredRows rows_of(const DataTable& data) const { return {data.file_rows, pseudo_, each_, data.merged_into, measure_}; }
+  reports::ScoredRows rows_of(const DataTable& data) const {
+    return {data.file_rows, pseudo_, each_, data.merged_into, measure_};
+  }
 
   void write_json(const DataTable& data, const Scores& scores, Output& out) const {
     JsonWriter json(out);
@@ -62,7 +67,8 @@ class Score : public Command {
   std::string heading_for(const Scores& scores) const {
     const char* estimated = scores.quality == MRF_EXACT ? "" : "estimated_";
     if (pseudo_) return "pseudo_log_likelihood";
-    return measure_ ? fmt::format("{}log_measure,rank", estimated) : fmt::format("measure,{}z,probability,log_probability", estimated);
+    return measure_ ? fmt::format("{}log_measure,rank", estimated)
+                    : fmt::format("measure,{}z,probability,log_probability", estimated);
   }
 
   void print_each(const DataTable& data, const Scores& scores, Output& out) const {
@@ -73,7 +79,8 @@ class Score : public Command {
     for (size_t row = 0; row < data.merged_into.size(); ++row) {
       const double value = scores.by_row()[data.merged_into[row]];
       const std::string name = data.row_names.empty() ? "" : csv_cell(data.row_names[row]) + ",";
-      const std::string parts = has_z ? fmt::format("{},{},{},", exp_text(value + scores.log_z, 10), z, exp_text(value, 10)) : "";
+      const std::string parts =
+          has_z ? fmt::format("{},{},{},", exp_text(value + scores.log_z, 10), z, exp_text(value, 10)) : "";
       out.print("{},{}{}{}{}\n", row + 1, name, parts, value, measure_ ? fmt::format(",{}", ranks[row]) : "");
     }
   }
@@ -105,7 +112,7 @@ class Score : public Command {
 const Registration<Score> kScore({"score", "Compute the log-probability of the rows of a table",
                                   "mrf score students.json rows.csv\n"
                                   "mrf score students.json rows.csv --each --pseudo\n"
-"mrf score students.json rows.csv --measure"});
+                                  "mrf score students.json rows.csv --measure"});
 
 }  // namespace
 }  // namespace mrf::cli

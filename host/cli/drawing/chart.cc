@@ -23,7 +23,8 @@ std::string panel_svg(const Series& series, const Axis& axis, double top) {
     return to != from ? (value - from) / (to - from) : 0.5;
   };
   const auto across = [&](double x) {
-    return kPlotLeft + kPlotWidth * (axis.is_logarithmic ? share(std::log(x), std::log(first), std::log(last)) : share(x, first, last));
+    return kPlotLeft + kPlotWidth * (axis.is_logarithmic ? share(std::log(x), std::log(first), std::log(last))
+                                                         : share(x, first, last));
   };
   const auto label = [](double x, double y, const char* anchor, const std::string& text) {
     return fmt::format("<text x=\"{}\" y=\"{}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, text);
@@ -38,12 +39,12 @@ std::string panel_svg(const Series& series, const Axis& axis, double top) {
   svg += label(kPlotLeft + kPlotWidth / 2, bottom + 16, "middle", axis.title);
   svg += label(kPlotLeft + kPlotWidth, bottom + 16, "end", fmt::format("{:.5g}", last));
   if (axis.marked) {
-    svg += fmt::format("<path d=\"M{:.1f} {}V{}\" stroke=\"#d55e00\" stroke-dasharray=\"4 3\"/>\n", across(*axis.marked), top, bottom);
+    svg += fmt::format("<path d=\"M{:.1f} {}V{}\" stroke=\"#d55e00\" stroke-dasharray=\"4 3\"/>\n",
+                       across(*axis.marked), top, bottom);
   }
   svg += R"(<polyline fill="none" stroke="#1f6fb5" stroke-width="1.5" points=")";
   for (const auto& [x, y] : series.points) {
-    svg += fmt::format("{:.1f},{:.1f} ", across(x),
-                       bottom - kPlotHeight * share(y, lowest->second, highest->second));
+    svg += fmt::format("{:.1f},{:.1f} ", across(x), bottom - kPlotHeight * share(y, lowest->second, highest->second));
   }
   return svg + "\"/>\n";
 }

@@ -67,9 +67,11 @@ std::string variable_attributes(const Model& model, const Drawing& drawing, uint
 }
 
 // A digraph spells every edge as an arrow, and has the others say that they are none.
-std::string edge_line(const std::string& from, const std::string& to, bool is_digraph, bool is_arrow, std::vector<std::string> attributes = {}) {
+std::string edge_line(const std::string& from, const std::string& to, bool is_digraph, bool is_arrow,
+                      std::vector<std::string> attributes = {}) {
   if (is_digraph && !is_arrow) attributes.emplace_back("dir=none");
-  return fmt::format("  {} {} {}{};\n", from, is_digraph ? "->" : "--", to, attributes.empty() ? "" : fmt::format(" [{}]", fmt::join(attributes, ", ")));
+  return fmt::format("  {} {} {}{};\n", from, is_digraph ? "->" : "--", to,
+                     attributes.empty() ? "" : fmt::format(" [{}]", fmt::join(attributes, ", ")));
 }
 
 std::string node_of(uint32_t variable) { return fmt::format("v{}", variable); }
@@ -104,7 +106,8 @@ std::string factor_nodes(const Model& model, bool is_digraph) {
 std::string dot_text(const Model& model, const Drawing& drawing) {
   const Graph graph = model.graph();
   bool is_digraph = false;
-  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) is_digraph = is_digraph || model.child(factor) != MRF_NO_CHILD;
+  for (uint32_t factor = 0; factor < graph.factor_count; ++factor)
+    is_digraph = is_digraph || model.child(factor) != MRF_NO_CHILD;
   const bool in_layers = is_digraph && !drawing.factors && graph.variable_count <= kMostInLayers;
   std::string text = fmt::format(
       "{2} model {{\n"

@@ -14,12 +14,13 @@ struct DataFlags : DataTableOptions {
   double reweight = 0;
 
   Flags flags() {
-    return in_group("Data",
-                    Flags{flag("--weight-column", "COLUMN", "It says how many times each row counts", weight_column),
-                          flag("--reweight", "SHARE", "Divide a row's weight by the rows at least this identical to it", reweight),
-                          list_flag("--ignore", "Columns to leave out", ignored),
-                          list_flag("--hidden", "Variables of the model that are never observed", hidden)} +
-                        dialect_flags(dialect));
+    return in_group(
+        "Data",
+        Flags{flag("--weight-column", "COLUMN", "It says how many times each row counts", weight_column),
+              flag("--reweight", "SHARE", "Divide a row's weight by the rows at least this identical to it", reweight),
+              list_flag("--ignore", "Columns to leave out", ignored),
+              list_flag("--hidden", "Variables of the model that are never observed", hidden)} +
+            dialect_flags(dialect));
   }
 
   // It puts the warnings on standard error.
@@ -32,7 +33,9 @@ struct DataFlags : DataTableOptions {
 };
 
 inline Flag data_argument(std::filesystem::path& target) {
-  return positional("DATA", "A CSV or TSV file with a header, or a FASTA or A2M alignment; .gz may follow, and - is standard input", target);
+  return positional(
+      "DATA", "A CSV or TSV file with a header, or a FASTA or A2M alignment; .gz may follow, and - is standard input",
+      target);
 }
 
 }  // namespace mrf::cli

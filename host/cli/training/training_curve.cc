@@ -19,8 +19,7 @@ std::string curve_csv(std::span<const CurvePoint> curve, const mrf_training_repo
 }
 
 std::string curve_svg(std::span<const CurvePoint> curve, const mrf_training_report& report) {
-  std::vector<Series> all = {
-      {"Objective, per row"}, {"Steepest slope, per row (log10)"}, {"Held-out score, per row"}};
+  std::vector<Series> all = {{"Objective, per row"}, {"Steepest slope, per row (log10)"}, {"Held-out score, per row"}};
   for (const CurvePoint& at : curve) {
     const double values[] = {at.objective / report.row_weight, std::log10(at.gradient),
                              at.held_out / report.held_out_row_weight};
@@ -35,13 +34,15 @@ std::string path_csv(const mrf_training_report& report) {
   std::string csv = "penalty,candidates,edges,criterion,chosen\n";
   for (uint32_t index = 0; index < report.path_length; ++index) {
     const mrf_path_step& step = report.path[index];
-    csv += fmt::format("{},{},{},{},{}\n", step.penalty, step.candidate_count, step.edge_count, step.criterion, index == report.chosen_step);
+    csv += fmt::format("{},{},{},{},{}\n", step.penalty, step.candidate_count, step.edge_count, step.criterion,
+                       index == report.chosen_step);
   }
   return csv;
 }
 
 std::string path_svg(const mrf_training_report& report) {
-  std::vector<Series> all = {{"Edges that the penalty leaves"}, {"Edges that the criterion keeps"}, {"Criterion, less its least"}};
+  std::vector<Series> all = {
+      {"Edges that the penalty leaves"}, {"Edges that the criterion keeps"}, {"Criterion, less its least"}};
   const mrf_path_step& chosen = report.path[report.chosen_step];
   for (const mrf_path_step& step : std::span(report.path, report.path_length)) {
     all[0].points.emplace_back(step.penalty, step.candidate_count);

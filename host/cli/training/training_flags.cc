@@ -22,7 +22,8 @@ Flags TrainingFlags::flags() {
       flag("--checkpoint-seconds", "SECONDS", "How often (default: 60)", training.checkpoint_seconds)
           .needing(checkpoint),
       switch_flag("--resume", "Go on from the checkpoint, if it is there", training.resume).needing(checkpoint),
-      flag("--plot", "FILE", "Write the training curve, or the path of --select, as .svg or .csv", plot).as(FileUse::kWritten),
+      flag("--plot", "FILE", "Write the training curve, or the path of --select, as .svg or .csv", plot)
+          .as(FileUse::kWritten),
       flag("--trainer", "NAME", "One from `mrf plugin list` (default: auto)", training.trainer)};
   return in_group("Training", own) + JobFlags::flags();
 }
@@ -56,7 +57,8 @@ void TrainingFlags::finish(const TrainingReport& report) const {
   warn(report.all_warnings());
   if (plot.empty()) return;
   const bool is_svg = files::format_extension(plot) == ".svg";
-  files::write_file(plot, report.path != nullptr ? (is_svg ? path_svg : path_csv)(report) : (is_svg ? curve_svg : curve_csv)(curve_, report));
+  files::write_file(plot, report.path != nullptr ? (is_svg ? path_svg : path_csv)(report)
+                                                 : (is_svg ? curve_svg : curve_csv)(curve_, report));
 }
 
 }  // namespace mrf::cli

@@ -32,8 +32,10 @@ void add_training_report(const TrainingReport& report, const TrainingOptions& op
   const char* estimated = report.quality == MRF_EXACT ? "" : " (estimated)";
   table.add({"method", fmt::format("{}, by {}{}{}", report.method, report.trainer,
                                    *report.backend != '\0' ? " with " : "", report.backend)});
-  table.add({"weights", report.directed != 0 ? fmt::format("{} conditional probabilities, with a pseudo-count of {:g}", grouped(report.weight_count), options.pseudo_count)
-      : fmt::format("{}, with l1 {:g} and l2 {:g}", grouped(report.weight_count), options.l1, *options.l2)});
+  table.add({"weights", report.directed != 0 ? fmt::format("{} conditional probabilities, with a pseudo-count of {:g}",
+                                                           grouped(report.weight_count), options.pseudo_count)
+                                             : fmt::format("{}, with l1 {:g} and l2 {:g}", grouped(report.weight_count),
+                                                           options.l1, *options.l2)});
   table.add({"iterations", fmt::format("{}, {}", grouped(report.iterations), ending_phrase(report.ending))});
   if_known("objective", report.objective, 10);
   if_known("mean log-likelihood", report.mean_log_likelihood, 7, estimated);

@@ -41,8 +41,13 @@ inline mrf_rows c_rows(const Rows& rows, const Model& model) {
                                  " variables");
   }
   const auto or_null = [](const auto& array) { return array.empty() ? nullptr : array.data(); };
-  return {sizeof(mrf_rows),   count, rows.states.data(), or_null(rows.weights), or_null(rows.source),
-          or_null(rows.lines), rows.copies.size() == count ? or_null(rows.copies) : nullptr};
+  return {sizeof(mrf_rows),
+          count,
+          rows.states.data(),
+          or_null(rows.weights),
+          or_null(rows.source),
+          or_null(rows.lines),
+          rows.copies.size() == count ? or_null(rows.copies) : nullptr};
 }
 
 }  // namespace detail
@@ -85,7 +90,8 @@ inline Fitted fit(const Host& host, const Model& model, const Rows& rows, const 
   given.held_out = options.held_out ? &held_out : nullptr;
   given.warm_start = options.warm_start ? options.warm_start->get() : nullptr;
   const SelectionOptions choice = options.selection.value_or(SelectionOptions());
-  const mrf_selection_options selection = {sizeof(mrf_selection_options), choice.criterion.c_str(), choice.gamma, choice.folds, choice.bootstrap};
+  const mrf_selection_options selection = {sizeof(mrf_selection_options), choice.criterion.c_str(), choice.gamma,
+                                           choice.folds, choice.bootstrap};
   given.selection = options.selection ? &selection : nullptr;
   given.standard_errors = options.standard_errors ? 1 : 0;
   given.undirected = options.undirected ? 1 : 0;

@@ -67,7 +67,8 @@ typedef struct mrf_training_report {
   uint32_t warning_count;
 
   /* The rest are from mrf_fit, where its options ask for them; otherwise they are NULL and 0. */
-  const double* standard_errors; /* For each named weight of the fitted model. Infinite if the data do not identify it. */
+  const double*
+      standard_errors; /* For each named weight of the fitted model. Infinite if the data do not identify it. */
   const mrf_path_step* path;
   uint32_t path_length;
   uint32_t chosen_step;

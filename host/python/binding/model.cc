@@ -116,7 +116,8 @@ nb::list drawn_edges(const Model& model) {
 
 void bind_directions(nb::class_<Model>& type) {
   type.def("add_conditional",
-           [](Model& model, const std::string& child, const Names& parents, const Array<const double>& values, bool logs) {
+           [](Model& model, const std::string& child, const Names& parents, const Array<const double>& values,
+              bool logs) {
              return model.add_conditional(child, parents, vector_of(values), logs ? MRF_LOG_VALUES : MRF_VALUES);
            })
       .def("add_tied_conditional", &Model::add_tied_conditional)
@@ -134,7 +135,10 @@ std::pair<Model, Names> read_with_warnings(const Path& path) {
 
 void bind_files(nb::class_<Model>& type) {
   type.def_static("read", read_with_warnings, nb::call_guard<nb::gil_scoped_release>())
-      .def("write", [](const Model& model, const Path& path) { return formats::sentences_for(write_model(model, path), path); }, nb::call_guard<nb::gil_scoped_release>())
+      .def(
+          "write",
+          [](const Model& model, const Path& path) { return formats::sentences_for(write_model(model, path), path); },
+          nb::call_guard<nb::gil_scoped_release>())
       .def_static("from_bytes", [](const nb::bytes& bytes) { return Model::from_bytes(view_of(bytes)); })
       .def("to_bytes", [](const Model& model) { return to_bytes(model.to_bytes()); })
       .def("read_evidence", [](const Model& model, const Path& path) { return to_numpy(read_evidence(model, path)); })

@@ -24,13 +24,21 @@ using Selection = std::tuple<std::string, double, uint32_t, uint32_t>;
 
 void make_fit_options(FitOptions* options, const std::string& structure, const std::string& method,
                       const std::optional<Rows>& held_out, const std::optional<Model>& warm_start,
-                      const std::optional<Selection>& selection, bool standard_errors, bool undirected, double reweight) {
-  new (options) FitOptions{.structure = structure, .method = method, .held_out = held_out, .warm_start = warm_start,
-                           .standard_errors = standard_errors, .undirected = undirected, .reweight = reweight};
-  if (selection) options->selection = std::apply([](const auto&... parts) { return SelectionOptions{parts...}; }, *selection);
+                      const std::optional<Selection>& selection, bool standard_errors, bool undirected,
+                      double reweight) {
+  new (options) FitOptions{.structure = structure,
+                           .method = method,
+                           .held_out = held_out,
+                           .warm_start = warm_start,
+                           .standard_errors = standard_errors,
+                           .undirected = undirected,
+                           .reweight = reweight};
+  if (selection)
+    options->selection = std::apply([](const auto&... parts) { return SelectionOptions{parts...}; }, *selection);
 }
 
-nb::tuple fit_rows(const Host& host, const Model& model, const Rows& rows, FitOptions options, const TrainingOptions& training, nb::handle progress, nb::handle on_iteration) {
+nb::tuple fit_rows(const Host& host, const Model& model, const Rows& rows, FitOptions options,
+                   const TrainingOptions& training, nb::handle progress, nb::handle on_iteration) {
   Call call(progress);
   options.training = watched_by(call, training, on_iteration);
   nb::object interrupt;
@@ -40,8 +48,9 @@ nb::tuple fit_rows(const Host& host, const Model& model, const Rows& rows, FitOp
   return nb::make_tuple(std::move(fitted.model), out.dict(), interrupt);
 }
 
-nb::dict score_rows(const Host& host, const Model& model, const Rows& rows, bool pseudo, bool measure, bool allow_impossible,
-                    double reweight, const BackendOptions& backend, uint64_t seed, nb::handle progress) {
+nb::dict score_rows(const Host& host, const Model& model, const Rows& rows, bool pseudo, bool measure,
+                    bool allow_impossible, double reweight, const BackendOptions& backend, uint64_t seed,
+                    nb::handle progress) {
   Call call(progress);
   const ScoreOptions options = {pseudo, backend, seed, call.monitor(), allow_impossible, reweight, measure};
   const Scores scores = call.run([&] { return score(host, model, rows, options); });
@@ -56,7 +65,8 @@ nb::tuple read_sequences(const std::filesystem::path& path, const std::optional<
   std::optional<nb::gil_scoped_release> released(std::in_place);
   DataTable table = formats::read_alignment(path, {.model = model, .keeps_order = true});
   released.reset();
-  return nb::make_tuple(std::move(table.model), to_numpy(table.rows.states), to_numpy(table.merged_into), table.row_names, table.warnings);
+  return nb::make_tuple(std::move(table.model), to_numpy(table.rows.states), to_numpy(table.merged_into),
+                        table.row_names, table.warnings);
 }
 
 nb::dict describe_iteration(const mrf_iteration& iteration) {
@@ -91,10 +101,12 @@ void bind_training(nb::module_& module) {
   nb::class_<TrainingOptions>(module, "TrainingOptions").def("__init__", make_training_options);
   nb::class_<Rows>(module, "Rows").def("__init__", make_rows);
   nb::class_<FitOptions>(module, "FitOptions")
-      .def("__init__", make_fit_options, "structure"_a, "method"_a, "held_out"_a.none(), "warm_start"_a.none(), "selection"_a.none(), "standard_errors"_a, "undirected"_a, "reweight"_a);
-  module.def("fit", fit_rows, "host"_a, "model"_a, "rows"_a, "options"_a, "training"_a, "progress"_a.none(), "on_iteration"_a.none());
-  module.def("score", score_rows, "host"_a, "model"_a, "rows"_a, "pseudo"_a, "measure"_a, "allow_impossible"_a, "reweight"_a, "backend"_a,
-             "seed"_a, "progress"_a.none());
+      .def("__init__", make_fit_options, "structure"_a, "method"_a, "held_out"_a.none(), "warm_start"_a.none(),
+           "selection"_a.none(), "standard_errors"_a, "undirected"_a, "reweight"_a);
+  module.def("fit", fit_rows, "host"_a, "model"_a, "rows"_a, "options"_a, "training"_a, "progress"_a.none(),
+             "on_iteration"_a.none());
+  module.def("score", score_rows, "host"_a, "model"_a, "rows"_a, "pseudo"_a, "measure"_a, "allow_impossible"_a,
+             "reweight"_a, "backend"_a, "seed"_a, "progress"_a.none());
   module.def("read_alignment", read_sequences, "path"_a, "model"_a.none());
 }
 

@@ -82,12 +82,34 @@ def fit(
     """
     if not structure:
         raise ValueError("the structure is independent, chain, tree, pairs or a Model")
-    return _fit(data, structure, None, method=method, l1=l1, l2=l2, sample_weight=sample_weight, held_out=held_out, warm_start=warm_start,
-        restarts=restarts, standard_errors=standard_errors, reweight=reweight, pseudo_count=pseudo_count, undirected=undirected, host=host, **options)
+    return _fit(
+        data,
+        structure,
+        None,
+        method=method,
+        l1=l1,
+        l2=l2,
+        sample_weight=sample_weight,
+        held_out=held_out,
+        warm_start=warm_start,
+        restarts=restarts,
+        standard_errors=standard_errors,
+        reweight=reweight,
+        pseudo_count=pseudo_count,
+        undirected=undirected,
+        host=host,
+        **options,
+    )
 
 
 def select(
-    data: Any, criterion: Literal["ebic", "cv"] = "ebic", gamma: float = 0.25, *, folds: int = 5, bootstrap: int = 0, **options: Any
+    data: Any,
+    criterion: Literal["ebic", "cv"] = "ebic",
+    gamma: float = 0.25,
+    *,
+    folds: int = 5,
+    bootstrap: int = 0,
+    **options: Any,
 ) -> Fitted:
     """Chooses the edges of a pairwise network, and fits it. `options` are the keywords of `fit`.
 
@@ -95,7 +117,9 @@ def select(
     cross-validated fit. A higher `gamma` gives fewer edges. The report has the `path`. With `bootstrap` it chooses again
     on so many resamples of the rows, and `edge_frequencies` has the share of them that had each edge.
     """
-    return _fit(data, "", (criterion, gamma, whole(folds, "folds", 2, 32), whole(bootstrap, "bootstrap", 0, 32)), **options)
+    return _fit(
+        data, "", (criterion, gamma, whole(folds, "folds", 2, 32), whole(bootstrap, "bootstrap", 0, 32)), **options
+    )
 
 
 def read_alignment(path: FilePath, model: Model | None = None) -> "pandas.DataFrame":

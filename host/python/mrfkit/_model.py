@@ -54,7 +54,13 @@ class Model:
         return self._edit().add_factor(names, self._table_over(names, values, log_values), values is None)
 
     def add_conditional(
-        self, child: object, parents: Iterable[object] = (), values: ArrayLike | None = None, *, log_values: ArrayLike | None = None, table: int | None = None
+        self,
+        child: object,
+        parents: Iterable[object] = (),
+        values: ArrayLike | None = None,
+        *,
+        log_values: ArrayLike | None = None,
+        table: int | None = None,
     ) -> int:
         """Adds a factor over the parents and then the child, which holds P(child | parents). Returns its table's number.
 

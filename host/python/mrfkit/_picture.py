@@ -1,7 +1,6 @@
 """A network for networkx, and as SVG for notebooks. That needs no Graphviz; `mrf draw` does more with it."""
 
 import html
-import importlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,14 +25,23 @@ class _Edge(NamedTuple):
 
 
 def networkx_graph(snapshot: ModelSnapshot, *, directed: bool) -> Any:
-    networkx: Any = importlib.import_module("networkx")
+    import networkx
+
     if directed and not snapshot.native.is_bayesian():
         raise UnsupportedError("only a Bayesian network is directed: each variable needs a conditional table")
     graph, names = networkx.DiGraph() if directed else networkx.Graph(), snapshot.variables
     graph.add_nodes_from(names)
     for edge in map(_Edge._make, snapshot.native.drawn_edges()):
         if edge.is_arrow or not directed:
-            graph.add_edge(names[edge.start], names[edge.end], coupling=edge.coupling, weight=abs(edge.coupling), sign=edge.sign, width=edge.width, color=edge.colour)
+            graph.add_edge(
+                names[edge.start],
+                names[edge.end],
+                coupling=edge.coupling,
+                weight=abs(edge.coupling),
+                sign=edge.sign,
+                width=edge.width,
+                color=edge.colour,
+            )
     return graph
 
 
@@ -68,7 +76,9 @@ def _line(edge: _Edge, start: Floats, end: Floats, radius: float) -> str:
         along = (end - start) / np.linalg.norm(end - start).clip(1e-9)
         tip = end - along / np.hypot(along[0] / radius, along[1] / 14).clip(1e-9)
         end, side = tip - (7 + edge.width) * along, (3 + edge.width / 2) * along[::-1] * (1, -1)
-        head = '<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}L{:.1f} {:.1f}Z" fill="{}"/>'.format(*tip, *(end + side), *(end - side), edge.colour)
+        head = '<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}L{:.1f} {:.1f}Z" fill="{}"/>'.format(
+            *tip, *(end + side), *(end - side), edge.colour
+        )
     line = "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*start, *end)
     return f'<path d="{line}" stroke="{edge.colour}" stroke-width="{edge.width:.2f}"{dashes}/>{head}'
 

@@ -190,9 +190,19 @@ class HasSnapshot(Protocol):
 
 def named_factors(native: _core.Model, variables: Sequence[str], first: int = 0) -> list[Factor]:
     weights = native.factor_weights(first)
-    parts = zip(native.factors(first), itertools.repeat(1.0) if weights is None else weights.tolist(), native.children(first), strict=False)
+    parts = zip(
+        native.factors(first),
+        itertools.repeat(1.0) if weights is None else weights.tolist(),
+        native.children(first),
+        strict=False,
+    )
     return [
-        Factor(scope=tuple(variables[v] for v in scope), table=table, weight=weight, child=variables[child] if child >= 0 else None)
+        Factor(
+            scope=tuple(variables[v] for v in scope),
+            table=table,
+            weight=weight,
+            child=variables[child] if child >= 0 else None,
+        )
         for (scope, table), weight, child in parts
     ]
 

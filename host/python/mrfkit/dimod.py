@@ -16,12 +16,11 @@ from mrfkit._session import Session
 
 __all__ = ["Sampler"]
 
-_dimod: Any = dimod  # Its own annotations are partial.
 _EXACT_SECONDS = 1
 _SWEEPS = 1000
 
 
-class Sampler(_dimod.Sampler):  # type: ignore[misc]
+class Sampler(dimod.Sampler):
     """Finds states of least energy, through `sample`, `sample_ising` and `sample_qubo`."""
 
     @property
@@ -63,7 +62,7 @@ class Sampler(_dimod.Sampler):  # type: ignore[misc]
                 results.append(results[0] if is_solved else session.infer(task="map", seed=own_seed))
         states = np.array([result.assignment_array for result in results], np.int8)
         worst = max(results, key=lambda result: ("exact", "converged", "unconverged").index(result.quality))
-        return _dimod.SampleSet.from_samples_bqm(
+        return dimod.SampleSet.from_samples_bqm(
             (2 * states - 1 if bqm.vartype is dimod.SPIN else states, variables),
             bqm,
             info={"backend": worst.backend, "quality": worst.quality},

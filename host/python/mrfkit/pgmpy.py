@@ -65,7 +65,9 @@ def _bayesian_network(model: Model) -> Any:
         values = np.moveaxis(np.exp(log_tables[factor.table]), factor.scope.index(child), 0)
         network.add_edges_from((parent, child) for parent in parents)
         names = {name: list(states[name]) for name in factor.scope}
-        network.add_cpds(TabularCPD(child, len(values), values.reshape(len(values), -1), parents, values.shape[1:], names))
+        network.add_cpds(
+            TabularCPD(child, len(values), values.reshape(len(values), -1), parents, values.shape[1:], names)
+        )
     return network
 
 

@@ -86,7 +86,8 @@ MRF_API mrf_status mrf_model_couplings(const mrf_model* model, int32_t apc, doub
     std::fill_n(matrix, count * count, 0.0);
     for (const auto& [first, second, value, has_sign] : found) {
       if (apc != 0 && std::isinf(value)) {
-        fail(MRF_INVALID, R"(a zero makes the coupling of "{}" and "{}" infinite, so there is no average to correct by)",
+        fail(MRF_INVALID,
+             R"(a zero makes the coupling of "{}" and "{}" infinite, so there is no average to correct by)",
              given.variable_name(first), given.variable_name(second));
       }
       matrix[first * count + second] = matrix[second * count + first] = value;

@@ -48,7 +48,8 @@ void Model::check_new_conditional(Scope scope, std::span<const double> log_value
   if (is_marked(is_parent_, child) && std::ranges::any_of(scope, has_parents)) require_acyclic(children_, scope);
   const double sum = core::ConditionalRows(graph(), scope, child).worst_sum(log_values);
   if (std::abs(sum - 1) <= core::ConditionalRows::kRounding) return;
-  fail(MRF_INVALID, "the probabilities of \"{}\" sum to {:.4g} in one row, and not to 1; the child runs fastest, on the last axis",
+  fail(MRF_INVALID,
+       "the probabilities of \"{}\" sum to {:.4g} in one row, and not to 1; the child runs fastest, on the last axis",
        variable_name(child), sum);
 }
 

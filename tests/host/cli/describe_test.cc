@@ -63,7 +63,8 @@ TEST(Describe, BlanketAndSeparation) {
 
 TEST(Draw, NetworkAndFactorGraph) {
   const Shell shell;
-  EXPECT_THAT(shell.output("mrf draw rain.json"), AllOf(HasSubstr("v0 [label=<Rain>]"), HasSubstr("v0 -- v1;")));
+  EXPECT_THAT(shell.output("mrf draw rain.json"),
+              AllOf(HasSubstr("v0 [label=<Rain>]"), HasSubstr("v0 -- v1 [penwidth=4.00")));
   EXPECT_THAT(shell.output("mrf draw rain.json --graph factors"),
               AllOf(HasSubstr("f1 -- v1;"), Not(HasSubstr("v0 --"))));
   EXPECT_THAT(shell.output("mrf draw rain.json --marginals --observe Wet=yes"),

@@ -111,7 +111,8 @@ TEST(Program, FailureIsStatusOneAndPrintsNoResult) {
       {"infer never.uai --observe 0=1", "impossible"},
       {"sample never.uai --observe 0=1", "impossible"},
       {"sample absent.uai -o nowhere/rows.csv", "there is no folder nowhere"},
-      {"convert absent.uai rain.bif", "cannot write rain.bif"},
+      {"convert absent.uai rain.net", "cannot write rain.net"},
+      {"convert rain.json rain.bif", "only Bayesian networks"},
   };
   for (const auto& [words, message] : cases) {
     const Outcome outcome = shell.run("mrf " + words);

@@ -58,7 +58,7 @@ TEST(ModelFile, ValueThatDoesNotFitIsRefusedAndNothingIsWritten) {
 }
 
 TEST(ModelFile, UnknownExtensionListsTheKnownOnes) {
-  EXPECT_THAT(refusal_of("m.xml", ""), HasSubstr(".json, .mrf, .uai, .fg, .bif"));
+  EXPECT_THAT(refusal_of("m.net", ""), HasSubstr(".json, .mrf, .uai, .fg, .bif"));
   EXPECT_EQ(mrf_formats_read_model(nullptr, nullptr), MRF_INVALID);
 }
 

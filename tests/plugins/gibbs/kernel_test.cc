@@ -76,7 +76,15 @@ std::vector<test::Case> kernel_cases() {
   for (const Assignment& evidence : {Assignment{1, -1, 0, -1}, Assignment{1, -1, -1, 0}}) {
     cases.emplace_back(test::grid_case(1, 2, 2, 2, 1)).evidence = evidence;
   }
-  cases.push_back(test::grid_case(2, 1, 2, 7, 1));
+  for (const uint32_t states : {7, 8}) cases.push_back(test::grid_case(2, 1, 2, states, 1));
+  // Many states lie along a vector, and their rows may come from several neighbours.
+  for (const uint32_t states : {9, 21, 30, 41}) {
+    test::Case& model = cases.emplace_back(std::vector<uint32_t>{2, states, 2});
+    std::vector<double> values(4 * states);
+    for (size_t entry = 0; entry < values.size(); ++entry) values[entry] = static_cast<double>(entry * 7 % 11);
+    model.add_factor({0, 1, 2}, values);
+    model.add_factor({1, 2}, std::vector(values.rbegin(), values.rbegin() + std::ssize(values) / 2));
+  }
   // Tables that all but forbid what the others want, so that every product underflows.
   for (const uint32_t states : {2, 3}) {
     test::Case& model = cases.emplace_back(test::grid_case(3, 1, 2, states, 1));

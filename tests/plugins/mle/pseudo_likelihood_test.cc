@@ -106,12 +106,13 @@ TEST(PseudoLikelihood, TheMatrixAgreesWithTheFactorsOnWideNetworks) {
     double sum = 0;
     for (size_t row = 0; row < example.row_count; ++row) {
       const double scale = -example.row_weight(row);
-      sum +=
-          scale * conditionals.log_probability(log_tables.data(), example.row(row).data(), scratch, [&](const auto& distribution) {
-            distribution.for_each_entry([&](size_t state, size_t entry) {
-              slow[entry] += scale * ((state == distribution.seen ? 1 : 0) - distribution.probabilities[state]);
-            });
-          });
+      sum += scale * conditionals.log_probability(
+                         log_tables.data(), example.row(row).data(), scratch, [&](const auto& distribution) {
+                           distribution.for_each_entry([&](size_t state, size_t entry) {
+                             slow[entry] +=
+                                 scale * ((state == distribution.seen ? 1 : 0) - distribution.probabilities[state]);
+                           });
+                         });
     }
     EXPECT_NEAR(loss / sum, 1, 1e-11);
     double gap = 0;

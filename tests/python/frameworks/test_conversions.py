@@ -53,3 +53,27 @@ def test_there_and_back(loop):
     assert np.log(network.get_partition_function()) == pytest.approx(brute_force.log_z(loop))
     assert from_pgmpy(network).states == loop.states
     assert brute_force.joint(from_pgmpy(network)) == pytest.approx(brute_force.joint(loop))
+
+
+def test_a_bayesian_network_keeps_its_directions(docs, tmp_path):
+    from pgmpy.readwrite import XMLBIFReader
+
+    model = mrfkit.load(docs / "examples/lawn.bif")
+    network = mrfkit.pgmpy.to_pgmpy(model, directed=True)
+    assert network.check_model()
+    assert set(network.edges) == set(model.to_networkx(directed=True).edges)
+    mrfkit.pgmpy.from_pgmpy(network).save(tmp_path / "lawn.xml")
+    back = mrfkit.pgmpy.from_pgmpy(XMLBIFReader(str(tmp_path / "lawn.xml")).get_model())
+    assert back.is_bayesian
+    assert back.infer({"Wet": "yes"}).marginal("Rain") == pytest.approx(model.infer({"Wet": "yes"}).marginal("Rain"))
+    with pytest.raises(mrfkit.UnsupportedError, match="only a Bayesian network"):
+        mrfkit.pgmpy.to_pgmpy(mrfkit.load(docs / "examples/rain.json"), directed=True)
+
+
+def test_networkx_gets_strength_and_sign():
+    graph = mrfkit.pairwise(np.zeros((4, 2)), [[0, 1], [2, 1]], np.eye(2), [0.5, -2]).to_networkx()
+    assert list(graph) == ["0", "1", "2", "3"]
+    assert [(edge["coupling"], edge["weight"], edge["sign"]) for *_, edge in graph.edges.data()] == [
+        (1, 1, 1),
+        (-4, 4, -1),
+    ]

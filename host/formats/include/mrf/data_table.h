@@ -42,8 +42,8 @@ typedef struct mrf_data_table {
 /* The first row names the columns. An empty cell, "?", "NA" or "#NULL!" is missing, unless the model has a state of
  * that name. The file is read as a stream. `options` may be NULL.
  *
- * A name that ends in .fasta, .fa, .a2m or the like is an alignment. Its columns are named "1", "2" and so on, and all have
- * one alphabet, in which "-" is a state. */
+ * A name that ends in .fasta, .fa, .a2m or the like is an alignment. Its columns are named "1", "2" and so on, and all
+ * have one alphabet, in which "-" is a state. */
 MRF_API mrf_status mrf_formats_read_data_table(const char* path, const mrf_data_table_options* options,
                                                mrf_data_table** table);
 MRF_API void mrf_data_table_free(mrf_data_table* table);

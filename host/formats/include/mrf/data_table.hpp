@@ -53,11 +53,11 @@ inline DataTable read_data_table(const std::filesystem::path& path, const DataTa
            {rows.weights, rows.weights + rows.count},
            rows.source,
            {rows.lines, rows.lines + rows.count},
- {rows.copies, rows.copies + (rows.copies != nullptr ? rows.count : 0)}},
+           {rows.copies, rows.copies + (rows.copies != nullptr ? rows.count : 0)}},
           table->file_rows,
           {table->merged_into, table->merged_into + (options.keeps_order ? table->file_rows : 0)},
           {table->warnings, table->warnings + table->warning_count},
- {row_names, row_names + (row_names != nullptr ? table->file_rows : 0)}};
+          {row_names, row_names + (row_names != nullptr ? table->file_rows : 0)}};
 }
 
 }  // namespace mrf

@@ -10,10 +10,10 @@
 /* What a format could not hold. The distribution is never changed: a value that does not fit is MRF_UNSUPPORTED. */
 typedef uint32_t mrf_losses;
 enum {
-  MRF_LOST_NAMES = 1 << 0,     /* Variables or states became their numbers. */
-  MRF_LOST_TYING = 1 << 1,     /* Each factor got its own copy of a shared table. */
+  MRF_LOST_NAMES = 1 << 0,      /* Variables or states became their numbers. */
+  MRF_LOST_TYING = 1 << 1,      /* Each factor got its own copy of a shared table. */
   MRF_LOST_PARAMETERS = 1 << 2, /* Tables that had features, or were frozen, became plain ones. */
-  MRF_LOST_DIRECTIONS = 1 << 3 /* Conditional tables became plain factors. */
+  MRF_LOST_DIRECTIONS = 1 << 3  /* Conditional tables became plain factors. */
 };
 
 /* .json, .mrf, .uai, .fg or .bif; or XMLBIF, as .xml, .bifxml or .xmlbif. */

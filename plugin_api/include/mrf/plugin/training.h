@@ -70,9 +70,9 @@ typedef struct mrf_job {
   const uint8_t* resume;
   uint64_t resume_length;
 
-  /* NULL; or the one example is a Bayesian network, and this has the child of each factor. Each weight is then one entry
-   * of one table. A trainer that can keep the tables conditional does so, with `pseudo_count` added to each entry's count
-   * in place of the penalties, and says so in its outcome. Any other may ignore both. */
+  /* NULL; or the one example is a Bayesian network, and this has the child of each factor. Each weight is then one
+   * entry of one table. A trainer that can keep the tables conditional does so, with `pseudo_count` added to each
+   * entry's count in place of the penalties, and says so in its outcome. Any other may ignore both. */
   const int32_t* children;
   double pseudo_count;
 } mrf_job;

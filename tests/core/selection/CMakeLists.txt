@@ -1,0 +1,1 @@
+mrf_add_test(selection BASELINE)
