@@ -3,8 +3,8 @@
 import contextlib
 import faulthandler
 import multiprocessing
-import sys
 import signal
+import sys
 import threading
 import zlib
 

@@ -30,7 +30,7 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scores:
-    """Its attributes are the JSON keys of `mrf score --each`. With `pseudo` or `measure`, those that need Z are None."""
+    """Its attributes are the JSON keys of `mrf score --each`. Those that were not asked for are None."""
 
     rows: int
     row_weight: float
@@ -113,9 +113,9 @@ def select(
 ) -> Fitted:
     """Chooses the edges of a pairwise network, and fits it. `options` are the keywords of `fit`.
 
-    It lowers a group-lasso penalty on all pairs step by step, and keeps the graph with the best extended BIC, or the best
-    cross-validated fit. A higher `gamma` gives fewer edges. The report has the `path`. With `bootstrap` it chooses again
-    on so many resamples of the rows, and `edge_frequencies` has the share of them that had each edge.
+    It lowers a group-lasso penalty on all pairs step by step, and keeps the graph with the best extended BIC, or the
+    best cross-validated fit. A higher `gamma` gives fewer edges. The report has the `path`. With `bootstrap` it chooses
+    again on so many resamples of the rows, and `edge_frequencies` has the share of them that had each edge.
     """
     return _fit(
         data, "", (criterion, gamma, whole(folds, "folds", 2, 32), whole(bootstrap, "bootstrap", 0, 32)), **options
@@ -123,12 +123,15 @@ def select(
 
 
 def read_alignment(path: FilePath, model: Model | None = None) -> "pandas.DataFrame":
-    """Reads FASTA or A2M as a DataFrame, with a row for each sequence, by name, and a column for each position, from "1".
+    """Reads FASTA or A2M as a DataFrame, with a row for each sequence and a column for each position, from "1".
 
-    All columns have one alphabet, in which "-" is a state. To score sequences, give the `model`, whose alphabet is used.
+    All columns have one alphabet, in which "-" is a state. To score sequences, give the `model`, whose alphabet is
+    used.
     """
     os.stat(path)
-    native, distinct, places, names, warnings = _core.read_alignment(path, model and model._snapshot.native)
+    native, distinct, places, names, warnings = _core.read_alignment(
+        path, None if model is None else model._snapshot.native
+    )
     warn_of(warnings)
     positions = model_of(native)
     return positions.decode(distinct.reshape(-1, len(positions.variables))[places]).set_axis(names)

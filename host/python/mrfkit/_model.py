@@ -62,7 +62,7 @@ class Model:
         log_values: ArrayLike | None = None,
         table: int | None = None,
     ) -> int:
-        """Adds a factor over the parents and then the child, which holds P(child | parents). Returns its table's number.
+        """Adds P(child | parents) as a factor over the parents and then the child, and returns its table's number.
 
         The array has an axis for each parent, and sums to 1 along the last, the child's. With no values the child is
         uniform. With `table`, it shares that one. Fitting keeps the tables conditional if each variable has one.
@@ -199,8 +199,8 @@ class Model:
     def to_networkx(self, *, directed: bool = False) -> Any:
         """A graph with an edge for each pair that shares a factor; or a DiGraph, from each parent to its child.
 
-        An edge has its `coupling`, that one's absolute value as `weight`, its `sign` (0 unless both variables are binary),
-        and the `width` and `color` that pictures give it.
+        An edge has its `coupling`, that one's absolute value as `weight`, its `sign` (0 unless both variables are
+        binary), and the `width` and `color` that pictures give it.
         """
         return networkx_graph(self._snapshot, directed=directed)
 

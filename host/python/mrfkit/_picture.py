@@ -76,9 +76,8 @@ def _line(edge: _Edge, start: Floats, end: Floats, radius: float) -> str:
         along = (end - start) / np.linalg.norm(end - start).clip(1e-9)
         tip = end - along / np.hypot(along[0] / radius, along[1] / 14).clip(1e-9)
         end, side = tip - (7 + edge.width) * along, (3 + edge.width / 2) * along[::-1] * (1, -1)
-        head = '<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}L{:.1f} {:.1f}Z" fill="{}"/>'.format(
-            *tip, *(end + side), *(end - side), edge.colour
-        )
+        corners = "{:.1f} {:.1f}L{:.1f} {:.1f}L{:.1f} {:.1f}".format(*tip, *(end + side), *(end - side))
+        head = f'<path d="M{corners}Z" fill="{edge.colour}"/>'
     line = "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*start, *end)
     return f'<path d="{line}" stroke="{edge.colour}" stroke-width="{edge.width:.2f}"{dashes}/>{head}'
 

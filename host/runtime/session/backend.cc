@@ -55,7 +55,7 @@ bool settles(const Program& program, const Budget& budget) {
 std::vector<size_t> in_order_of_asking(const Candidates& candidates, const Graph& graph) {
   std::vector<size_t> order(candidates.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](size_t candidate) {
+  std::stable_partition(order.begin(), order.end(), [&](size_t candidate) {
     return graph.factor_weights == nullptr || candidates[candidate]->plugin().provides(MRF_WEIGHTED_INFERENCE_ID);
   });
   return order;

@@ -5,6 +5,7 @@ import pytest
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork
 
+import mrfkit
 from mrfkit.arviz import sample_chains
 from mrfkit.pgmpy import from_pgmpy, to_pgmpy
 
