@@ -133,6 +133,24 @@ Information likelihood_information(Context context, const plugin::Job& job, std:
   return information;
 }
 
+Information information_by_differences(Context context, Loss& loss, std::span<const double> weights,
+                                       const Eigen::VectorXd& steps) {
+  const auto gradient_at = [&](ptrdiff_t weight, double step) {
+    std::vector<double> moved(weights.begin(), weights.end());
+    moved[weight] += step;
+    Eigen::VectorXd gradient(moved.size());
+    loss.evaluate(moved, {gradient.data(), moved.size()});
+    return gradient;
+  };
+  Eigen::MatrixXd columns(steps.size(), steps.size());
+  for (ptrdiff_t weight = 0; weight < steps.size(); ++weight) {
+    context.progress("standard errors", static_cast<double>(weight) / static_cast<double>(steps.size()));
+    columns.col(weight) =
+        (gradient_at(weight, steps[weight]) - gradient_at(weight, -steps[weight])) / (2 * steps[weight]);
+  }
+  return {gradient_at(0, 0), columns};
+}
+
 Information pseudo_likelihood_information(Context context, const plugin::Job& job, std::span<const double> weights) {
   constexpr size_t kRowsAtOnce = 128;
   const Example example(job.examples[0]);

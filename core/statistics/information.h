@@ -5,6 +5,7 @@
 
 #include "core/parallel.h"
 #include "core/training/feature_map.h"
+#include "core/training/objective.h"
 
 namespace mrf::core {
 
@@ -21,5 +22,9 @@ Information likelihood_information(Context context, const plugin::Job& job, std:
 // The Hessian of each -log P(variable | the rest) is the covariance of the features over that variable's states. The
 // conditionals of one row are not independent, so their scores are summed before they are squared.
 Information pseudo_likelihood_information(Context context, const plugin::Job& job, std::span<const double> weights);
+
+// By central differences of a gradient, with a step for each weight.
+Information information_by_differences(Context context, Loss& loss, std::span<const double> weights,
+                                       const Eigen::VectorXd& steps);
 
 }  // namespace mrf::core

@@ -88,9 +88,12 @@ class Covariance {
 }  // namespace
 
 StandardErrors standard_errors(Context context, const plugin::Job& job, std::span<const double> weights, size_t count,
-                               bool pseudo) {
+                               bool pseudo, Loss* whole) {
   const Eigen::VectorXd units = units_of_weights(job);
   const auto covariance_at = [&](std::span<const double> place) {
+    if (whole != nullptr)
+      return Covariance(context, information_by_differences(context, *whole, place, 3e-5 * units.cwiseInverse()),
+                        units);
     return Covariance(context, (pseudo ? pseudo_likelihood_information : likelihood_information)(context, job, place),
                       units);
   };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/parallel.h"
+#include "core/training/objective.h"
 #include "mrf/plugin/training.hpp"
 
 namespace mrf::core {
@@ -24,7 +25,9 @@ struct StandardErrors {
 // curve, and the fit stopped somewhere on the way. A step of Newton's method shows both, since it changes that
 // weight's variance severalfold and leaves the others as they were. After a strong penalty it takes a few steps, and
 // the last one tells.
+//
+// Where the rows are elsewhere, `whole` is their negative log-likelihood, and H comes from differences of its gradient.
 StandardErrors standard_errors(Context context, const plugin::Job& job, std::span<const double> weights, size_t count,
-                               bool pseudo);
+                               bool pseudo, Loss* whole = nullptr);
 
 }  // namespace mrf::core

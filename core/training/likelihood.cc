@@ -179,30 +179,38 @@ const BySlot& Likelihood::feature_squares() {
   });
 }
 
-// The second derivative along a weight is its feature's variance under the model. Near the optimum the feature's
-// square in the data is a guide to that; one more occurrence, of its largest value, keeps it positive. But among inputs
-// the frequent features are sums of rarer ones, and along their differences only the penalty curves. Scaling by all the
-// occurrences would leave those directions crawling, so a conditional job takes the cube root of their number.
-std::vector<double> Likelihood::curvatures() {
+FeatureScales Likelihood::feature_scales() {
   const BySlot& seen = feature_squares();
   const std::vector<double> largest_values = largest_squares(features_, examples_);
-  std::vector<double> squares(features_.weight_count);
-  std::vector<double> largest(features_.weight_count);
+  FeatureScales scales(features_.weight_count);
   for (size_t attribute = 0; attribute < features_.attribute_count; ++attribute) {
     for (size_t term = features_.term_starts[attribute]; term < features_.term_starts[attribute + 1]; ++term) {
       const size_t weight = features_.weight(term);
       const double scale = features_.coefficient(term) * features_.coefficient(term);
-      squares[weight] += scale * seen[evaluator_.slots().of(term)];
-      largest[weight] = std::max(largest[weight], scale * largest_values[attribute]);
+      scales.squares[weight] += scale * seen[evaluator_.slots().of(term)];
+      scales.largest[weight] = std::max(scales.largest[weight], scale * largest_values[attribute]);
     }
   }
-  parallel_ranges(context_, squares.size(), kWeightGrain, [&](size_t begin, size_t end, uint32_t /*worker*/) {
+  return scales;
+}
+
+std::vector<double> Likelihood::curvatures() {
+  return curvatures_from(context_, feature_scales(), job_.conditional != 0);
+}
+
+// The second derivative along a weight is its feature's variance under the model. Near the optimum the feature's
+// square in the data is a guide to that; one more occurrence, of its largest value, keeps it positive. But among inputs
+// the frequent features are sums of rarer ones, and along their differences only the penalty curves. Scaling by all the
+// occurrences would leave those directions crawling, so a conditional job takes the cube root of their number.
+std::vector<double> curvatures_from(Context context, FeatureScales scales, bool conditional) {
+  std::vector<double>& squares = scales.squares;
+  parallel_ranges(context, squares.size(), kWeightGrain, [&](size_t begin, size_t end, uint32_t /*worker*/) {
     for (size_t i = begin; i < end; ++i) {
-      const double unit = largest[i] > 0 ? largest[i] : 1;
-      squares[i] = job_.conditional != 0 ? unit * std::cbrt(1 + squares[i] / unit) : unit + squares[i];
+      const double unit = scales.largest[i] > 0 ? scales.largest[i] : 1;
+      squares[i] = conditional ? unit * std::cbrt(1 + squares[i] / unit) : unit + squares[i];
     }
   });
-  return squares;
+  return std::move(squares);
 }
 
 }  // namespace mrf::core

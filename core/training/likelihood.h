@@ -6,6 +6,16 @@
 
 namespace mrf::core {
 
+// By weight: the sum of its feature's squares in the data, and the largest square.
+struct FeatureScales {
+  explicit FeatureScales(size_t weight_count) : squares(weight_count), largest(weight_count) {}
+
+  std::vector<double> squares;
+  std::vector<double> largest;
+};
+
+std::vector<double> curvatures_from(Context context, FeatureScales scales, bool conditional);
+
 // For one row, -log P = log Z - log Z(row), and the gradient of each log Z by entry is the backend's counts.
 //
 // For a complete row, log Z(row) is its log measure, which is linear in the weights. All such rows are therefore summed
@@ -31,6 +41,8 @@ class Likelihood : public Loss {
 
   // Of one evaluation on one thread, by the backends' estimates.
   double seconds();
+
+  FeatureScales feature_scales();
 
   // Prepared.
   Evaluator& evaluator();

@@ -23,4 +23,11 @@ bool is_structure_name(std::string_view name);
 std::vector<Edge> structure_edges(Context context, std::string_view name, std::span<const uint32_t> cardinalities,
                                   std::span<const int32_t> rows, std::span<const double> row_weights);
 
+// The same in two steps, for rows that come in parts: a table of counts for each pair, in order, which may be summed.
+size_t pair_count_total(std::span<const uint32_t> cardinalities);
+void count_pairs(Context context, std::span<const uint32_t> cardinalities, std::span<const int32_t> rows,
+                 std::span<const double> row_weights, double* pair_counts);
+std::vector<Edge> structure_edges(std::string_view name, std::span<const uint32_t> cardinalities,
+                                  const double* pair_counts);
+
 }  // namespace mrf::core

@@ -16,9 +16,9 @@ std::vector<double> given_start(const plugin::Job& job) {
   return job.start != nullptr ? std::vector<double>(job.start, job.start + count) : std::vector<double>(count);
 }
 
-std::unique_ptr<Likelihood> plan_smooth_likelihood(Context context, const plugin::Job& job) {
+std::unique_ptr<Likelihood> plan_smooth_likelihood(Context context, const plugin::Job& job, mrf_outputs outputs) {
   try {
-    auto likelihood = std::make_unique<Likelihood>(context, job, job.training_examples(), MRF_LOG_Z | MRF_COUNTS,
+    auto likelihood = std::make_unique<Likelihood>(context, job, job.training_examples(), outputs,
                                                    expected_evaluations(job, kTypicalEvaluations));
     if (likelihood->kind() != MRF_KIND_STOCHASTIC) return likelihood;
   } catch (const Error& error) {

@@ -31,7 +31,7 @@ struct Corpus::Translation {
 Corpus::Corpus(const Data& data, const Field& field, uint64_t memory_limit) {
   const Translation translation(data, field);
   lists_.attributes.reserve(data.lists.attributes.size());
-  std::vector<std::pair<const Graph*, const double*>> kept;  // With the weight.
+  std::vector<const Graph*> kept;
   for (const auto& [form, inputs] : data.inputs) {
     const Graph& graph =
         graphs_.emplace_back(structures_.emplace_back(field.schema.graph_of(form, memory_limit)).view());
@@ -39,18 +39,19 @@ Corpus::Corpus(const Data& data, const Field& field, uint64_t memory_limit) {
       const std::span labels(&data.labels[input.first_node], form.node_count);
       if (std::ranges::count(labels, MRF_UNOBSERVED) == form.node_count) continue;
       append(data, translation, input, form.node_count);
-      kept.emplace_back(&graph, &input.weight);
+      kept.push_back(&graph);
+      weights_.push_back(input.weight);
     }
   }
 
   size_t first_table = 0;
   size_t first_node = 0;
   examples_.reserve(kept.size());
-  for (const auto& [graph, weight] : kept) {
+  for (const Graph* graph : kept) {
     mrf_example& example = examples_.emplace_back(lists_.example(graph, first_table));
     example.row_count = 1;
     example.rows = &labels_[first_node];
-    example.row_weights = weight;
+    example.row_weights = &weights_[pointers_.size()];
     pointers_.push_back(&example);
     first_table += graph->table_count;
     first_node += graph->variable_count;

@@ -26,6 +26,7 @@ class Corpus {
   std::deque<Graph> graphs_;
   AttributeLists lists_;
   std::vector<int32_t> labels_;
+  std::vector<double> weights_;
   std::vector<mrf_example> examples_;
   std::vector<const mrf_example*> pointers_;
 };

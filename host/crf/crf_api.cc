@@ -21,13 +21,6 @@ const Field& field_of(const mrf_crf* model) { return *required(model, "model").v
 
 mrf_crf* handle_of(Field field) { return new mrf_crf{std::make_shared<const Field>(std::move(field))}; }
 
-void check_held_out(const Schema& training, const Schema& held_out) {
-  if (held_out.shape != training.shape ||
-      !std::ranges::equal(held_out.targets, training.targets, {}, &Target::name, &Target::name)) {
-    fail(MRF_INVALID, "the held-out data must have the shape and the targets of the training data");
-  }
-}
-
 std::unique_ptr<OwnedReport> fit_weights(const TrainingRun& run, const Data& data, const mrf_crf_options& options,
                                          Field& field) {
   const uint64_t memory_limit = run.budget().memory_limit;
@@ -41,17 +34,13 @@ std::unique_ptr<OwnedReport> fit_weights(const TrainingRun& run, const Data& dat
 
   std::optional<Corpus> held_out;
   if (options.held_out != nullptr) {
-    check_held_out(data.schema, options.held_out->schema);
+    require_alike(data.schema, options.held_out->schema, "the held-out data and the training data");
     job.held_out = held_out.emplace(*options.held_out, field, memory_limit).examples().data();
     job.held_out_count = held_out->examples().size();
     if (job.held_out_count == 0) fail(MRF_INVALID, "the held-out data have no labels");
   }
-  std::vector<double> start;
-  if (options.warm_start != nullptr) {
-    field.copy_weights(*options.warm_start->value);
-    start = field.weights;
-    job.start = start.data();
-  }
+  const std::vector<double> start = options.warm_start != nullptr ? field.weights : std::vector<double>();
+  job.start = start.empty() ? nullptr : start.data();
   return run.train(job, field.weights.data());
 }
 
@@ -87,9 +76,10 @@ MRF_API mrf_status mrf_crf_train(const mrf_host* host, const mrf_crf_data* data,
     const mrf_crf_options choices = c_options(options, "mrf_crf_options");
     const TrainingRun run(*required(host, "host").value, choices.training);
     Field field = run.call().run([&] {
-      return choose_weights(run.call().context(), required(data, "data"), choices, run.budget().memory_limit);
+      const uint64_t limit = run.budget().memory_limit;
+      return choose_weights(run.call().context(), {required(data, "data"), limit, choices.min_frequency > 0}, choices,
+                            limit);
     });
-    if (field.weights.empty()) fail(MRF_INVALID, "there is nothing to learn: no attribute was seen often enough");
     auto outcome = fit_weights(run, *data, choices, field);
     trained = handle_of(field.pruned());
     if (report != nullptr) *report = outcome.release();

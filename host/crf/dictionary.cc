@@ -45,7 +45,7 @@ uint32_t Dictionary::add(const Key& key) {
   Slot& slot = slots_[position(key)];
   if (slot.number != kAbsent) return slot.number;
   if (text_.size() + key.name.size() >= kAbsent) fail(MRF_TOO_LARGE, "the attributes' names take more than 4 GiB");
-  text_.append(key.name);
+  text_.insert(text_.end(), key.name.begin(), key.name.end());
   records_.back().group = key.group;
   records_.push_back({static_cast<uint32_t>(text_.size()), 0});
   slot = {key.hash, size() - 1};

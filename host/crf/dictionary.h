@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/training/archive.h"
 
 namespace mrf::runtime::crf {
 
@@ -41,6 +42,8 @@ class Dictionary {
   void add_all(std::span<const Key> keys);
   void reserve(size_t count);
 
+  void transfer(core::Archive& archive) { archive(slots_, records_, text_); }
+
  private:
   struct Slot {
     uint32_t hash = 0;
@@ -56,7 +59,7 @@ class Dictionary {
 
   std::vector<Slot> slots_ = std::vector<Slot>(16);  // A power of two, and at most half full.
   std::vector<Record> records_ = {{0, 0}};           // With one past the last.
-  std::string text_;
+  std::vector<char> text_;
 };
 
 // Eight bytes at a time, each folded in through a full-width product.

@@ -66,6 +66,28 @@ Field Field::pruned() const {
   return kept;
 }
 
+Field Field::part_for(const Dictionary& used, std::vector<uint32_t>& numbers) const {
+  std::vector<Key> keys;
+  for (uint32_t number = 0; number < used.size(); ++number) keys.push_back(used.key(number));
+  for (uint32_t edge = 0; edge < schema.edges.size(); ++edge) keys.emplace_back(schema.edge_group(edge), "");
+  std::vector<uint32_t> attributes(keys.size());
+  dictionary.find_all(keys, attributes.data());
+  std::erase(attributes, kAbsent);
+  std::ranges::sort(attributes);
+  Field part{schema};
+  keys.clear();
+  for (const uint32_t attribute : attributes) {
+    for (size_t term = term_starts[attribute]; term < term_starts[attribute + 1]; ++term) {
+      numbers.push_back(term);
+      part.entries.push_back(entries[term]);
+    }
+    part.term_starts.push_back(part.entries.size());
+    keys.push_back(dictionary.key(attribute));
+  }
+  part.dictionary.add_all(keys);
+  return part;
+}
+
 void Field::copy_weights(const Field& other) {
   if (other.schema.shape != schema.shape) fail(MRF_INVALID, "the starting model is for inputs of another shape");
   std::map<std::vector<std::string_view>, uint32_t> groups;

@@ -21,6 +21,10 @@ struct Field {
   // Without the weights that are zero, and the attributes that are left with none.
   Field pruned() const;
 
+  // With only the attributes that another dictionary has, and a table's edges. `numbers` gets those of its weights
+  // here.
+  Field part_for(const Dictionary& used, std::vector<uint32_t>& numbers) const;
+
   // Takes each weight that `other` has for the same attribute, targets and labels.
   void copy_weights(const Field& other);
 

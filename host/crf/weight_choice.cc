@@ -13,110 +13,54 @@ namespace {
 // The weight, its gradients and the optimiser's history.
 constexpr double kTrainingBytesPerWeight = 150;
 
-// The data's labels, numbered from the commonest down, so that most attributes touch only a table's first entries.
+// Labels are numbered from the commonest down, so that most attributes touch only a table's first entries.
 struct Labelling {
-  explicit Labelling(const Data& data) : schema(data.schema), labels(data.labels) {
-    const size_t stride = schema.targets.size();
-    for (size_t target = 0; target < stride; ++target) {
-      const Target& old = data.schema.targets[target];
+  explicit Labelling(const Census& census) : schema(census.schema) {
+    for (size_t target = 0; target < schema.targets.size(); ++target) {
+      const Target& old = census.schema.targets[target];
       if (old.labels.size() == 0)
         fail(MRF_INVALID, "the data have no labels{}", old.name.empty() ? "" : " for " + old.name);
-      std::vector<size_t> counts(old.labels.size());
-      for (size_t node = target; node < labels.size(); node += stride) {
-        if (labels[node] >= 0) ++counts[labels[node]];
-      }
-      std::vector<int32_t> order(counts.size());
+      std::vector<int32_t> order(old.labels.size());
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, [&](int32_t a, int32_t b) { return counts[a] > counts[b]; });
-
-      std::vector<int32_t> ranks(order.size());
+      std::ranges::stable_sort(order, std::greater(),
+                               [&](int32_t label) { return census.label_counts[target][label]; });
+      ranks.emplace_back(order.size());
       Target& sorted = schema.targets[target] = {old.name, {}};
       for (const int32_t label : order) {
-        ranks[label] = static_cast<int32_t>(sorted.labels.size());
+        ranks[target][label] = static_cast<int32_t>(sorted.labels.size());
         sorted.add_label(old.labels[label]);
       }
-      for (size_t node = target; node < labels.size(); node += stride) {
-        if (labels[node] >= 0) labels[node] = ranks[labels[node]];
-      }
     }
+  }
+
+  uint32_t entry_of(uint32_t group, const Census::Cell& cell) const {
+    return group < ranks.size() ? ranks[group][cell.labels[0]]
+                                : ranks[0][cell.labels[0]] * ranks[0].size() + ranks[0][cell.labels[1]];
   }
 
   Schema schema;
-  std::vector<int32_t> labels;
-};
-
-// Calls visit(attribute, entry, value) each time that an attribute is seen, with the entry that the labels select
-// there, or kAbsent if one is unknown.
-template <class Visit>
-void for_each_occurrence(const Data& data, const Labelling& labelling, uint64_t memory_limit, const Visit& visit) {
-  for (const auto& [form, inputs] : data.inputs) {
-    const core::FactorGraph structure = data.schema.graph_of(form, memory_limit);
-    const Graph graph = structure.view();
-    for (const Data::Input& input : inputs) {
-      const int32_t* labels = &labelling.labels[input.first_node];
-      for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-        const Scope scope = graph.scope(factor);
-        const uint32_t entry =
-            labels[scope.front()] < 0 || labels[scope.back()] < 0 ? kAbsent : graph.entry(scope, labels);
-        const uint64_t* starts = &data.lists.starts[input.first_table + graph.factor_tables[factor]];
-        for (size_t at = starts[0]; at < starts[1]; ++at)
-          visit(data.lists.attributes[at], entry, input.weight * data.lists.value(at));
-      }
-    }
-  }
-}
-
-// The entries at which each attribute was seen, by a counting sort.
-class Occurrences {
- public:
-  Occurrences(const Data& data, const Labelling& labelling, uint64_t memory_limit, bool keeps_values)
-      : starts_(data.dictionary.size() + size_t{1}) {
-    for_each_occurrence(data, labelling, memory_limit, [&](uint32_t attribute, uint32_t /*entry*/, double /*value*/) {
-      if (starts_[attribute]++ == 0) by_frequency.push_back(attribute);
-    });
-    std::ranges::stable_sort(by_frequency, [&](uint32_t a, uint32_t b) { return starts_[a] > starts_[b]; });
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    entries_.resize(starts_.back());
-    values_.resize(keeps_values ? starts_.back() : 0);
-    for_each_occurrence(data, labelling, memory_limit, [&](uint32_t attribute, uint32_t entry, double value) {
-      entries_[--starts_[attribute]] = entry;
-      if (keeps_values) values_[starts_[attribute]] = value;
-    });
-  }
-
-  // Calls visit(entry, value). The values are 0 unless they are kept.
-  template <class Visit>
-  void each_of(uint32_t attribute, const Visit& visit) const {
-    for (size_t at = starts_[attribute]; at < starts_[attribute + 1]; ++at) {
-      visit(entries_[at], values_.empty() ? 0 : values_[at]);
-    }
-  }
-
-  std::vector<uint32_t> by_frequency;  // Ties are in the order of their first use.
-
- private:
-  std::vector<size_t> starts_;
-  std::vector<uint32_t> entries_;
-  std::vector<double> values_;
+  std::vector<std::vector<int32_t>> ranks;  // By target, and by label of the census.
 };
 
 struct Frequency {
   uint64_t count = 0;
   double sum = 0;
 
-  void add(double value) { *this = {count + 1, sum + value}; }
-  bool reaches(Frequency least) const { return count >= least.count && sum >= least.sum; }
+  bool reaches(Frequency least) const { return count >= least.count && (least.sum == 0 || sum >= least.sum); }
 };
 
-Schema with_structure(plugin::Context context, const Data& data, const Labelling& labelling, const char* structure) {
+Schema with_structure(plugin::Context context, const Census& census, const Labelling& labelling,
+                      const char* structure) {
   Schema schema = labelling.schema;
   if (!schema.is_table()) return schema;
   std::vector<uint32_t> cardinalities;
   for (const Target& target : schema.targets) cardinalities.push_back(target.labels.size());
-  std::vector<double> weights;
-  for (const Data::Input& row : data.inputs.begin()->second) weights.push_back(row.weight);
-  schema.edges = core::structure_edges(context, structure != nullptr ? structure : "pairs", cardinalities,
-                                       labelling.labels, weights);
+  std::vector<int32_t> rows = census.label_rows.states;
+  for (size_t node = 0; node < rows.size(); ++node) {
+    if (rows[node] >= 0) rows[node] = labelling.ranks[node % cardinalities.size()][rows[node]];
+  }
+  schema.edges = core::structure_edges(context, structure != nullptr ? structure : "pairs", cardinalities, rows,
+                                       census.label_rows.weights);
   return schema;
 }
 
@@ -131,14 +75,12 @@ class Chooser {
     end_attribute(key);
   }
 
-  void add_frequent_entries(const Key& key, const Occurrences& occurrences, uint32_t attribute, Frequency least) {
-    frequencies_.resize(std::max(frequencies_.size(), field_.schema.entry_count(key.group)));
-    occurrences.each_of(attribute, [&](uint32_t entry, double value) {
-      if (entry != kAbsent) frequencies_[entry].add(value);
-    });
-    occurrences.each_of(attribute, [&](uint32_t entry, double /*value*/) {
-      if (entry != kAbsent && std::exchange(frequencies_[entry], {}).reaches(least)) field_.entries.push_back(entry);
-    });
+  void add_frequent_entries(const Key& key, std::span<const Census::Cell> cells, const Labelling& labelling,
+                            Frequency least) {
+    for (const Census::Cell& cell : cells) {
+      if (cell.labels[0] == Census::kUnknownLabel || !Frequency{cell.count, cell.sum}.reaches(least)) continue;
+      field_.entries.push_back(labelling.entry_of(key.group, cell));
+    }
     std::sort(field_.entries.begin() + static_cast<ptrdiff_t>(field_.term_starts.back()), field_.entries.end());
     require_room(field_.entries.size());
     end_attribute(key);
@@ -174,34 +116,43 @@ class Chooser {
   Field field_;
   uint64_t memory_limit_;
   std::vector<Key> keys_;
-  std::vector<Frequency> frequencies_;  // By entry; all zero between attributes.
 };
 
 }  // namespace
 
-Field choose_weights(plugin::Context context, const Data& data, const mrf_crf_options& options, uint64_t memory_limit) {
-  const Labelling labelling(data);
-  const Schema schema = with_structure(context, data, labelling, options.structure);
+Field choose_weights(plugin::Context context, const Census& census, const mrf_crf_options& options,
+                     uint64_t memory_limit) {
+  const Labelling labelling(census);
+  const Schema schema = with_structure(context, census, labelling, options.structure);
   const bool all_pairs = options.all_pairs != 0 || schema.shape != MRF_CRF_SEQUENCE;
   if (!(options.min_frequency >= 0))
     fail(MRF_INVALID, "min_frequency is {}; it must be at least 0", options.min_frequency);
   const Frequency least = {std::max<uint64_t>(options.min_count, 1), options.min_frequency};
-  const Occurrences occurrences(data, labelling, memory_limit, least.sum > 0);
   const bool chooses_transitions = options.seen_transitions_only != 0 && schema.shape == MRF_CRF_SEQUENCE;
+
+  std::vector<Frequency> totals(census.dictionary.size());
+  std::vector<uint32_t> order(totals.size());
+  for (uint32_t attribute = 0; attribute < totals.size(); ++attribute) {
+    order[attribute] = attribute;
+    for (const Census::Cell& cell : census.cells_of(attribute))
+      totals[attribute] = {totals[attribute].count + cell.count, totals[attribute].sum + cell.sum};
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](uint32_t attribute) { return totals[attribute].count; });
 
   Chooser chooser(schema, memory_limit);
   for (uint32_t edge = 0; edge < schema.edges.size(); ++edge) chooser.add_every_entry({schema.edge_group(edge), ""});
-  for (const uint32_t attribute : occurrences.by_frequency) {
-    const Key key = data.dictionary.key(attribute);
+  for (const uint32_t attribute : order) {
+    const Key key = census.dictionary.key(attribute);
     if ((chooses_transitions && key.group == schema.edge_group(0)) || (!all_pairs && !key.name.empty())) {
-      chooser.add_frequent_entries(key, occurrences, attribute, least);
-      continue;
+      chooser.add_frequent_entries(key, census.cells_of(attribute), labelling, least);
+    } else if (key.name.empty() || totals[attribute].reaches(least)) {
+      chooser.add_every_entry(key);
     }
-    Frequency frequency;
-    occurrences.each_of(attribute, [&](uint32_t /*entry*/, double value) { frequency.add(value); });
-    if (key.name.empty() || frequency.reaches(least)) chooser.add_every_entry(key);
   }
-  return chooser.finish();
+  Field field = chooser.finish();
+  if (field.weights.empty()) fail(MRF_INVALID, "there is nothing to learn: no attribute was seen often enough");
+  if (options.warm_start != nullptr) field.copy_weights(*options.warm_start->value);
+  return field;
 }
 
 }  // namespace mrf::runtime::crf

@@ -50,7 +50,11 @@ void add_example(const plugin::Example& example, Digest& digest) {
   digest.add(example.rows, example.row_count * graph.variable_count).add(example.row_weights, example.row_count);
 }
 
-uint32_t digest_of(const plugin::Job& job) {
+uint32_t digest_of(const std::string& bytes) { return Digest().add(bytes.data(), bytes.size()).value(); }
+
+}  // namespace
+
+uint32_t digest_of_job(const plugin::Job& job) {
   const plugin::Features features(job.features);
   const size_t terms = features.term_total();
   Digest digest;
@@ -64,14 +68,10 @@ uint32_t digest_of(const plugin::Job& job) {
   return digest.value();
 }
 
-uint32_t digest_of(const std::string& bytes) { return Digest().add(bytes.data(), bytes.size()).value(); }
-
-}  // namespace
-
 CheckpointFile::CheckpointFile(std::string path, std::string trainer, const plugin::Job& job)
     : path_(std::move(path)),
       trainer_(std::move(trainer)),
-      job_digest_(digest_of(job)),
+      job_digest_(digest_of_job(job)),
       row_scale_(row_scale_for(job)) {
   files::check_writable(path_);
 }

@@ -9,6 +9,9 @@
 
 namespace mrf::runtime {
 
+// A checksum of its data, structure, penalties and seed.
+uint32_t digest_of_job(const plugin::Job& job);
+
 class CheckpointFile {
  public:
   // Throws at once if it cannot be written.

@@ -4,6 +4,7 @@
 #include "core/log_space.h"
 #include "core/training/structure.h"
 #include "core/units.h"
+#include "host/learning/callers_objective.h"
 #include "host/learning/graph_choice.h"
 #include "host/learning/linear_form.h"
 #include "host/learning/log_measures.h"
@@ -90,6 +91,16 @@ void warn_of_directions(const Model& model, const mrf_training_options& training
 std::vector<MergedRows> tables_of(Context context, const Model& model, const mrf_rows* given,
                                   const mrf_fit_options& options) {
   std::vector<MergedRows> tables;
+  if (options.objective != nullptr) {
+    if (options.structure != nullptr || options.selection != nullptr || options.reweight != 0) {
+      fail(MRF_UNSUPPORTED,
+           "a named structure, a selection and reweighting need the rows themselves, and not an objective");
+    }
+    const Objective objective(options.objective);
+    tables.push_back(blank_row(model, objective.row_weight));
+    if (objective.held_out_row_weight != 0) tables.push_back(blank_row(model, objective.held_out_row_weight));
+    return tables;
+  }
   tables.emplace_back(model, given, false);
   if (options.held_out != nullptr) tables.emplace_back(model, options.held_out, false);
   for (MergedRows& rows : tables) rows.reweight(context, options.reweight);
@@ -99,7 +110,7 @@ std::vector<MergedRows> tables_of(Context context, const Model& model, const mrf
 using Fitted = std::pair<Model, std::unique_ptr<OwnedReport>>;
 
 Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<const MergedRows> tables,
-                      const mrf_fit_options& options) {
+                      const mrf_fit_options& options, const Objective* objective) {
   check_room_to_fit(model, run.budget());
   const LinearForm form(model);
   for (const MergedRows& rows : tables) rows.refuse_forbidden(model);
@@ -117,8 +128,8 @@ Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<cons
   std::vector<double> weights(form.features()->weight_count);
   std::unique_ptr<OwnedReport> report;
   try {
-    report = run.train(data, weights.data(),
-                       options.undirected == 0 && can_stay_conditional(model) ? model.children().data() : nullptr);
+    const bool keeps_directions = options.undirected == 0 && can_stay_conditional(model);
+    report = run.train(data, weights.data(), keeps_directions ? model.children().data() : nullptr, objective);
   } catch (const Error& error) {
     if (error.status() != MRF_IMPOSSIBLE) throw;
     for (const MergedRows& rows : tables) refuse_impossible_row(run, model, rows);
@@ -144,8 +155,9 @@ Fitted fit_model(const TrainingRun& run, const Model& given, const mrf_rows* row
     choice.emplace(run, given, tables.front(), c_options(options.selection, "mrf_selection_options"));
     pairwise = with_edges(given, choice->edges(), "the chosen graph");
   }
-  auto [model, report] = fit_parameters(run, pairwise ? *pairwise : given, tables, options);
-  if (options.standard_errors != 0) add_standard_errors(run, model, tables.front(), *report);
+  const auto objective = options.objective != nullptr ? std::make_unique<Objective>(options.objective) : nullptr;
+  auto [model, report] = fit_parameters(run, pairwise ? *pairwise : given, tables, options, objective.get());
+  if (options.standard_errors != 0) add_standard_errors(run, model, tables.front(), objective.get(), *report);
   if (choice) choice->add_to(*report);
   return {std::move(model), std::move(report)};
 }

@@ -40,6 +40,12 @@ MergedRows::MergedRows(const Model& model, const mrf_rows* rows, bool keep_weigh
        given_.count == 0 ? "there are no rows" : "every row has the weight 0");
 }
 
+MergedRows blank_row(const Model& model, double weight) {
+  const std::vector<int32_t> states(model.graph().variable_count, MRF_UNOBSERVED);
+  const mrf_rows row = {.size = sizeof(mrf_rows), .count = 1, .states = states.data(), .weights = &weight};
+  return {model, &row, false};
+}
+
 void MergedRows::reweight(plugin::Context context, double identity) {
   if (!(identity >= 0 && identity <= 1))
     fail(MRF_INVALID, "reweight is {}; it is a share of the columns, such as 0.8", identity);

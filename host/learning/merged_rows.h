@@ -44,4 +44,7 @@ class MergedRows {
   std::vector<uint64_t> copies_;
 };
 
+// One row with nothing observed, which stands for rows that are elsewhere.
+MergedRows blank_row(const Model& model, double weight);
+
 }  // namespace mrf::runtime

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/training/feature_map.h"
+#include "host/learning/callers_objective.h"
 #include "host/learning/job_check.h"
 #include "host/learning/scaled_job.h"
 #include "host/learning/trainer_backend.h"
@@ -45,7 +46,6 @@ plugin::Job job_from(const mrf_training_data& data, const mrf_training_options& 
                        .pseudo_count = options.pseudo_count};
   const plugin::Job view(&job);
   check_job(view);
-  if (core::total_row_weight(view.training_examples()) == 0) fail(MRF_INVALID, "there are no rows to learn from");
   if (options.resume != 0 && options.checkpoint == nullptr) fail(MRF_INVALID, "resuming needs a checkpoint file");
   return view;
 }
@@ -124,11 +124,31 @@ std::unique_ptr<OwnedReport> report_of(const plugin::Job& job, const mrf_outcome
   return report;
 }
 
-// Runs the chosen trainer, with its checkpoints.
-mrf_outcome run_trainer(const Configured& trainer, plugin::Job job, const mrf_training_options& options,
-                        Context context, std::vector<double>& weights, Notes& notes) {
+// A plugin's training, or the loop over a caller's objective.
+struct Trainer {
+  const char* name;
+  std::function<void(const NotingContext&, plugin::Job, mrf_outcome&)> train;
+};
+
+Trainer trainer_from(const Configured& plugin) {
+  return {plugin.name(), [&plugin](const NotingContext& noting, plugin::Job job, mrf_outcome& outcome) {
+            const TrainerCalls calls(plugin);
+            job.options = plugin.values();
+            noting.check(calls.train(calls.self, noting.get(), &job, &outcome), plugin.name());
+          }};
+}
+
+Trainer trainer_from(const Objective& objective) {
+  return {"shards", [&objective](const NotingContext& noting, const plugin::Job& job, mrf_outcome& outcome) {
+            minimise(Context(noting.get()), job, objective, outcome);
+          }};
+}
+
+// Runs it with its checkpoints.
+mrf_outcome run_trainer(const Trainer& trainer, plugin::Job job, const mrf_training_options& options, Context context,
+                        std::vector<double>& weights, Notes& notes) {
   std::optional<CheckpointFile> file;
-  if (options.checkpoint != nullptr) file.emplace(options.checkpoint, trainer.name(), job);
+  if (options.checkpoint != nullptr) file.emplace(options.checkpoint, trainer.name, job);
   const std::optional<std::string> saved = options.resume != 0 ? file->read() : std::nullopt;
   if (saved) {
     job.resume = reinterpret_cast<const uint8_t*>(saved->data());
@@ -140,18 +160,16 @@ mrf_outcome run_trainer(const Configured& trainer, plugin::Job job, const mrf_tr
   const double scale = file ? file->row_scale() : row_scale_for(job);
   const TrainingListener iterations(Context(noting.get()), options, file ? &*file : nullptr, scale);
   job.listener = iterations.get();
-  job.options = trainer.values();
 
   auto outcome = sized<mrf_outcome>();
   outcome.weights = weights.data();
-  const TrainerCalls calls(trainer);
   const ScaledJob scaled(job, scale);
-  noting.check(calls.train(calls.self, noting.get(), &scaled, &outcome), trainer.name());
+  trainer.train(noting, scaled, outcome);
   outcome.objective /= scale;
   outcome.log_likelihood /= scale;
-  if (outcome.ending < MRF_ENDED_CONVERGED) fail(MRF_FAILED, "{}: it did not say how it ended", trainer.name());
+  if (outcome.ending < MRF_ENDED_CONVERGED) fail(MRF_FAILED, "{}: it did not say how it ended", trainer.name);
   if (!std::all_of(weights.begin(), weights.end(), [](double weight) { return std::isfinite(weight); })) {
-    fail(MRF_FAILED, "{}: it gave a weight that is not finite", trainer.name());
+    fail(MRF_FAILED, "{}: it gave a weight that is not finite", trainer.name);
   }
   return outcome;
 }
@@ -182,21 +200,36 @@ TrainingRun::TrainingRun(const Host& host, const mrf_training_options* options)
       backend_(plugins_.backends, name_or_auto(backend_options_.name) != "auto", Budget(backend_options_)),
       call_(host, options_.monitor, budget().time_limit) {}
 
-std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, double* weights,
-                                                const int32_t* children) const {
-  const TrainerBackend trainer_backend(backend_);
+plugin::Job TrainingRun::job_for(const mrf_training_data& data, const TrainerBackend& backend) const {
   plugin::Job job = job_from(data, options_, budget());
-  job.children = children;
-  job.backend = trainer_backend.get();
+  job.backend = backend.get();
   job.backend_is_named = backend_.is_named() ? 1 : 0;
+  return job;
+}
+
+std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, double* weights, const int32_t* children,
+                                                const Objective* objective) const {
+  const TrainerBackend trainer_backend(backend_);
+  plugin::Job job = job_for(data, trainer_backend);
+  if (core::total_row_weight(job.training_examples()) == 0) fail(MRF_INVALID, "there are no rows to learn from");
+  job.children = children;
+  if (objective != nullptr) {
+    if (objective->weight_count != job.features->weight_count) {
+      fail(MRF_INVALID, "the objective has {} weights, and the model has {}", objective->weight_count,
+           job.features->weight_count);
+    }
+    job.seed = objective->fingerprint;  // The loop draws nothing, and a checkpoint keeps the seed.
+    if (objective->start != nullptr) job.start = objective->start;
+  }
   std::vector<double> found(job.features->weight_count, NAN);
   c_array(weights, found.size(), "weights");
 
   return call_.run([&] {
-    const Configured& trainer = quickest(plugins_.trainers, job, call_.context());
+    const Trainer trainer = objective != nullptr ? trainer_from(*objective)
+                                                 : trainer_from(quickest(plugins_.trainers, job, call_.context()));
     Notes notes;
     const mrf_outcome outcome = run_trainer(trainer, job, options_, call_.context(), found, notes);
-    auto report = report_of(job, outcome, trainer.name(), trainer_backend, std::move(notes));
+    auto report = report_of(job, outcome, trainer.name, trainer_backend, std::move(notes));
     std::copy(found.begin(), found.end(), weights);
     return report;
   });

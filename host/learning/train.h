@@ -5,9 +5,13 @@
 
 #include "host/learning/owned_report.h"
 #include "host/runtime/session/backend.h"
+#include "mrf/plugin/training.hpp"
 #include "mrf/training.h"
 
 namespace mrf::runtime {
+
+struct Objective;
+class TrainerBackend;
 
 // Make it before the examples: it checks the options, and its clock starts.
 class TrainingRun {
@@ -20,9 +24,13 @@ class TrainingRun {
   const Budget& budget() const { return backend_.budget(); }
   const Call& call() const { return call_; }
 
-  // Leaves `weights` as they were if it throws. `children` is as in mrf_job.
-  std::unique_ptr<OwnedReport> train(const mrf_training_data& data, double* weights,
-                                     const int32_t* children = nullptr) const;
+  // Checked.
+  plugin::Job job_for(const mrf_training_data& data, const TrainerBackend& backend) const;
+
+  // Leaves `weights` as they were if it throws. `children` is as in mrf_job. An objective takes the place of the
+  // trainer and of the data's rows.
+  std::unique_ptr<OwnedReport> train(const mrf_training_data& data, double* weights, const int32_t* children = nullptr,
+                                     const Objective* objective = nullptr) const;
 
  private:
   // Settings may be meant for a trainer or for a backend, so both are configured together.

@@ -2,6 +2,7 @@
 
 #include "core/statistics/standard_errors.h"
 #include "core/units.h"
+#include "host/learning/callers_objective.h"
 #include "host/learning/linear_form.h"
 #include "host/learning/structures.h"
 #include "host/learning/trainer_backend.h"
@@ -10,6 +11,39 @@
 namespace mrf::runtime {
 namespace {
 
+// An objective, as a function of the weights of a model's contrast form if it has one. Each of those is one entry.
+class ShardedLoss : public core::Loss {
+ public:
+  ShardedLoss(Context context, const Objective& objective, const Model& fitted, std::optional<Model> contrasts)
+      : loss_(context, objective, 1), weights_(objective.weight_count), gradient_(weights_), places_(weights_.size()) {
+    std::iota(places_.begin(), places_.end(), 0);
+    if (!contrasts) return;
+    std::vector<double> numbers(contrasts->parameters().weights.size());
+    std::iota(numbers.begin(), numbers.end(), 1);
+    contrasts->set_weights(numbers);
+    const std::vector<double> entries = LinearForm(fitted).weights_like(*contrasts);
+    places_.assign(numbers.size(), SIZE_MAX);
+    for (size_t place = 0; place < entries.size(); ++place) {
+      if (entries[place] > 0) places_[static_cast<size_t>(entries[place]) - 1] = place;
+    }
+    if (std::ranges::count(places_, SIZE_MAX) > 0)
+      fail(MRF_UNSUPPORTED, "on shards each variable needs a table of its own");
+  }
+
+  double evaluate(std::span<const double> weights, std::span<double> gradient) override {
+    for (size_t i = 0; i < places_.size(); ++i) weights_[places_[i]] = weights[i];
+    const double loss = loss_.evaluate(weights_, gradient_);
+    for (size_t i = 0; i < places_.size(); ++i) gradient[i] = gradient_[places_[i]];
+    return loss;
+  }
+
+ private:
+  CallersLoss loss_;
+  std::vector<double> weights_;
+  std::vector<double> gradient_;
+  std::vector<size_t> places_;
+};
+
 void check_room_for_errors(size_t weight_count, const Budget& budget) {
   check_limit(static_cast<double>(weight_count), core::kMostErrorWeights, "weights");
   const double bytes = 3 * sizeof(double) * std::pow(weight_count, 2);
@@ -17,7 +51,8 @@ void check_room_for_errors(size_t weight_count, const Budget& budget) {
     fail(MRF_TOO_LARGE, "they need {} of memory; raise the limit", core::say_bytes_needed(bytes));
 }
 
-core::StandardErrors errors_of(const TrainingRun& run, const Model& fitted, const MergedRows& rows, bool pseudo) {
+core::StandardErrors errors_of(const TrainingRun& run, const Model& fitted, const MergedRows& rows, bool pseudo,
+                               core::Loss* whole) {
   const size_t named = fitted.parameters().weights.size();
   const LinearForm form(fitted);
   check_room_for_errors(form.features()->weight_count, run.budget());
@@ -36,7 +71,7 @@ core::StandardErrors errors_of(const TrainingRun& run, const Model& fitted, cons
                        .time_limit = run.budget().planned_seconds};
   Notes unheard;
   const NotingContext noting(run.call().context(), unheard);
-  return core::standard_errors(Context(noting.get()), plugin::Job(&job), form.own_weights(), named, pseudo);
+  return core::standard_errors(Context(noting.get()), plugin::Job(&job), form.own_weights(), named, pseudo, whole);
 }
 
 template <class Test>
@@ -70,12 +105,17 @@ void warn_of_doubts(const Model& model, const core::StandardErrors& found, Owned
 
 }  // namespace
 
-void add_standard_errors(const TrainingRun& run, Model& fitted, const MergedRows& rows, OwnedReport& report) {
+void add_standard_errors(const TrainingRun& run, Model& fitted, const MergedRows& rows, const Objective* objective,
+                         OwnedReport& report) {
   const auto find = [&] {
+    if (objective != nullptr && !objective->is("lbfgs")) fail(MRF_UNSUPPORTED, "on shards they need the method lbfgs");
     const bool is_small = fitted.graph().entry_total() <= 16 * core::kMostErrorWeights;
-    if (std::optional<Model> converted = is_small ? in_contrast_form(fitted) : std::nullopt)
-      fitted = std::move(*converted);
-    core::StandardErrors found = errors_of(run, fitted, rows, std::string_view(report.method) == "pseudo");
+    std::optional<Model> converted = is_small ? in_contrast_form(fitted) : std::nullopt;
+    std::optional<ShardedLoss> whole;
+    if (objective != nullptr) whole.emplace(run.call().context(), *objective, fitted, converted);
+    if (converted) fitted = std::move(*converted);
+    core::StandardErrors found =
+        errors_of(run, fitted, rows, std::string_view(report.method) == "pseudo", whole ? &*whole : nullptr);
     warn_of_doubts(fitted, found, report);
     report.errors = std::move(found.errors);
     report.standard_errors = report.errors.data();

@@ -7,6 +7,8 @@
 namespace mrf::runtime {
 
 // It may put the model in contrast form. Where there can be no errors it only warns, so that the fit is not lost.
-void add_standard_errors(const TrainingRun& run, Model& fitted, const MergedRows& rows, OwnedReport& report);
+// `objective` may be null.
+void add_standard_errors(const TrainingRun& run, Model& fitted, const MergedRows& rows, const Objective* objective,
+                         OwnedReport& report);
 
 }  // namespace mrf::runtime

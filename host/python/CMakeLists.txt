@@ -57,6 +57,7 @@ function(mrf_link_files folder)
 endfunction()
 
 mrf_link_files(. mrfkit/*.py mrfkit/*.pyi mrfkit/py.typed)
+mrf_link_files(_dask mrfkit/_dask/*.py)
 mrf_link_files(_summing mrfkit/_summing/*.py)
 mrf_link_files(include mrfkit/include/*)
 mrf_link_files(include/mrf ${PROJECT_SOURCE_DIR}/plugin_api/include/mrf/* ${PROJECT_SOURCE_DIR}/host/include/mrf/*

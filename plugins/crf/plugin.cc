@@ -1,13 +1,12 @@
 // The trainer for conditional random fields. The shape of the examples only decides which backend is fastest.
 #include "mrf/plugin.hpp"
 
+#include "core/training/train.h"
 #include "plugins/crf/settings.h"
 #include "plugins/crf/train.h"
 
 namespace mrf::crf {
 namespace {
-
-constexpr double kDefaultTolerance = 1e-4;
 
 class Crf {
  public:
@@ -29,7 +28,7 @@ class Crf {
 
   static void train(plugin::Job job, plugin::Context context, mrf_outcome& outcome) {
     require_conditional(job);
-    if (job.tolerance == 0) job.tolerance = kDefaultTolerance;
+    if (job.tolerance == 0) job.tolerance = core::kDefaultConditionalTolerance;
     train_by_likelihood(context, job, outcome);
   }
 

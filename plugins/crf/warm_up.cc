@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "core/training/fisher_block.h"
 #include "plugins/crf/batch_descent.h"
-#include "plugins/crf/fisher_block.h"
 
 namespace mrf::crf {
 
@@ -25,7 +25,11 @@ bool WarmedLbfgs::warm_up() {
   if (summands.empty()) return false;
   descend(summands);
   core::DenseBlock block =
-      fisher_block(context_, job_, likelihood_.evaluator(), summands, unevaluated_weights_, lbfgs_.diagonal());
+      core::fisher_block(unevaluated_weights_, lbfgs_.diagonal(), {job_.l1, job_.l2}, summands.size(),
+                         {settings_.block_size, settings_.block_ridge}, [&](std::span<const uint32_t> chosen) {
+                           return core::sum_gradient_products(context_, job_, likelihood_.evaluator(),
+                                                              unevaluated_weights_, chosen, lbfgs_.diagonal());
+                         });
   lbfgs_.jump_if_better(unevaluated_weights_, std::move(block));
   unevaluated_weights_ = std::vector<double>();
   return true;
@@ -33,17 +37,8 @@ bool WarmedLbfgs::warm_up() {
 
 // Those of the examples with nothing missing; or none. Early stopping wants to see the whole way.
 std::vector<size_t> WarmedLbfgs::summands_to_warm_up_on() const {
-  const plugin::Features features(job_.features);
-  const bool weights_are_terms =
-      features.weights == nullptr && features.coefficients == nullptr && features.term_total() == features.weight_count;
-  if (job_.start != nullptr || settings_.passes == 0 || job_.patience > 0 || !weights_are_terms) return {};
-  const core::Evaluator& evaluator = likelihood_.evaluator();
-  std::vector<size_t> summands;
-  for (size_t index = 0; index < evaluator.summands().size(); ++index) {
-    const plugin::Example example = evaluator.example(evaluator.summands()[index].example);
-    const std::span cells(example.rows, example.row_count * example.graph->variable_count);
-    if (!cells.empty() && core::is_complete(cells)) summands.push_back(index);
-  }
+  if (job_.start != nullptr || settings_.passes == 0 || job_.patience > 0) return {};
+  std::vector<size_t> summands = core::complete_summands(job_, likelihood_.evaluator());
   if (summands.size() < BatchDescent::kStagesPerPass * settings_.batch_size) summands.clear();
   return summands;
 }

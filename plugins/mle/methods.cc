@@ -5,11 +5,11 @@
 
 #include "core/training/expectation_maximisation.h"
 #include "core/training/lbfgs.h"
+#include "core/training/pseudo_likelihood.h"
 #include "core/training/stochastic_descent.h"
 #include "core/training/train.h"
 #include "plugins/mle/best_of_starts.h"
 #include "plugins/mle/proportional_fitting.h"
-#include "plugins/mle/pseudo_likelihood.h"
 #include "plugins/mle/random_start.h"
 #include "plugins/mle/sampled_likelihood.h"
 #include "plugins/mle/table_lbfgs.h"
@@ -49,7 +49,8 @@ uint64_t start_count(const Job& job, core::Likelihood& likelihood) {
 core::HeldOutFit held_out_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outcome) {
   if (job.held_out_count == 0) return nullptr;
   outcome.held_out_is_pseudo = 1;
-  const auto loss = std::make_shared<PseudoLikelihood>(context, core::Features(job.features), Example(job.held_out[0]));
+  const auto loss =
+      std::make_shared<core::PseudoLikelihood>(context, core::Features(job.features), Example(job.held_out[0]));
   return [loss](std::span<const double> weights) { return -loss->evaluate(weights, {}); };
 }
 
@@ -131,7 +132,7 @@ void fit_by_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outc
                     "neighbours there; the other methods sum it out.",
                     100 * share));
   }
-  PseudoLikelihood loss(context, core::Features(job.features), Example(job.examples[0]));
+  core::PseudoLikelihood loss(context, core::Features(job.features), Example(job.examples[0]));
   core::Lbfgs optimiser(context, loss, job.features->weight_count, {job.l1, job.l2}, job.tolerance);
   core::run_training_loop(context, job, {"pseudo", optimiser, held_out_pseudo_likelihood(context, job, outcome)},
                           core::given_start(job), outcome);
@@ -142,7 +143,7 @@ void fit_by_pseudo_likelihood(Context context, const Job& job, mrf_outcome& outc
 std::vector<double> start_for_sampling(Context context, const Job& job) {
   if (job.start != nullptr || job.resume != nullptr || incomplete_share(job) > 0.5)
     return starting_weights(context, job);
-  PseudoLikelihood loss(context, core::Features(job.features), Example(job.examples[0]));
+  core::PseudoLikelihood loss(context, core::Features(job.features), Example(job.examples[0]));
   core::Lbfgs optimiser(context, loss, job.features->weight_count, {job.l1, std::max(job.l2, 1.0)}, 1e-5);
   optimiser.start(core::given_start(job));
   for (int step = 0; step < 300 && !optimiser.step(); ++step) context.throw_if_stopped();

@@ -10,6 +10,9 @@ namespace mrf::mle {
 // In the order of the option's choices.
 enum class Method { kAuto, kLbfgs, kIpf, kPseudo, kStochastic };
 
+using plugin::Context;
+using plugin::Example;
+
 struct Job : plugin::Job {
   std::optional<uint64_t> restarts = {};
 };

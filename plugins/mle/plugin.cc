@@ -1,12 +1,11 @@
 // The trainer for tables of data.
 #include "mrf/plugin.hpp"
 
+#include "core/training/train.h"
 #include "plugins/mle/methods.h"
 
 namespace mrf::mle {
 namespace {
-
-constexpr double kDefaultTolerance = 1e-7;
 
 class Mle {
  public:
@@ -29,7 +28,7 @@ class Mle {
 
   static void train(plugin::Job job, plugin::Context context, mrf_outcome& outcome) {
     table_of(job);
-    if (job.tolerance == 0) job.tolerance = kDefaultTolerance;
+    if (job.tolerance == 0) job.tolerance = core::kDefaultTolerance;
     Job table = {job};
     if (job.options[kRestarts].text != nullptr) table.restarts = static_cast<uint64_t>(job.options[kRestarts].number);
     fit(static_cast<Method>(static_cast<int>(job.options[kMethod].number)), context, table, outcome);

@@ -9,10 +9,12 @@
 #include "core/log_space.h"
 #include "core/random.h"
 #include "core/training/lbfgs.h"
-#include "plugins/mle/pseudo_likelihood.h"
+#include "core/training/pseudo_likelihood.h"
 
 namespace mrf::mle {
 namespace {
+
+using plugin::Example;
 
 constexpr double kSharpness = 3;  // The spread of a row's scores, against noise with a spread of about 1.
 constexpr int kFittingSteps = 30;
@@ -196,7 +198,7 @@ std::vector<double> random_start(plugin::Context context, const plugin::Job& job
   std::vector<double> weights(job.features->weight_count);
   for (double& weight : weights) weight = random.uniform() - 0.5;
   if (rows.empty()) return weights;
-  PseudoLikelihood loss(context, core::Features(job.features), table);
+  core::PseudoLikelihood loss(context, core::Features(job.features), table);
   core::Lbfgs optimiser(context, loss, weights.size(), {0, 0.5}, 1e-4);
   optimiser.start(std::move(weights));
   for (int step = 0; step < kFittingSteps && !optimiser.step(); ++step) context.throw_if_stopped();

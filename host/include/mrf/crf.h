@@ -116,7 +116,7 @@ typedef struct mrf_crf_weight {
   uint32_t labels[2];
 } mrf_crf_weight;
 
-/* A model holds only the weights that are not zero. */
+/* A trained model holds only the weights that are not zero. */
 MRF_API uint64_t mrf_crf_weight_count(const mrf_crf* model);
 MRF_API mrf_status mrf_crf_get_weight(const mrf_crf* model, uint64_t index, mrf_crf_weight* weight);
 

@@ -94,8 +94,10 @@ struct TrainedCrf {
   TrainingReport report;
 };
 
-inline TrainedCrf train_crf(const Host& host, const CrfData& data, const CrfOptions& options = {}) {
-  const CTrainingOptions training(options.training, kDefaultCrfL2);
+inline namespace detail {
+
+// It points into both.
+inline mrf_crf_options c_crf_options(const CrfOptions& options, const CTrainingOptions& training) {
   auto given = sized<mrf_crf_options>();
   given.training = training.get();
   given.all_pairs = options.all_pairs ? 1 : 0;
@@ -105,6 +107,14 @@ inline TrainedCrf train_crf(const Host& host, const CrfData& data, const CrfOpti
   given.warm_start = options.warm_start ? options.warm_start->get() : nullptr;
   given.min_frequency = options.min_frequency;
   given.seen_transitions_only = options.all_transitions ? 0 : 1;
+  return given;
+}
+
+}  // namespace detail
+
+inline TrainedCrf train_crf(const Host& host, const CrfData& data, const CrfOptions& options = {}) {
+  const CTrainingOptions training(options.training, kDefaultCrfL2);
+  const mrf_crf_options given = c_crf_options(options, training);
   mrf_crf* model = nullptr;
   auto* report = made<mrf_training_report*>(mrf_crf_train, host.get(), data.get(), &given, &model);
   return {Crf::adopt(model), TrainingReport(report)};

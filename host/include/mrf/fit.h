@@ -31,6 +31,8 @@ typedef struct mrf_selection_options {
   uint32_t bootstrap;    /* The resamples of the rows on which to choose again, for the report's `edge_frequencies`. */
 } mrf_selection_options;
 
+typedef struct mrf_objective mrf_objective; /* In shard.h. */
+
 typedef struct mrf_fit_options {
   uint32_t size;
   const mrf_training_options* training; /* May be NULL. The method is the setting "method". */
@@ -57,6 +59,8 @@ typedef struct mrf_fit_options {
   /* From 0 to 1. Each row's weight is divided by the number of rows that agree with it in at least this share of the
    * columns. 0: the weights stay as they are. */
   double reweight;
+  /* May be NULL. Otherwise it stands for the rows, held out or not, and the model's own factors are fitted. */
+  const mrf_objective* objective;
 } mrf_fit_options;
 
 /* Makes a copy of `model` with its parameters fitted. With an L1 penalty, a table over two or more variables that comes

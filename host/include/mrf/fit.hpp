@@ -70,6 +70,7 @@ struct FitOptions {
   bool standard_errors = false;
   bool undirected = false;
   double reweight = 0;
+  const mrf_objective* objective = nullptr;
 };
 
 struct Fitted {
@@ -96,6 +97,7 @@ inline Fitted fit(const Host& host, const Model& model, const Rows& rows, const 
   given.standard_errors = options.standard_errors ? 1 : 0;
   given.undirected = options.undirected ? 1 : 0;
   given.reweight = options.reweight;
+  given.objective = options.objective;
   mrf_model* fitted = nullptr;
   auto* report = made<mrf_training_report*>(mrf_fit, host.get(), model.get(), &data, &given, &fitted);
   return {Model::adopt(fitted), TrainingReport(report)};

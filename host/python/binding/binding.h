@@ -68,5 +68,6 @@ void bind_session(nb::module_& module);
 void bind_log_partition(nb::module_& module, nb::class_<SharedSession>& sessions);
 void bind_training(nb::module_& module);
 void bind_crf(nb::module_& module);
+void bind_shard(nb::module_& module);
 
 }  // namespace mrf::python

@@ -4,6 +4,7 @@
 #include "host/python/binding/training.h"
 #include "mrf/crf_formats.hpp"
 #include "mrf/crf_tagger.hpp"
+#include "mrf/shard.h"
 
 namespace mrf::python {
 namespace {
@@ -95,7 +96,13 @@ void bind_crf(nb::module_& module) {
   const nb::class_<mrf_crf_input> base(module, "CrfInput");
   nb::class_<OwnedInput, mrf_crf_input>(module, "OwnedInput")
       .def(nb::init<mrf_crf_shape, nb::handle, nb::handle, double>());
-  nb::class_<CrfData>(module, "CrfData").def(nb::init<mrf_crf_shape, const Names&>()).def("add", &CrfData::add);
+  nb::class_<CrfData>(module, "CrfData")
+      .def(nb::init<mrf_crf_shape, const Names&>())
+      .def("add", &CrfData::add)
+      .def("__getstate__", [](const CrfData& data) { return to_bytes(bytes_from(mrf_crf_data_to_bytes, data.get())); })
+      .def("__setstate__", [](CrfData* place, const nb::bytes& bytes) {
+        new (place) CrfData(CrfData::adopt(made<mrf_crf_data*>(mrf_crf_data_from_bytes, bytes.c_str(), bytes.size())));
+      });
   nb::class_<CrfFile>(module, "CrfFile")
       .def("__init__", open_file, "path"_a, "format"_a, "template"_a, "targets"_a, "unknown_label"_a, "reading"_a,
            "separator"_a, "skip_lines"_a, "missing"_a, "label_column"_a.none())

@@ -27,6 +27,7 @@ NB_MODULE(_core, module) {
   bind_session(module);
   bind_training(module);
   bind_crf(module);
+  bind_shard(module);
 }
 
 }  // namespace mrf::python

@@ -40,12 +40,7 @@ void make_fit_options(FitOptions* options, const std::string& structure, const s
 nb::tuple fit_rows(const Host& host, const Model& model, const Rows& rows, FitOptions options,
                    const TrainingOptions& training, nb::handle progress, nb::handle on_iteration) {
   Call call(progress);
-  options.training = watched_by(call, training, on_iteration);
-  nb::object interrupt;
-  Fitted fitted = call.run_past_interrupt([&] { return fit(host, model, rows, options); }, interrupt);
-  DictWriter out;
-  reports::write_fit_report(fitted, c_rows(rows, model).count, training, fitted.report.all_warnings(), out);
-  return nb::make_tuple(std::move(fitted.model), out.dict(), interrupt);
+  return run_fit(call, host, model, rows, c_rows(rows, model).count, std::move(options), training, on_iteration);
 }
 
 nb::dict score_rows(const Host& host, const Model& model, const Rows& rows, bool pseudo, bool measure,
@@ -88,6 +83,16 @@ TrainingOptions watched_by(Call& call, TrainingOptions options, nb::handle on_it
     };
   }
   return options;
+}
+
+nb::tuple run_fit(Call& call, const Host& host, const Model& model, const Rows& rows, uint64_t row_count,
+                  FitOptions options, const TrainingOptions& training, nb::handle on_iteration) {
+  options.training = watched_by(call, training, on_iteration);
+  nb::object interrupt;
+  Fitted fitted = call.run_past_interrupt([&] { return fit(host, model, rows, options); }, interrupt);
+  DictWriter out;
+  reports::write_fit_report(fitted, row_count, training, fitted.report.all_warnings(), out);
+  return nb::make_tuple(std::move(fitted.model), out.dict(), interrupt);
 }
 
 nb::dict describe_report(const TrainingReport& report, const TrainingOptions& options) {

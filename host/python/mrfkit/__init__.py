@@ -1,6 +1,6 @@
 """An engine for discrete Markov networks.
 
-The modules arviz, dimod, jax, numpyro, pgmpy, pymc, sklearn, stan and torch adapt it to those packages, and are
+The modules arviz, dask, dimod, jax, numpyro, pgmpy, pymc, sklearn, stan and torch adapt it to those packages, and are
 imported on use.
 """
 
@@ -78,6 +78,6 @@ for _name in __all__:
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in ("arviz", "dimod", "jax", "numpyro", "pgmpy", "pymc", "sklearn", "stan", "torch"):
+    if name not in ("arviz", "dask", "dimod", "jax", "numpyro", "pgmpy", "pymc", "sklearn", "stan", "torch"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return importlib.import_module(f"{__name__}.{name}")

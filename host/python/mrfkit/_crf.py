@@ -12,7 +12,7 @@ from mrfkit import _core
 from mrfkit._arrays import whole
 from mrfkit._cached import cached_property
 from mrfkit._core import names_of
-from mrfkit._crf_inputs import GRAPH, SEQUENCE, TABLE, CrfFile, Graph, Input, Labels, T, apply_to_inputs
+from mrfkit._crf_inputs import TABLE, CrfFile, Input, Labels, T, apply_to_inputs, shape_of
 from mrfkit._crf_results import Evaluation, Tagging, Tally, WeightKey
 from mrfkit._errors import warn_of
 from mrfkit._host import FilePath, Host, backend_options, default_host
@@ -198,9 +198,9 @@ def train_crf(
         raise TypeError("inputs in memory need their labels, and so do those held out; for a file, give a CrfFile")
     else:
         items, names = list(inputs), names_of(targets)
-        shape = TABLE if names else GRAPH if items and isinstance(items[0], Graph) else SEQUENCE
-        data, doubts = _data(shape, names, items, labels, sample_weight), []
-        watched = None if held_out is None else _data(shape, names, held_out[0], held_out[1], None)
+        shape = shape_of(items, names)
+        data, doubts = crf_data(shape, names, items, labels, sample_weight), []
+        watched = None if held_out is None else crf_data(shape, names, held_out[0], held_out[1], None)
     model, report, interrupt = _core.train_crf(
         (host or default_host())._native,
         data,
@@ -223,7 +223,7 @@ def load_crf(path: FilePath) -> Crf:
     return Crf(_core.Crf.read(path))
 
 
-def _data(
+def crf_data(
     shape: int, targets: list[str], inputs: Iterable[Input], labels: Iterable[Labels], sample_weight: ArrayLike | None
 ) -> _core.CrfData:
     data = _core.CrfData(shape, targets)

@@ -68,6 +68,10 @@ class CrfFile:
         )
 
 
+def shape_of(inputs: Sequence[Any], targets: Sequence[str]) -> int:
+    return TABLE if targets else GRAPH if inputs and isinstance(inputs[0], Graph) else SEQUENCE
+
+
 def apply_to_inputs(
     action: Callable[[_core.CrfInput], T],
     shape: int,

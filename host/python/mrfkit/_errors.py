@@ -5,6 +5,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterable
+from contextvars import ContextVar
 
 
 class ImpossibleEvidenceError(ValueError):
@@ -32,6 +33,10 @@ _BY_STATUS: dict[int, type[Exception]] = {
 }
 
 
+held_warnings: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
+"""While this has a list, warnings go there. Unlike `warnings.catch_warnings`, it is for one thread alone."""
+
+
 def exception_for(status: int) -> type[Exception]:
     """The exception that stands for a status of the C API."""
     return _BY_STATUS.get(status, RuntimeError)
@@ -39,6 +44,8 @@ def exception_for(status: int) -> type[Exception]:
 
 def warn_of(sentences: Iterable[str]) -> None:
     """Each warning points at the line that called into the package."""
+    if (held := held_warnings.get()) is not None:
+        return held.extend(sentences)
     for sentence in sentences:
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
         inside = itertools.takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("mrfkit."), frames)

@@ -23,12 +23,17 @@ def encode_frame(model: _core.Model, frame: Any, remedy_for_no_column: str = "")
 
 def variables_of_frame(frame: Any) -> _core.Model:
     """A column's states are its categories, or else the values that are seen, sorted."""
-    table = _core.FrameStates(frame.columns)
-    for place, (_, column) in enumerate(frame.items()):
-        if hasattr(column, "cat"):
-            table.states(place, column.cat.categories, are_categories=True)
-        else:
-            table.states(place, column.factorize(sort=True)[1])
-    model = table.make_variables(len(frame), frame.iloc[:64, :64].to_numpy(object))
+    columns = [
+        (column.cat.categories, True) if hasattr(column, "cat") else (column, False) for _, column in frame.items()
+    ]
+    return variables_of_columns(frame, columns, len(frame))
+
+
+def variables_of_columns(head: Any, columns: list[tuple[Any, bool]], row_count: int) -> _core.Model:
+    """From the first rows of a frame, and each column's values, with whether those are categories."""
+    table = _core.FrameStates(head.columns)
+    for place, (values, are_categories) in enumerate(columns):
+        table.states(place, values if are_categories else values.factorize(sort=True)[1], are_categories)
+    model = table.make_variables(row_count, head.iloc[:64, :64].to_numpy(object))
     warn_of(table.warnings())
     return model

@@ -52,7 +52,7 @@ class Host:
 
     def __init__(self, *, threads: int | None = None) -> None:
         self._threads = threads
-        self._loaded: list[Path] = []
+        self._loaded: dict[Path, str] = {}
         self._drop_kept_sessions()
         self._native = _core.Host(0 if threads is None else whole(threads, "threads", 1, 32))
         for path in offered_plugins():
@@ -66,8 +66,7 @@ class Host:
         file = Path(path).resolve(strict=True)
         plugin = _plugin(self._native.load_plugin(file))
         self._drop_kept_sessions()
-        if file not in self._loaded:
-            self._loaded.append(file)
+        self._loaded[file] = plugin.name
         return plugin
 
     def reload_plugin(self, name: str) -> None:

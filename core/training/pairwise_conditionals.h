@@ -7,12 +7,9 @@
 #include "core/aligned.h"
 #include "core/parallel.h"
 #include "core/training/feature_map.h"
-#include "plugins/mle/odds_kernel.h"
+#include "core/training/odds_kernel.h"
 
-namespace mrf::mle {
-
-using core::Context;
-using core::Example;
+namespace mrf::core {
 
 // Call each variable's commonest state its default, and give every other state a column. The log odds of column c
 // against its variable's default, given the rest of a row, are
@@ -35,7 +32,7 @@ class PairwiseConditionals {
 
  private:
   // A line for each column, and a last one for the bias.
-  using Matrix = core::Aligned<double>;
+  using Matrix = Aligned<double>;
 
   struct Row {
     std::vector<uint32_t> columns;
@@ -79,4 +76,4 @@ class PairwiseConditionals {
   Matrix matrix_;
 };
 
-}  // namespace mrf::mle
+}  // namespace mrf::core

@@ -3,13 +3,13 @@
 
 #include "core/training/conditionals.h"
 #include "core/training/objective.h"
-#include "plugins/mle/pairwise_conditionals.h"
+#include "core/training/pairwise_conditionals.h"
 
-namespace mrf::mle {
+namespace mrf::core {
 
-class PseudoLikelihood : public core::Loss {
+class PseudoLikelihood : public Loss {
  public:
-  PseudoLikelihood(Context context, const core::Features& features, const Example& example);
+  PseudoLikelihood(Context context, const Features& features, const Example& example);
 
   // The gradient may be empty.
   double evaluate(std::span<const double> weights, std::span<double> gradient) override;
@@ -19,9 +19,9 @@ class PseudoLikelihood : public core::Loss {
   double evaluate_rows(std::span<const size_t> rows);
 
   Context context_;
-  core::Features features_;
+  Features features_;
   Example example_;
-  core::Conditionals conditionals_;
+  Conditionals conditionals_;
   std::optional<PairwiseConditionals> pairwise_;
   std::vector<size_t> rows_;  // The complete ones first.
   size_t complete_count_;
@@ -30,4 +30,4 @@ class PseudoLikelihood : public core::Loss {
   std::vector<std::vector<double>> shard_slopes_;
 };
 
-}  // namespace mrf::mle
+}  // namespace mrf::core

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-namespace mrf::mle {
+namespace mrf::core {
 
 // Layers are padded to a multiple of this many columns.
 inline constexpr size_t kColumnStep = 4;
@@ -31,4 +31,4 @@ struct OddsRows {
 // weighted probabilities to its lines of `expected`. `scratch` has room for two lines.
 double sum_log_normalisers(const OddsRows& rows, const double* ratios, double* expected, double* scratch);
 
-}  // namespace mrf::mle
+}  // namespace mrf::core

@@ -2,17 +2,17 @@
 #include <utility>
 
 #include "core/simd.h"
-#include "plugins/mle/odds_kernel.h"
+#include "core/training/odds_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "plugins/mle/odds_kernel_simd.cc"
+#define HWY_TARGET_INCLUDE "core/training/odds_kernel_simd.cc"
 #include <hwy/foreach_target.h>
 // Highway's other headers must follow that one.
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace mrf::mle::HWY_NAMESPACE {
+namespace mrf::core::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Doubles = hn::CappedTag<double, kColumnStep>;
@@ -113,11 +113,11 @@ double sum_log_normalisers(const OddsRows& rows, const double* ratios, double* e
   return hn::GetLane(hn::SumOfLanes(d, sums));
 }
 
-}  // namespace mrf::mle::HWY_NAMESPACE
+}  // namespace mrf::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-double mrf::mle::sum_log_normalisers(const OddsRows& rows, const double* ratios, double* expected, double* scratch) {
+double mrf::core::sum_log_normalisers(const OddsRows& rows, const double* ratios, double* expected, double* scratch) {
   return MRF_SIMD(sum_log_normalisers)(rows, ratios, expected, scratch);
 }
 #endif

@@ -1,4 +1,4 @@
-#include "plugins/mle/pairwise_conditionals.h"
+#include "core/training/pairwise_conditionals.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 
 #include "core/log_space.h"
 
-namespace mrf::mle {
+namespace mrf::core {
 namespace {
 
 constexpr size_t kMostColumns = 4096;
@@ -25,7 +25,7 @@ std::optional<PairwiseConditionals> PairwiseConditionals::make(Context context, 
     if (graph.scope(factor).size() > 2) return std::nullopt;
     entries += graph.table_size(graph.scope(factor));
   }
-  if (example.base != nullptr && std::count(example.base, example.base + graph.entry_total(), core::kLogZero) > 0) {
+  if (example.base != nullptr && std::count(example.base, example.base + graph.entry_total(), kLogZero) > 0) {
     return std::nullopt;
   }
   PairwiseConditionals made(context, example);
@@ -64,7 +64,7 @@ void PairwiseConditionals::lay_out_columns(const Example& example) {
     for (const uint32_t variable : order) {
       columns_[graph_.state_starts[variable] + layer + (layer >= defaults_[variable] ? 1 : 0)] = width_++;
     }
-    width_ = core::round_up(width_, kColumnStep);
+    width_ = round_up(width_, kColumnStep);
     layer_starts_.push_back(width_);
   }
 }
@@ -81,7 +81,7 @@ void PairwiseConditionals::list_rows(const Example& example) {
   std::vector<Row> rows;
   for (size_t index = 0; index < example.row_count; ++index) {
     const auto states = example.row(index);
-    if (!core::is_complete(states)) continue;
+    if (!is_complete(states)) continue;
     Row& row = rows.emplace_back(Row{{}, example.row_weight(index)});
     for (size_t variable = 0; variable < states.size(); ++variable) {
       const uint32_t column = columns_[graph_.state_starts[variable] + states[variable]];
@@ -171,12 +171,12 @@ void PairwiseConditionals::for_each_difference(const Visit& visit) const {
 
 // While no partial product can overflow, one that underflows cannot come back to matter either.
 bool PairwiseConditionals::could_overflow() const {
-  if (core::peak(matrix_) * static_cast<double>(longest_row_) <= kMostLogOdds) return false;
+  if (peak(matrix_) * static_cast<double>(longest_row_) <= kMostLogOdds) return false;
   std::vector<double> bounds(width_);
   for (size_t line = 0; line < matrix_.size(); line += width_) {
     for (size_t column = 0; column < width_; ++column) bounds[column] += std::max(matrix_[line + column], 0.0);
   }
-  return core::peak(bounds) > kMostLogOdds;
+  return peak(bounds) > kMostLogOdds;
 }
 
 std::optional<double> PairwiseConditionals::evaluate(const double* log_tables, double* gradient) {
@@ -185,7 +185,7 @@ std::optional<double> PairwiseConditionals::evaluate(const double* log_tables, d
       [&](size_t cell, size_t plus, size_t minus) { matrix_[cell] += log_tables[plus] - log_tables[minus]; });
   if (could_overflow()) return std::nullopt;
   double loss = -std::inner_product(matrix_.begin(), matrix_.end(), observed_.begin(), 0.0);
-  core::exp_shifted(matrix_, 0, matrix_.data());
+  exp_shifted(matrix_, 0, matrix_.data());
 
   context_.parallel_for(shards_.size(), [&](size_t index, uint32_t /*worker*/) {
     context_.throw_if_stopped();
@@ -197,7 +197,7 @@ std::optional<double> PairwiseConditionals::evaluate(const double* log_tables, d
   });
 
   for (const Shard& shard : shards_) loss += shard.sum;
-  core::parallel_ranges(context_, matrix_.size(), 1024, [&](size_t begin, size_t end, uint32_t /*worker*/) {
+  parallel_ranges(context_, matrix_.size(), 1024, [&](size_t begin, size_t end, uint32_t /*worker*/) {
     for (size_t cell = begin; cell < end; ++cell) matrix_[cell] = -observed_[cell];
     for (const Shard& shard : shards_) {
       for (size_t cell = begin; cell < end; ++cell) matrix_[cell] += shard.expected[cell];
@@ -210,4 +210,4 @@ std::optional<double> PairwiseConditionals::evaluate(const double* log_tables, d
   return loss;
 }
 
-}  // namespace mrf::mle
+}  // namespace mrf::core

@@ -1,4 +1,4 @@
-#include "plugins/mle/pseudo_likelihood.h"
+#include "core/training/pseudo_likelihood.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include "tests/support/recording_context.h"
 #include "tests/support/training_case.h"
 
-namespace mrf::mle {
+namespace mrf::core {
 namespace {
 
 using test::TrainingCase;
@@ -22,10 +22,10 @@ double defined_loss(const TrainingCase& data, std::span<const double> weights) {
     const int32_t* row = example.rows.data() + index * graph.variable_count;
     for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
       std::vector<int32_t> changed(row, row + graph.variable_count);
-      double log_total = core::kLogZero;
+      double log_total = kLogZero;
       for (uint32_t state = 0; state < graph.cardinalities[variable]; ++state) {
         changed[variable] = static_cast<int32_t>(state);
-        log_total = core::log_add(log_total, graph.log_measure(model.log_tables.data(), changed.data()));
+        log_total = log_add(log_total, graph.log_measure(model.log_tables.data(), changed.data()));
       }
       loss += example.row_weights[index] * (log_total - graph.log_measure(model.log_tables.data(), row));
     }
@@ -35,7 +35,7 @@ double defined_loss(const TrainingCase& data, std::span<const double> weights) {
 
 // All pairs, in either order, with rows at random: it may be too wide to draw from.
 TrainingCase dense_case(uint64_t seed, uint32_t variable_count, uint32_t most_states, size_t row_count) {
-  core::Random random(seed);
+  Random random(seed);
   std::vector<uint32_t> cardinalities = {most_states};
   while (cardinalities.size() < variable_count) cardinalities.push_back(1 + random.below(most_states));
   test::Case truth(cardinalities);
@@ -56,7 +56,7 @@ TrainingCase dense_case(uint64_t seed, uint32_t variable_count, uint32_t most_st
 }
 
 std::vector<double> random_weights(const TrainingCase& data, double spread) {
-  core::Random random(data.weight_count);
+  Random random(data.weight_count);
   std::vector<double> weights(data.weight_count);
   for (double& weight : weights) weight = spread * (2 * random.uniform() - 1);
   return weights;
@@ -67,7 +67,7 @@ std::pair<double, std::vector<double>> loss_at(TrainingCase& data, std::span<con
   const test::RecordingContext context(threads);
   const plugin::Job job = data.job();
   std::vector<double> gradient(weights.size(), -77);
-  PseudoLikelihood loss(context.view(), core::Features(job.features), Example(job.examples[0]));
+  PseudoLikelihood loss(context.view(), Features(job.features), Example(job.examples[0]));
   const double value = loss.evaluate(weights, gradient);
   return {value, gradient};
 }
@@ -101,8 +101,8 @@ TEST(PseudoLikelihood, TheMatrixAgreesWithTheFactorsOnWideNetworks) {
     const double loss =
         PairwiseConditionals::make(context.view(), example).value().evaluate(log_tables.data(), quick.data()).value();
 
-    const core::Conditionals conditionals{Graph(example.graph)};
-    core::Conditionals::Scratch scratch;
+    const Conditionals conditionals{Graph(example.graph)};
+    Conditionals::Scratch scratch;
     double sum = 0;
     for (size_t row = 0; row < example.row_count; ++row) {
       const double scale = -example.row_weight(row);
@@ -139,4 +139,4 @@ TEST(PseudoLikelihood, IsTheSameOnAnyNumberOfThreads) {
 }
 
 }  // namespace
-}  // namespace mrf::mle
+}  // namespace mrf::core

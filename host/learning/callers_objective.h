@@ -1,0 +1,43 @@
+// The training loop over a loss that the caller sums.
+#pragma once
+
+#include "core/training/objective.h"
+#include "mrf/plugin/training.hpp"
+#include "mrf/shard.h"
+
+namespace mrf::runtime {
+
+// Checked, and with its method named by a literal.
+struct Objective : mrf_objective {
+  explicit Objective(const mrf_objective* given);
+
+  bool is(std::string_view name) const { return method == name; }
+};
+
+// The objective times a scale.
+class CallersLoss : public core::Loss {
+ public:
+  CallersLoss(plugin::Context context, const Objective& objective, double scale)
+      : context_(context), objective_(objective), scale_(scale) {}
+
+  double evaluate(std::span<const double> weights, std::span<double> gradient) override;
+  std::vector<double> curvatures() override;
+  double relative_error() const override { return quality_ == MRF_EXACT ? 0 : 1e-6; }
+
+  mrf_quality quality() const { return quality_; }
+  double held_out_fit(std::span<const double> weights);
+  std::vector<double> outer_products(std::span<const double> weights, std::span<const uint32_t> chosen);
+
+ private:
+  mrf_sums ask(const double* weights, mrf_sums sums);
+
+  plugin::Context context_;
+  const Objective& objective_;
+  double scale_;
+  mrf_quality quality_ = MRF_EXACT;
+};
+
+// Does a trainer's work. The job's one example has one blank row, with the weight of all.
+void minimise(plugin::Context context, plugin::Job job, const Objective& objective, mrf_outcome& outcome);
+
+}  // namespace mrf::runtime

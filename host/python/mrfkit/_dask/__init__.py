@@ -1,0 +1,1 @@
+"""What mrfkit.dask is made of. Dask does all the scheduling, moving and recovering."""

@@ -1,0 +1,100 @@
+"""A partition's part of the loss, as it lives on a worker."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrfkit import _core
+from mrfkit._arrays import Floats
+from mrfkit._dask.workers import Plugins, within, worker_host
+from mrfkit._training import training_arguments
+
+Numbers = NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`options` are the keywords of `training_arguments` that mean something on a worker."""
+
+    plugins: Plugins
+    options: dict[str, Any]
+    method: str
+    held_out: bool = False
+
+    def training(self, **changes: Any) -> _core.TrainingOptions:
+        return training_arguments(**{**self.options, **changes})[0]
+
+
+class Sums(NamedTuple):
+    """`arrays` are named as in mrf_sums, and all but "products" are by weight."""
+
+    loss: float
+    quality: int
+    arrays: dict[str, Floats]
+
+
+class Facts(NamedTuple):
+    row_weight: float
+    is_exact: bool
+    fingerprint: int
+
+
+class Shard:
+    """If Dask moves it, only its encoded data travels, and the rest is made again.
+
+    The data are the states and the weights of "rows", the weight of all rows for "z", or "crf_data".
+    """
+
+    def __init__(self, setup: Setup, place: str, size: int, kind: str, model: Any, data: Any) -> None:
+        self._arguments, self._lock = (setup, place, size, kind, model, data), threading.Lock()
+        self._setup, self._place, self._size = setup, place, size
+        make: Callable[..., _core.Shard] = getattr(_core.Shard, f"of_{kind}")
+        source = _core.Rows(*data) if kind == "rows" else data
+        with within(place):
+            self._native = make(
+                worker_host(setup.plugins)._native,
+                setup.training(),
+                setup.method,
+                setup.held_out,
+                model._native,
+                source,
+            )
+        self.weights = self._native.weights()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shard, self._arguments
+
+    def __sizeof__(self) -> int:
+        """Dask moves the smallest of a task's inputs, so this keeps the shard where it is."""
+        return self._size
+
+    def facts(self, with_fingerprint: bool) -> Facts:
+        native = self._native
+        return Facts(native.row_weight(), native.is_exact(), native.fingerprint() if with_fingerprint else 0)
+
+    def backends(self) -> str:
+        with self._lock:
+            return self._native.backends()
+
+    def loss(self, weights: Floats) -> Sums:
+        return self._sum(weights, {} if self._setup.held_out else {"gradient": np.zeros(len(self.weights))})
+
+    def scales(self) -> Sums:
+        return self._sum(None, {name: np.zeros(len(self.weights)) for name in ("squares", "largest")})
+
+    def products(self, weights: Floats, block: Numbers) -> Sums:
+        return self._sum(weights, {"products": np.zeros(len(block) * (len(block) + 1) // 2)}, block)
+
+    def warm_up(self) -> Sums:
+        """The trainer's first iteration on this shard alone, as a sum to be divided by that of the squares."""
+        weights, squares = np.zeros(len(self.weights)), self.scales().arrays["squares"]
+        self._native.train(self._setup.training(max_iterations=1), weights)
+        return Sums(0, 0, {"weighted": weights * squares, "squares": squares})
+
+    def _sum(self, weights: Floats | None, arrays: dict[str, Floats], block: Numbers | None = None) -> Sums:
+        with self._lock, within(self._place):
+            return Sums(*self._native.sum(weights, block=block, **arrays), arrays)
