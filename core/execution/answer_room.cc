@@ -45,7 +45,9 @@ mrf_answer AnswerRoom::for_query(mrf_outputs outputs, const AnswerShape& shape) 
 mrf_batch_answer AnswerRoom::for_batch(size_t row_count, const RowShape& shape) {
   auto answer = sized<mrf_batch_answer>();
   lay_out([&](const auto& take) {
-    for_each_row_array(shape, [&](auto array, size_t length) { take(answer.*array, row_count * length); });
+    for_each_row_array(shape, [&](auto array, size_t length) {
+      if (length > 0) take(answer.*array, row_count * length);
+    });
     if (shape.summed_counts > 0) take(answer.counts, shape.summed_counts);
   });
   return answer;

@@ -76,13 +76,14 @@ void for_each_row_array(const RowShape& shape, const Visit& visit) {
   visit(&mrf_batch_answer::best, shape.best);
 }
 
-// An empty answer to one query, whose arrays are those of one row.
+// An empty answer to one query, whose arrays are those of one row. A plugin may fill any that is not null.
 inline mrf_answer row_of(const mrf_batch_answer& answer, const RowShape& shape, size_t row) {
+  const auto part = [&](auto* array, size_t length) { return length > 0 ? array + row * length : nullptr; };
   auto one = sized<mrf_answer>();
-  one.marginals = answer.marginals + row * shape.marginals;
-  one.counts = answer.counts + row * shape.counts;
-  one.best_log_measures = answer.best_log_measures + row * shape.best_log_measures;
-  one.best = answer.best + row * shape.best;
+  one.marginals = part(answer.marginals, shape.marginals);
+  one.counts = shape.summed_counts > 0 ? answer.counts : part(answer.counts, shape.counts);
+  one.best_log_measures = part(answer.best_log_measures, shape.best_log_measures);
+  one.best = part(answer.best, shape.best);
   return one;
 }
 

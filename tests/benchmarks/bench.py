@@ -36,6 +36,7 @@ FIRST = [
     "findings",
     "crf",
     "recipes",
+    "cluster",
     "layer",
     "summing",
     "frameworks",

@@ -113,3 +113,16 @@ def test_the_gradient_of_a_weighted_sum(loop, rows, sets):
     first = tables.reshape(-1, 21)[0]
     slopes = brute_force.finite_differences(lambda point: function(point, rows[0]), first)
     assert each_gradient.reshape(-1, 21)[0] == pytest.approx(slopes, abs=1e-8)
+
+
+@pytest.mark.parametrize("task", ["mar", "pr"])
+@pytest.mark.filterwarnings("ignore")
+def test_a_plugin_gets_no_room_for_what_was_not_asked(loop, guess_host, task):
+    """It fills every array that is not null."""
+    rows = np.full((300, len(loop.variables)), -1)
+    rows[:, 0] = np.arange(300) % 2
+    result = loop.infer_many(rows, task, host=guess_host, backend="guess")
+    assert (result.log_z == 0).all()
+    if task == "mar":
+        marginal = result.marginal(loop.variables[-1])
+        assert marginal == pytest.approx(1 / marginal.shape[1])

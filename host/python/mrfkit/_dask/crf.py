@@ -75,7 +75,7 @@ def train_crf(
     try:
         objective = job.objective("lbfgs", count, shards_of(parts, "lbfgs"), watched)
         if start is None and not job.is_resumed and not options.get("patience"):
-            start = _warm_up(job)
+            start = _warm_up(job, len(parts))
     except UnsupportedError:  # The backend can only sample. Any other cause comes again.
         job.warnings += ["The held-out examples are not scored, since the backend only samples."] if watched else []
         objective = job.objective("stochastic", count, shards_of(parts, "stochastic"), [])
@@ -152,6 +152,7 @@ def _shard(part: _Encoded, untrained: Crf, setup: Setup) -> Shard:
     return Shard(setup, part.place, 3 * part.size, "crf_data", untrained, data)
 
 
-def _warm_up(job: Job) -> Floats:
-    sums = job.tree.sum(Shard.warm_up).arrays
+def _warm_up(job: Job, shard_count: int) -> Floats:
+    # A weight that one shard uses needs the whole penalty there, and one that all use needs 1 / N. This is in between.
+    sums = job.tree.sum(Shard.warm_up, None, shard_count**-0.5).arrays
     return np.divide(sums["weighted"], sums["squares"], out=np.zeros(len(sums["squares"])), where=sums["squares"] > 0)

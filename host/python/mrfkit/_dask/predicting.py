@@ -34,8 +34,8 @@ def infer_many(
 ) -> dask.dataframe.DataFrame:
     """A lazy DataFrame with the frame's index, the columns to `keep`, and then those of `mrf predict`.
 
-    Those are "VARIABLE=STATE" for the task "mar", "log_z" for "pr", and the variables for "map" and "mmap". `options` are
-    the keywords of `Model.infer_many`. Warnings come to the client as the partitions are computed.
+    Those are "VARIABLE=STATE" for the task "mar", "log_z" for "pr", and the variables for "map" and "mmap". `options`
+    are the keywords of `Model.infer_many`. Warnings come to the client as the partitions are computed.
     """
     options = {
         **options,
@@ -55,7 +55,8 @@ def infer_many(
 def tag(
     crf: Crf, inputs: dask.bag.Bag, *, fixed: dask.bag.Bag | None = None, host: Host | None = None, **options: Any
 ) -> dask.bag.Bag:
-    """A lazy bag with a `Tagging` for each input. `fixed` has the same partitions, and `options` are those of `Crf.tag`."""
+    """A lazy bag with a `Tagging` for each input. `fixed` has the same partitions, and `options` are those of
+    `Crf.tag`."""
     if fixed is not None and getattr(fixed, "npartitions", None) != inputs.npartitions:
         raise ValueError("fixed must be a bag with the partitions of the inputs")
     pairs = zip(inputs.to_delayed(), [None] * inputs.npartitions if fixed is None else fixed.to_delayed(), strict=True)

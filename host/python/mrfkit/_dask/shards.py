@@ -89,10 +89,13 @@ class Shard:
     def products(self, weights: Floats, block: Numbers) -> Sums:
         return self._sum(weights, {"products": np.zeros(len(block) * (len(block) + 1) // 2)}, block)
 
-    def warm_up(self) -> Sums:
+    def warm_up(self, penalty_share: float) -> Sums:
         """The trainer's first iteration on this shard alone, as a sum to be divided by that of the squares."""
         weights, squares = np.zeros(len(self.weights)), self.scales().arrays["squares"]
-        self._native.train(self._setup.training(max_iterations=1), weights)
+        options = self._setup.options
+        penalties = {name: penalty_share * options[name] for name in ("l1", "l2")}
+        settings = {**(options.get("settings") or {}), "crf.block_size": 0}
+        self._native.train(self._setup.training(max_iterations=1, settings=settings, **penalties), weights)
         return Sums(0, 0, {"weighted": weights * squares, "squares": squares})
 
     def _sum(self, weights: Floats | None, arrays: dict[str, Floats], block: Numbers | None = None) -> Sums:
