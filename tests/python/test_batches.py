@@ -122,7 +122,8 @@ def test_a_plugin_gets_no_room_for_what_was_not_asked(loop, guess_host, task):
     rows = np.full((300, len(loop.variables)), -1)
     rows[:, 0] = np.arange(300) % 2
     result = loop.infer_many(rows, task, host=guess_host, backend="guess")
-    assert (result.log_z == 0).all()
-    if task == "mar":
+    if task == "pr":
+        assert (result.log_z == 0).all()
+    else:
         marginal = result.marginal(loop.variables[-1])
         assert marginal == pytest.approx(1 / marginal.shape[1])

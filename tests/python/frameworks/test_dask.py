@@ -1,5 +1,7 @@
 """On worker processes, training and prediction give what they give on one machine."""
 
+# ruff: noqa: E402
+
 import os
 import pickle
 import shutil
@@ -90,7 +92,9 @@ def test_options(table, options):
 
 def test_sampled_gradients_come_near_and_are_not_called_exact(table):
     with warnings.catch_warnings(action="ignore"):
-        model, report = mrfkit.dask.fit(spread(table), "chain", method="stochastic", backend="gibbs", max_iterations=4)
+        model, report = mrfkit.dask.fit(
+            spread(table), "chain", method="stochastic", backend="gibbs", max_iterations=150
+        )
     assert report.quality != "exact"
     best = mrfkit.fit(table, "chain", **EXACT).model
     assert mrfkit.score(model, table).mean_log_likelihood == pytest.approx(

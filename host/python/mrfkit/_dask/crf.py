@@ -1,8 +1,8 @@
 """Training a conditional random field on a bag."""
 
 import operator
-from dataclasses import dataclass
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import dask
