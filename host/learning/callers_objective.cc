@@ -1,5 +1,7 @@
 #include "host/learning/callers_objective.h"
 
+#include <bit>
+
 #include "core/training/expectation_maximisation.h"
 #include "core/training/fisher_block.h"
 #include "core/training/lbfgs.h"
@@ -11,7 +13,8 @@
 namespace mrf::runtime {
 namespace {
 
-// A start that is given is taken to be near the optimum, where the examples' gradients tell the curvature.
+// A start that is given is taken to be near enough to the optimum that the examples' gradients tell the curvature. They
+// tell it better as the weights improve, so the block is estimated again after 8, 24, 56 steps and so on.
 class BlockedLbfgs : public core::Lbfgs {
  public:
   BlockedLbfgs(Context context, const plugin::Job& job, CallersLoss& loss, double row_weight)
@@ -22,16 +25,34 @@ class BlockedLbfgs : public core::Lbfgs {
 
   void start(std::vector<double> first) override {
     Lbfgs::start(std::move(first));
-    if (job_.conditional == 0 || job_.start == nullptr) return;
+    has_block_ = job_.conditional != 0 && job_.start != nullptr ? 1 : 0;
+  }
+
+  std::optional<mrf_ending> step() override {
+    if (has_block_ != 0 && std::has_single_bit(steps_ + kFirstWait)) estimate_block();
+    ++steps_;
+    return Lbfgs::step();
+  }
+
+  void transfer(core::Archive& archive) override {
+    archive(has_block_, steps_);
+    Lbfgs::transfer(archive);
+  }
+
+ private:
+  static constexpr uint64_t kFirstWait = 8;
+
+  void estimate_block() {
     restart_from(core::fisher_block(
         weights(), diagonal(), {job_.l1, job_.l2}, static_cast<size_t>(std::min(row_weight_, 1e9)), {},
         [&](std::span<const uint32_t> chosen) { return loss_.outer_products(weights(), chosen); }));
   }
 
- private:
   const plugin::Job& job_;
   CallersLoss& loss_;
   double row_weight_;
+  uint8_t has_block_ = 0;
+  uint64_t steps_ = 0;
 };
 
 void require_finite(std::span<const double> sums) {

@@ -1,6 +1,6 @@
 """CoNLL-2000 ten times over, each copy with words of its own, in 20 partitions. Times are by the clock, from the tokens
 in to the trained model out, with the feature dicts made on the way. Workers are processes with one thread each. They
-share the machine's two cores with the client and the scheduler. Memory is how far the client's peak rises."""
+share the machine's two cores with the client, whose process has the scheduler too. Memory is how far the client's peak rises."""
 
 import gzip
 import itertools
@@ -23,6 +23,8 @@ class Outcome(NamedTuple):
     seconds: float
     before_iterations: float
     each_iteration: float
+    clients_share: float
+    bytes_sent: float
     mebibytes: float
     report: Any
 
@@ -53,11 +55,18 @@ def half_of_copy(path: Path, mark: str, half: int) -> list[tuple[list[dict[str, 
 
 
 def measured(train: Any) -> Outcome:
+    import psutil
+
+    def note(_: object) -> None:
+        sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+        marks.append((time.perf_counter() - start, time.process_time(), sent))
+
     Path("/proc/self/clear_refs").write_text("5")
-    before, start, times = mebibytes("VmRSS"), time.perf_counter(), []
-    report = train(on_iteration=lambda _: times.append(time.perf_counter() - start)).report
-    each = (times[-1] - times[0]) / (len(times) - 1)
-    return Outcome(time.perf_counter() - start, times[0], each, mebibytes("VmHWM") - before, report)
+    marks: list[tuple[float, float, int]] = []
+    before, start = mebibytes("VmRSS"), time.perf_counter()
+    report = train(on_iteration=note).report
+    each = [(last - first) / (len(marks) - 1) for first, last in zip(marks[0], marks[-1], strict=True)]
+    return Outcome(time.perf_counter() - start, marks[0][0], *each, mebibytes("VmHWM") - before, report)
 
 
 def train(path: Path, marks: str, workers: int) -> Outcome:
@@ -107,6 +116,8 @@ def run(bench: Bench) -> Iterator[Figure | Row]:
                 "Iterations": str(outcome.report.iterations),
                 "Objective": f"{outcome.report.objective:,.0f}",
                 "Each later one": f"{short(outcome.each_iteration)} s",
+                "Of it, the client's CPU time": f"{short(outcome.clients_share)} s",
+                "Sent in it": f"{short(outcome.bytes_sent / 1e6)} MB",
                 "Client's memory": f"{short(outcome.mebibytes)} MiB",
             },
         )
