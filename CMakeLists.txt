@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mrfkit VERSION 1.0.0 DESCRIPTION "An engine for discrete Markov networks" LANGUAGES C CXX)
+project(mrfkit VERSION 1.1.0 DESCRIPTION "An engine for discrete Markov networks" LANGUAGES C CXX)
 
 option(MRF_BUILD_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(MRF_INSTALL "Add the rules that install mrfkit" ${PROJECT_IS_TOP_LEVEL})
