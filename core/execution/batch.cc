@@ -31,7 +31,7 @@ struct RowCopies {
   std::vector<double> log_tables;
   std::vector<double> weights;
   std::vector<uint64_t> seeds;
-  AnswerRoom answers;
+  AnswerBuffer answers;
 };
 
 template <class T>
@@ -56,7 +56,7 @@ void answer_complete_rows(const Graph& graph, const Signature& asked, const plug
     };
     double log_measure = 0;
     for (uint32_t factor = 0; factor < graph.factor_count; ++factor)
-      log_measure += weighted(graph.weight(factor), *batch.table_at(row, entry_of(factor)));
+      log_measure += weighted_log(graph.factor_weight(factor), *batch.table_at(row, entry_of(factor)));
     mark_impossible(graph, batch, answer, row);  // That clears it too.
     if (log_measure == kLogZero) continue;
     answer.statuses[row] = MRF_OK;
@@ -66,7 +66,7 @@ void answer_complete_rows(const Graph& graph, const Signature& asked, const plug
       graph.states_of(variable, one.marginals)[states[variable]] = 1;
     }
     for (uint32_t factor = 0; batch.asks(MRF_COUNTS) && factor < graph.factor_count; ++factor) {
-      one.counts[entry_of(factor)] += graph.weight(factor) * (batch.weights != nullptr ? batch.weights[row] : 1);
+      one.counts[entry_of(factor)] += graph.factor_weight(factor) * (batch.weights != nullptr ? batch.weights[row] : 1);
     }
     if (!batch.asks(MRF_BEST)) continue;
     *one.best_log_measures = log_measure;

@@ -1,7 +1,7 @@
 // Answers any number of rows: cuts them into calls, finds each its program, and runs them on all threads.
 #pragma once
 
-#include "core/execution/answer_room.h"
+#include "core/execution/answer_buffer.h"
 #include "core/execution/digest.h"
 #include "core/execution/row_groups.h"
 

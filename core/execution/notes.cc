@@ -56,12 +56,12 @@ void Deadline::throw_if_passed() const {
 }
 
 template <class Change>
-void NotingContext::record(const Change& change) noexcept {
+void CallContext::record(const Change& change) noexcept {
   const std::scoped_lock lock(mutex_);
   to_status(change, [](const char*) {});
 }
 
-NotingContext::NotingContext(Context parent, Notes& notes, Options options)
+CallContext::CallContext(Context parent, Notes& notes, Options options)
     : parent_(parent),
       notes_(notes),
       quiet_(options.quiet),
@@ -76,7 +76,7 @@ NotingContext::NotingContext(Context parent, Notes& notes, Options options)
     of(context).record([&] { of(context).notes_.diagnose(name, value); });
   };
   context_.log = [](const mrf_context* context, mrf_log_level level, const char* message) {
-    NotingContext& self = of(context);
+    CallContext& self = of(context);
     if (level == MRF_LOG_WARNING) return self.record([&] { self.notes_.warn(message); });
     self.parent_.get()->log(self.parent_.get(), self.quiet_ ? MRF_LOG_DEBUG : level, message);
   };
@@ -95,7 +95,7 @@ NotingContext::NotingContext(Context parent, Notes& notes, Options options)
   };
 }
 
-void NotingContext::throw_failure(mrf_status status, std::string_view plugin_name) const {
+void CallContext::throw_failure(mrf_status status, std::string_view plugin_name) const {
   if (status == MRF_IMPOSSIBLE) throw_impossible();
   if (status == MRF_STOPPED) deadline_.throw_if_passed();
   const std::string reason = reason_.empty() ? "it failed and gave no reason" : reason_;

@@ -49,7 +49,7 @@ class Deadline {
 };
 
 // The context for one call of a plugin. It keeps the plugin's notes and its reason for failing, and passes all else on.
-class NotingContext {
+class CallContext {
  public:
   struct Options {
     // For one call among thousands, whose progress is no news and whose messages go to the debugging log.
@@ -58,9 +58,9 @@ class NotingContext {
     size_t rows = 1;
   };
 
-  NotingContext(Context parent, Notes& notes) : NotingContext(parent, notes, Options()) {}
-  NotingContext(Context parent, Notes& notes, Options options);
-  NotingContext(const NotingContext&) = delete;
+  CallContext(Context parent, Notes& notes) : CallContext(parent, notes, Options()) {}
+  CallContext(Context parent, Notes& notes, Options options);
+  CallContext(const CallContext&) = delete;
 
   const mrf_context* get() const { return &context_; }
 
@@ -70,7 +70,7 @@ class NotingContext {
   }
 
  private:
-  static NotingContext& of(const mrf_context* context) { return *static_cast<NotingContext*>(context->host); }
+  static CallContext& of(const mrf_context* context) { return *static_cast<CallContext*>(context->host); }
 
   [[noreturn]] void throw_failure(mrf_status status, std::string_view plugin_name) const;
 

@@ -12,7 +12,7 @@ namespace mrf::core {
 Program::Program(Provider provider, const mrf_problem& problem, Context context)
     : provider_(std::move(provider)), problem_(&problem), estimate_(sized<mrf_estimate>()), program_(nullptr, nullptr) {
   problem_.options = provider_.options;
-  const NotingContext noting(context, notes, {.quiet = is_the_hosts()});
+  const CallContext noting(context, notes, {.quiet = is_the_hosts()});
   const bool is_weighted = Graph(problem_.graph).factor_weights != nullptr;
   mrf_status status = MRF_UNSUPPORTED;
   if (!is_weighted || provider_.weighted_interface != nullptr) {
@@ -29,7 +29,7 @@ Program::Program(Provider provider, const mrf_problem& problem, Context context)
   }
 }
 
-mrf_status Program::plan(const mrf_inference* interface, const mrf_problem& problem, const NotingContext& noting) {
+mrf_status Program::plan(const mrf_inference* interface, const mrf_problem& problem, const CallContext& noting) {
   calls_ = interface != nullptr ? read_sized(interface) : mrf_inference();
   if (!calls_.estimate || !calls_.free_program || !calls_.new_state || !calls_.free_state || !calls_.run) {
     throw Error(MRF_FAILED, name() + std::string(": its inference interface lacks a function"));
@@ -54,13 +54,13 @@ mrf_status Program::plan(const mrf_inference* interface, const mrf_problem& prob
 }
 
 void Program::compile(Context context) {
-  const NotingContext noting(context, notes, {.quiet = is_the_hosts()});
+  const CallContext noting(context, notes, {.quiet = is_the_hosts()});
   if (calls_.compile != nullptr) noting.check(calls_.compile(program_.get(), noting.get()), name());
 }
 
 Program::State Program::new_state(Context context) const {
   Notes dropped;
-  const NotingContext noting(context, dropped, {.quiet = is_the_hosts()});
+  const CallContext noting(context, dropped, {.quiet = is_the_hosts()});
   mrf_state* state = nullptr;
   noting.check(calls_.new_state(program_.get(), noting.get(), &state), name());
   return {state, calls_.free_state};
@@ -71,17 +71,17 @@ void Program::refuse_if(const std::string& fault) const {
 }
 
 void Program::run(Context context, mrf_state* state, const mrf_query& query, mrf_answer& answer, Notes& said) const {
-  run(NotingContext(context, said, {.quiet = is_the_hosts()}), state, query, answer);
+  run(CallContext(context, said, {.quiet = is_the_hosts()}), state, query, answer);
 }
 
-void Program::run(const NotingContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const {
+void Program::run(const CallContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const {
   if (unweighted_ == nullptr) return run(noting, problem_, state, query, answer);
   const plugin::Problem plain(&unweighted_->problem());
   unweighted_->answer(query, answer,
                       [&](const mrf_query& asked, mrf_answer& room) { run(noting, plain, state, asked, room); });
 }
 
-void Program::run(const NotingContext& noting, const plugin::Problem& problem, mrf_state* state, const mrf_query& query,
+void Program::run(const CallContext& noting, const plugin::Problem& problem, mrf_state* state, const mrf_query& query,
                   mrf_answer& answer) const {
   if (differences_ && (query.outputs & MRF_HESSIAN_PRODUCT) != 0) {
     return answer_by_differences(
@@ -103,7 +103,7 @@ void Program::run_batch(Context context, mrf_state* state, const mrf_batch& batc
   const std::optional<mrf_batch> asked = unweighted_ != nullptr ? unweighted_->batch_for(batch) : batch;
   // A backend that is not exact may use all the time that there is, so under a limit its rows go one at a time.
   if (asked && calls_.run_batch != nullptr && problem_.batch_size > 1 && (is_exact() || std::isinf(row_time_limit))) {
-    const NotingContext noting(context, said, {true, row_time_limit, batch.row_count});
+    const CallContext noting(context, said, {true, row_time_limit, batch.row_count});
     const mrf_batch_answer room = answer;
     spoil_arrays(problem_, batch, room);
     noting.check(calls_.run_batch(program_.get(), noting.get(), state, &*asked, &answer), name());
@@ -140,7 +140,7 @@ void Program::run_rows_left(Context context, mrf_state* state, const plugin::Bat
     query.seed = batch.seed_of(row);
     mrf_answer one = row_of(answer, shape, row);
     if (!counts.empty()) one.counts = counts.data();
-    run(NotingContext(context, said, {true, row_time_limit}), state, query, one);
+    run(CallContext(context, said, {true, row_time_limit}), state, query, one);
     for (size_t entry = 0; entry < counts.size(); ++entry) answer.counts[entry] += batch.weights[row] * counts[entry];
     answer.log_z[row] = one.log_z;
     answer.outputs &= one.outputs;
@@ -165,7 +165,7 @@ uint64_t Program::save_state(const mrf_state* state, uint8_t* bytes, uint64_t ro
 void Program::load_state(Context context, mrf_state* state, const uint8_t* bytes, uint64_t length) const {
   if (calls_.load_state == nullptr) throw Error(MRF_INVALID, name() + std::string(": it cannot load a saved state"));
   Notes dropped;
-  const NotingContext noting(context, dropped);
+  const CallContext noting(context, dropped);
   noting.check(calls_.load_state(program_.get(), noting.get(), state, bytes, length), name());
 }
 

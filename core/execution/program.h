@@ -57,11 +57,11 @@ class Program {
 
  private:
   bool is_the_hosts() const { return *name() == '\0'; }
-  mrf_status plan(const mrf_inference* interface, const mrf_problem& problem, const NotingContext& noting);
+  mrf_status plan(const mrf_inference* interface, const mrf_problem& problem, const CallContext& noting);
   void refuse_if(const std::string& fault) const;
-  void run(const NotingContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const;
+  void run(const CallContext& noting, mrf_state* state, const mrf_query& query, mrf_answer& answer) const;
   // `problem` is the one that the plugin was given, but for differences.
-  void run(const NotingContext& noting, const plugin::Problem& problem, mrf_state* state, const mrf_query& query,
+  void run(const CallContext& noting, const plugin::Problem& problem, mrf_state* state, const mrf_query& query,
            mrf_answer& answer) const;
   void run_rows_left(Context context, mrf_state* state, const plugin::Batch& batch, mrf_batch_answer& answer,
                      Notes& said, double row_time_limit) const;

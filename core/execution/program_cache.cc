@@ -40,36 +40,36 @@ double ProgramCache::Entry::overhead() const {
   return 2000 + 8 * static_cast<double>(signature->evidence.size()) + structure->bytes();
 }
 
-ProgramCache::ProgramCache(Planner planner, uint64_t memory_limit, Keeping keeping)
-    : planner_(std::move(planner)), memory_limit_(memory_limit), keeping_(keeping) {}
+ProgramCache::ProgramCache(Planner planner, uint64_t memory_limit, Eviction eviction)
+    : planner_(std::move(planner)), memory_limit_(memory_limit), eviction_(eviction) {}
 
 ProgramCache::ProgramCache(const mrf_inference* backend, uint64_t memory_limit)
     : ProgramCache(
           [backend](const mrf_problem& problem, Context context) {
             return std::make_unique<Program>(Provider{backend}, problem, context);
           },
-          memory_limit, Keeping::kAll) {}
+          memory_limit, Eviction::kNever) {}
 
 mrf_estimate ProgramCache::plan(const Signature& signature, Context context) {
   Lock lock(mutex_);
   for (;; wait_for_room(context, lock)) {
-    Entry& entry = find(signature, Need::kEstimate, context, lock);
+    Entry& entry = find(signature, Stage::kEstimate, context, lock);
     if (entry.refusal) throw Error(*entry.refusal);
-    if (make_room(0, entry) || keeping_ == Keeping::kRecent) return *entry.estimate;
+    if (make_room(0, entry) || eviction_ == Eviction::kLeastRecent) return *entry.estimate;
   }
 }
 
 std::optional<double> ProgramCache::plan_if_quick(const Signature& signature, double most_seconds, Context context) {
   Lock lock(mutex_);
-  Entry& entry = find(signature, Need::kAnyOutcome, context, lock);
+  Entry& entry = find(signature, Stage::kAnyOutcome, context, lock);
   if (entry.refusal) return std::nullopt;
   if (entry.estimate->kind == MRF_KIND_EXACT && entry.estimate->seconds <= most_seconds) return entry.estimate->seconds;
   if (!entry.compiled && entry.users == 0) drop_program(entry);
   return std::nullopt;
 }
 
-std::vector<ProgramCache::Served> ProgramCache::served() {
-  std::vector<Served> all;
+std::vector<ProgramCache::RecentSignature> ProgramCache::served() {
+  std::vector<RecentSignature> all;
   const Lock lock(mutex_);
   for (const Entry* entry : recent_) {
     if (entry->served && all.size() < kRecentPrograms) {
@@ -82,7 +82,7 @@ std::vector<ProgramCache::Served> ProgramCache::served() {
 
 // The entry has a refusal or an estimate. A plan that was too large may have met a passing lack of memory, so whoever
 // depends on it tries again.
-ProgramCache::Entry& ProgramCache::find(const Signature& signature, Need need, Context context, Lock& lock) {
+ProgramCache::Entry& ProgramCache::find(const Signature& signature, Stage need, Context context, Lock& lock) {
   for (;; wait(context, lock)) {
     const bool is_latest = !recent_.empty() && *recent_.front()->signature == signature;
     Entry* entry = is_latest ? recent_.front() : nullptr;
@@ -98,9 +98,9 @@ ProgramCache::Entry& ProgramCache::find(const Signature& signature, Need need, C
       if (is_new) make_room(0, *entry);
     }
     if (entry->changing) continue;
-    if (need != Need::kAnyOutcome && entry->refusal && entry->refusal->status() == MRF_TOO_LARGE)
+    if (need != Stage::kAnyOutcome && entry->refusal && entry->refusal->status() == MRF_TOO_LARGE)
       entry->refusal.reset();
-    if (!entry->refusal && (need == Need::kProgram ? entry->program == nullptr : !entry->estimate))
+    if (!entry->refusal && (need == Stage::kProgram ? entry->program == nullptr : !entry->estimate))
       plan(*entry, context, lock);
     return *entry;
   }
@@ -144,7 +144,7 @@ void ProgramCache::compile(Entry& entry, Context context, Lock& lock) {
   try {
     change(entry, lock, [&] {
       entry.program->compile(context);
-      if (keeping_ == Keeping::kAll) entry.program->notes.pass_warnings_to(context);
+      if (eviction_ == Eviction::kNever) entry.program->notes.pass_warnings_to(context);
     });
   } catch (...) {
     drop_program(entry);
@@ -169,16 +169,16 @@ bool ProgramCache::make_room(double bytes, const Entry& kept) {
   const auto fits = [&] { return bytes_ + bytes <= limit + 1; };  // The sum may have been rounded.
   const auto is_crowded = [&] {
     return recent_.size() > kRecentPrograms &&
-           (keeping_ == Keeping::kAll || bytes_ + overhead_ > std::min(kSmallCacheBytes, limit / 8));
+           (eviction_ == Eviction::kNever || bytes_ + overhead_ > std::min(kSmallCacheBytes, limit / 8));
   };
   for (auto place = recent_.end(); place != recent_.begin() && (!fits() || is_crowded());) {
     Entry& entry = **--place;
     if (&entry == &kept) continue;
     drop_states(entry);
-    if (entry.users > (keeping_ == Keeping::kAll ? entry.lasting_users : 0)) continue;
+    if (entry.users > (eviction_ == Eviction::kNever ? entry.lasting_users : 0)) continue;
     place = recent_.erase(place);
     entry.place.reset();
-    if (keeping_ == Keeping::kAll) continue;
+    if (eviction_ == Eviction::kNever) continue;
     drop_program(entry);
     overhead_ -= entry.overhead();
     entries_.erase(entries_.find(*entry.signature));
@@ -188,7 +188,7 @@ bool ProgramCache::make_room(double bytes, const Entry& kept) {
 
 void ProgramCache::wait_for_room(Context context, Lock& lock) {
   if (working_ > 0) return wait(context, lock);
-  if (keeping_ == Keeping::kRecent) {
+  if (eviction_ == Eviction::kLeastRecent) {
     throw Error(MRF_TOO_LARGE,
                 "results that continue hold all the memory that the limit allows; free some, or raise it");
   }
@@ -227,7 +227,7 @@ ProgramCache::Lease::Lease(ProgramCache& cache, const Signature& signature, cons
   Lock lock(cache.mutex_);
   for (;; cache.wait_for_room(context, lock)) {
     entry_ =
-        &cache.find(signature, Need::kProgram, context, lock);  // Again after each wait, in which it may be dropped.
+        &cache.find(signature, Stage::kProgram, context, lock);  // Again after each wait, in which it may be dropped.
     if (entry_->refusal) throw Error(*entry_->refusal);
     if (!entry_->idle.empty() || cache.make_room(entry_->estimate->state_bytes, *entry_)) break;
   }

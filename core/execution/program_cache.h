@@ -23,12 +23,12 @@ class ProgramCache {
   // Plans a program, or throws. It refuses one that is over the problem's budget.
   using Planner = std::function<std::unique_ptr<Program>(const mrf_problem&, Context)>;
 
-  enum class Keeping {
-    kRecent,  // What has not been used lately makes way.
-    kAll      // For a job that goes round all its programs many times. If they do not fit together, it fails.
+  enum class Eviction {
+    kLeastRecent,  // What has not been used lately makes way.
+    kNever         // For a job that goes round all its programs many times. If they do not fit together, it fails.
   };
 
-  ProgramCache(Planner planner, uint64_t memory_limit, Keeping keeping = Keeping::kRecent);
+  ProgramCache(Planner planner, uint64_t memory_limit, Eviction eviction = Eviction::kLeastRecent);
   // For a trainer, on the interface that it was handed. It keeps all, and passes the warnings of compiling on.
   ProgramCache(const mrf_inference* backend, uint64_t memory_limit);
   ProgramCache(const ProgramCache&) = delete;
@@ -78,14 +78,14 @@ class ProgramCache {
     Term term_;
   };
 
-  struct Served {
+  struct RecentSignature {
     Signature signature;
     std::shared_ptr<const Structure> structure;
     std::vector<int32_t> evidence;  // Of the query that observed least, which is the hardest. Empty for none.
   };
 
   // The recent signatures that have had an answer, the oldest first.
-  std::vector<Served> served();
+  std::vector<RecentSignature> served();
 
  private:
   struct Entry {
@@ -111,9 +111,9 @@ class ProgramCache {
     double overhead() const;
   };
 
-  enum class Need { kAnyOutcome, kEstimate, kProgram };
+  enum class Stage { kAnyOutcome, kEstimate, kProgram };
 
-  Entry& find(const Signature& signature, Need need, Context context, Lock& lock);
+  Entry& find(const Signature& signature, Stage need, Context context, Lock& lock);
   void touch(Entry& entry);
   template <class Work>
   void change(Entry& entry, Lock& lock, const Work& work);
@@ -128,7 +128,7 @@ class ProgramCache {
 
   Planner planner_;
   uint64_t memory_limit_;
-  Keeping keeping_;
+  Eviction eviction_;
 
   std::condition_variable changed_;
   std::unordered_map<Signature, Entry, Signature::Hash> entries_;

@@ -46,7 +46,7 @@ std::shared_ptr<const Structure> Structure::with_unary_factors(Scope variables) 
       extended.add_factor(graph_.scope(factor));
       ++tables;
     }
-    extended.set_weight(factor, graph_.weight(factor));
+    extended.set_weight(factor, graph_.factor_weight(factor));
   }
   for (const uint32_t& variable : variables) extended.add_factor({&variable, 1});
   std::vector<double> log_tables(log_tables_, log_tables_ + graph_.entry_total());

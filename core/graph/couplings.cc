@@ -68,7 +68,7 @@ class CouplingFinder {
   Coupling coupling(std::span<const PairInFactor> parts) {
     const auto [first, second, factor] = parts.front();
     const bool has_sign = graph_.cardinalities[first] == 2 && graph_.cardinalities[second] == 2;
-    const double weight = graph_.weight(factor);
+    const double weight = graph_.factor_weight(factor);
     if (has_zeros_ || parts.size() > 1 || graph_.scope(factor).size() > 2 || weight == 0) {
       return {first, second, measure(parts, has_sign), has_sign};
     }
@@ -112,7 +112,7 @@ class CouplingFinder {
       if (table[entry] == kLogZero) {
         infinite[cell] -= share;
       } else {
-        finite[cell] += share * graph_.weight(part.factor) * table[entry];
+        finite[cell] += share * graph_.factor_weight(part.factor) * table[entry];
       }
     }
   }

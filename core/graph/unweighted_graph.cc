@@ -21,7 +21,7 @@ UnweightedGraph::UnweightedGraph(const Graph& weighted) : weighted_(weighted), g
   reserve_pages(table_starts_, weighted.factor_count + size_t{1});
   for (uint32_t factor = 0; factor < weighted.factor_count; ++factor) {
     uint32_t own = kUnseen;
-    uint32_t& table = weighted.weight(factor) == 1 ? copies[weighted.factor_tables[factor]] : own;
+    uint32_t& table = weighted.factor_weight(factor) == 1 ? copies[weighted.factor_tables[factor]] : own;
     if (table == kUnseen) {
       table = first_factors_.size();
       first_factors_.push_back(factor);
@@ -40,7 +40,7 @@ double UnweightedGraph::entry_total_for(const Graph& weighted) {
   uint64_t total = 0;
   for (uint32_t factor = 0; factor < weighted.factor_count; ++factor) {
     const uint32_t table = weighted.factor_tables[factor];
-    if (weighted.weight(factor) == 1) {
+    if (weighted.factor_weight(factor) == 1) {
       if (is_copied[table]) continue;
       is_copied[table] = true;
     }
@@ -54,7 +54,7 @@ std::vector<double> UnweightedGraph::expand(const double* by_entry) const {
   reserve_pages(ours, graph_.entry_total());
   for (const uint32_t factor : first_factors_) {
     for (const double value : weighted_.table_of(factor, by_entry)) {
-      ours.push_back(weighted(weighted_.weight(factor), value));
+      ours.push_back(weighted_log(weighted_.factor_weight(factor), value));
     }
   }
   return ours;
@@ -63,7 +63,7 @@ std::vector<double> UnweightedGraph::expand(const double* by_entry) const {
 void UnweightedGraph::fold(const double* ours, double* by_entry) const {
   std::fill_n(by_entry, weighted_.entry_total(), 0.0);
   for (const uint32_t factor : first_factors_) {
-    for (double& sum : weighted_.table_of(factor, by_entry)) sum += weighted_.weight(factor) * *ours++;
+    for (double& sum : weighted_.table_of(factor, by_entry)) sum += weighted_.factor_weight(factor) * *ours++;
   }
 }
 

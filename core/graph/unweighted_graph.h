@@ -24,7 +24,7 @@ class UnweightedGraph {
 
   // A table of graph() is a multiple of one of the weighted graph's.
   uint32_t source(uint32_t table) const { return weighted_.factor_tables[first_factors_[table]]; }
-  double weight(uint32_t table) const { return weighted_.weight(first_factors_[table]); }
+  double weight(uint32_t table) const { return weighted_.factor_weight(first_factors_[table]); }
 
   // From log-tables, or a direction, by the weighted graph's entries to those by ours.
   std::vector<double> expand(const double* by_entry) const;

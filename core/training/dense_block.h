@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/training/archive.h"
+#include "core/archive.h"
 
 namespace mrf::core {
 

@@ -20,7 +20,7 @@ void transfer_chains(Context context, const Lease& lease, Archive& archive) {
   if (archive.restoring() && !bytes.empty()) program.load_state(context, lease.state(), bytes.data(), bytes.size());
 }
 
-Evaluator::Evaluator(Context context, const plugin::Job& job, Examples examples, mrf_outputs outputs,
+Evaluator::Evaluator(Context context, const TrainingJob& job, Examples examples, mrf_outputs outputs,
                      double evaluations)
     : context_(context),
       job_(job),

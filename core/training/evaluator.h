@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "core/execution/answer_room.h"
-#include "core/training/archive.h"
+#include "core/archive.h"
+#include "core/execution/answer_buffer.h"
 #include "core/training/packed_map.h"
 #include "core/training/summands.h"
 
@@ -17,7 +17,7 @@ void transfer_chains(Context context, const Lease& lease, Archive& archive);
 class Evaluator {
  public:
   // `outputs` is MRF_LOG_Z, MRF_COUNTS or both. It plans for about `evaluations` rounds of all the summands.
-  Evaluator(Context context, const plugin::Job& job, Examples examples, mrf_outputs outputs, double evaluations);
+  Evaluator(Context context, const TrainingJob& job, Examples examples, mrf_outputs outputs, double evaluations);
 
   std::span<const Summand> summands() const { return summands_.all(); }
   mrf_kind kind() const { return summands_.kind(); }
@@ -54,7 +54,7 @@ class Evaluator {
   struct alignas(64) Worker {
     std::vector<double> log_tables;
     std::vector<double> counts;
-    AnswerRoom rows;
+    AnswerBuffer rows;
     Notes unheard;  // What a backend says of one run among thousands is no news: its quality tells enough.
   };
 

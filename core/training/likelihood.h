@@ -22,13 +22,13 @@ std::vector<double> curvatures_from(Context context, FeatureScales scales, bool 
 // once, into `observed_`, and cost nothing afterwards. That leaves one run for each example, and batches of the rows
 // that have something missing.
 //
-// The summands are cut into shards by their cost alone. Each shard has a gradient of its own, and these are added in
+// The summands are cut into chunks by their cost alone. Each chunk has a gradient of its own, and these are added in
 // order, so the result does not depend on the number of threads.
 class Likelihood : public Loss {
  public:
   // `outputs` is MRF_LOG_Z for the value, MRF_COUNTS for the gradient, or both. It plans for about `evaluations`, and
   // leaves compiling until it is first used.
-  Likelihood(Context context, const plugin::Job& job, Examples examples, mrf_outputs outputs, double evaluations);
+  Likelihood(Context context, const TrainingJob& job, Examples examples, mrf_outputs outputs, double evaluations);
 
   mrf_kind kind() const { return evaluator_.kind(); }
   mrf_quality quality() const;  // The worst in the last evaluation.
@@ -52,20 +52,20 @@ class Likelihood : public Loss {
   const BySlot& feature_squares();
 
  private:
-  struct Shard {
+  struct Chunk {
     size_t begin = 0;
     size_t end = 0;
     double loss = 0;
     mrf_quality quality = MRF_EXACT;
   };
 
-  void cut_shards();
+  void cut_chunks();
   void sum_complete_rows();
-  void evaluate_shard(Shard& shard, double* sum, uint32_t worker);
+  void evaluate_chunk(Chunk& chunk, double* sum, uint32_t worker);
 
   // Each calls `add` to add to a sum by slot that starts at zero, and gives the total.
   template <class Add>
-  const BySlot& sum_over_shards(const Add& add);
+  const BySlot& sum_over_chunks(const Add& add);
   template <class Add>
   const BySlot& sum_over_examples(const Add& add);
 
@@ -75,7 +75,7 @@ class Likelihood : public Loss {
   Examples examples_;
   mrf_outputs outputs_;
   Evaluator evaluator_;
-  std::vector<Shard> shards_;
+  std::vector<Chunk> chunks_;
   std::vector<BySlot> sums_;
   BySlot packed_weights_;
   std::vector<double> observed_;  // The complete rows' log measure is observed_base_ + observed_ . weights.

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/training/archive.h"
+#include "core/archive.h"
 
 namespace mrf::core {
 

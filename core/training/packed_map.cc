@@ -32,13 +32,13 @@ std::vector<Slots::Usage> Slots::usage_in(const Features& features, Examples exa
 }
 
 Slots::Slots(const Features& features, std::span<const Usage> usage)
-    : features_(features), forms_(features.attribute_count), slots_(features.term_total()) {
-  for (size_t attribute = 0; attribute < forms_.size(); ++attribute) {
+    : features_(features), encodings_(features.attribute_count), slots_(features.term_total()) {
+  for (size_t attribute = 0; attribute < encodings_.size(); ++attribute) {
     const std::span entries(features.entries + features.term_starts[attribute],
                             features.entries + features.term_starts[attribute + 1]);
     const auto [table_size, count] = usage[attribute];
-    Form& form = forms_[attribute];
-    form.singles = entries.size();
+    Encoding& encoding = encodings_[attribute];
+    encoding.singles = entries.size();
     // Only rising entries are sure to have a slot each.
     if (table_size == 0 || std::ranges::adjacent_find(entries, std::greater_equal()) != entries.end()) continue;
     const size_t width = round_up(table_size, kVectorLanes);
@@ -50,19 +50,19 @@ Slots::Slots(const Features& features, std::span<const Usage> usage)
                                ? earns_head
                                : rest * kEntriesPerSingle > width - kHeadSize || rest * count > kMostListedRows * width;
     if (entries.size() == table_size || earns_row) {
-      form = {take_slots(width, kVectorLanes), 0, 1, 0};
+      encoding = {take_slots(width, kVectorLanes), 0, 1, 0};
     } else if (earns_head) {
-      form = {take_slots(kHeadSize, kHeadSize), static_cast<uint32_t>(rest), 0, 1};
+      encoding = {take_slots(kHeadSize, kHeadSize), static_cast<uint32_t>(rest), 0, 1};
     }
   }
   first_single_slot_ = size_;
-  for (size_t attribute = 0; attribute < forms_.size(); ++attribute) {
-    Form& form = forms_[attribute];
-    form.first_single = single_entries_.size();
+  for (size_t attribute = 0; attribute < encodings_.size(); ++attribute) {
+    Encoding& encoding = encodings_[attribute];
+    encoding.first_single = single_entries_.size();
     const size_t end = features.term_starts[attribute + 1];
     for (size_t term = features.term_starts[attribute]; term < end; ++term) {
-      const bool is_single = term >= end - form.singles;
-      slots_[term] = is_single ? size_++ : form.first_slot + features.entries[term];
+      const bool is_single = term >= end - encoding.singles;
+      slots_[term] = is_single ? size_++ : encoding.first_slot + features.entries[term];
       if (is_single) single_entries_.push_back(features.entries[term]);
     }
   }
@@ -105,13 +105,14 @@ void Slots::unpack(Context context, const double* packed, std::span<double> grad
   });
 }
 
-// An attribute's form cannot be predicted, so each is written to every list, which then moves on only if it belongs.
+// An attribute's encoding cannot be predicted, so each is written to every list, which then moves on only if it
+// belongs.
 void PackedExample::assign(const Slots& slots, const Example& example) {
   const mrf_graph& graph = *example.graph;
   const uint64_t* starts = example.attribute_starts;
   size_t single_count = 0;
   for (size_t at = starts[0]; at < starts[graph.table_count]; ++at)
-    single_count += slots.forms_[example.attributes[at]].singles;
+    single_count += slots.encodings_[example.attributes[at]].singles;
   terms_.row_counts.resize(graph.table_count);
   terms_.rows.resize(starts[graph.table_count] - starts[0] + 1);
   terms_.heads.resize(terms_.rows.size());
@@ -125,18 +126,19 @@ void PackedExample::assign(const Slots& slots, const Example& example) {
     const uint32_t* first_row = row;
     const auto first_entry = static_cast<uint32_t>(graph.table_starts[table]);
     for (size_t at = starts[table]; at < starts[table + 1]; ++at) {
-      const Slots::Form form = slots.forms_[example.attributes[at]];
+      const Slots::Encoding encoding = slots.encodings_[example.attributes[at]];
       const auto link = [&](uint32_t k) -> PackedTerms::Link {
-        return {first_single_slot + form.first_single + k, first_entry + slots.single_entries_[form.first_single + k]};
+        return {first_single_slot + encoding.first_single + k,
+                first_entry + slots.single_entries_[encoding.first_single + k]};
       };
-      *row = form.first_slot;
-      *head = {form.first_slot, first_entry};
+      *row = encoding.first_slot;
+      *head = {encoding.first_slot, first_entry};
       single[0] = link(0);
       single[1] = link(1);
-      for (uint32_t k = 2; k < form.singles; ++k) single[k] = link(k);
-      row += form.has_row;
-      head += form.has_head;
-      single += form.singles;
+      for (uint32_t k = 2; k < encoding.singles; ++k) single[k] = link(k);
+      row += encoding.has_row;
+      head += encoding.has_head;
+      single += encoding.singles;
     }
     terms_.row_counts[table] = row - first_row;
   }
@@ -154,10 +156,10 @@ void PackedExample::list_values(const Slots& slots, const Example& example) {
   terms_.single_values.clear();
   if (example.values == nullptr) return;
   for (size_t at = example.attribute_starts[0]; at < example.attribute_starts[example.graph->table_count]; ++at) {
-    const Slots::Form form = slots.forms_[example.attributes[at]];
-    if (form.has_row) terms_.row_values.push_back(example.values[at]);
-    if (form.has_head) terms_.head_values.push_back(example.values[at]);
-    terms_.single_values.insert(terms_.single_values.end(), size_t{form.singles}, example.values[at]);
+    const Slots::Encoding encoding = slots.encodings_[example.attributes[at]];
+    if (encoding.has_row) terms_.row_values.push_back(example.values[at]);
+    if (encoding.has_head) terms_.head_values.push_back(example.values[at]);
+    terms_.single_values.insert(terms_.single_values.end(), size_t{encoding.singles}, example.values[at]);
   }
 }
 

@@ -1,6 +1,7 @@
 // The map of feature_map.h, rearranged for examples with many attributes to a table, where it is most of the work.
 //
-// Each term gets a slot, and the work is bound by the memory that the slots take. An attribute has one of three forms:
+// Each term gets a slot, and the work is bound by the memory that the slots take. An attribute has one of three
+// encodings:
 //   a row     If it touches a good part of its table, a slot for each entry. A table's rows are summed in registers.
 //   a head    If it touches several of the first entries, which are best the likeliest, one cache line for those.
 //   singles   Otherwise, and for what a head leaves over, a slot for each term.
@@ -51,7 +52,7 @@ class Slots {
  private:
   friend class PackedExample;
   // The slots of an attribute's row or head, and the number of its terms that are singles, which are its last.
-  struct Form {
+  struct Encoding {
     uint32_t first_slot = 0;
     uint32_t singles : 30 = 0;
     uint32_t has_row : 1 = 0;
@@ -62,7 +63,7 @@ class Slots {
   uint32_t take_slots(size_t count, size_t alignment);  // Returns the first.
 
   Features features_;
-  std::vector<Form> forms_;               // By attribute.
+  std::vector<Encoding> encodings_;       // By attribute.
   std::vector<uint32_t> slots_;           // By term.
   std::vector<uint32_t> single_entries_;  // With two to spare.
   uint32_t first_single_slot_ = 0;

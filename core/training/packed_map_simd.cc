@@ -81,9 +81,9 @@ HWY_INLINE void each_block(const Block& block, size_t begin, size_t end, size_t 
 }
 
 // Asks the memory for the slots of some links, a share at a time.
-class Lookahead {
+class Prefetcher {
  public:
-  Lookahead(std::span<const Link> links, size_t shares) : left_(links), share_(divide_up(links.size(), shares + 1)) {}
+  Prefetcher(std::span<const Link> links, size_t shares) : left_(links), share_(divide_up(links.size(), shares + 1)) {}
 
   HWY_INLINE void fetch_share(const double* packed) {
     const size_t count = std::min(share_, left_.size());
@@ -100,8 +100,8 @@ class Lookahead {
 // which no store can alias.
 template <class Block>
 HWY_INLINE void each_table(const Block block, const PackedTerms& terms) {
-  Lookahead heads(terms.heads, terms.row_counts.size());
-  Lookahead singles(terms.singles, terms.row_counts.size());
+  Prefetcher heads(terms.heads, terms.row_counts.size());
+  Prefetcher singles(terms.singles, terms.row_counts.size());
   const uint64_t* starts = terms.graph->table_starts;
   size_t begin = 0;
   for (const uint32_t count : terms.row_counts) {

@@ -94,7 +94,7 @@ void PairwiseConditionals::list_rows(const Example& example) {
     longest_row_ = std::max(longest_row_, row.columns.size() + 1);
   }
   pair_rows(std::move(rows));
-  make_shards();
+  make_chunks();
 }
 
 // Sorted with their commonest columns first, neighbouring rows have many lines in common.
@@ -124,14 +124,14 @@ void PairwiseConditionals::pair_rows(std::vector<Row> rows) {
   for (uint32_t& line : offsets_) line *= width_;
 }
 
-// A shard has a matrix of its own to clear and to add up, which must be little beside its rows.
-void PairwiseConditionals::make_shards() {
+// A chunk has a matrix of its own to clear and to add up, which must be little beside its rows.
+void PairwiseConditionals::make_chunks() {
   const size_t count = std::bit_floor(std::clamp<size_t>(offsets_.size() / (128 * width_), 1, 32));
   const size_t work = offsets_.size() + 2 * kLinesPerNormalising * pairs_.size();
   for (size_t pair = 0; pair < pairs_.size(); ++pair) {
     const size_t before = pairs_[pair].start + 2 * kLinesPerNormalising * pair;
-    if (before * count >= work * shards_.size()) shards_.push_back({pair, pair});
-    ++shards_.back().end;
+    if (before * count >= work * chunks_.size()) chunks_.push_back({pair, pair});
+    ++chunks_.back().end;
   }
 }
 
@@ -187,20 +187,20 @@ std::optional<double> PairwiseConditionals::evaluate(const double* log_tables, d
   double loss = -std::inner_product(matrix_.begin(), matrix_.end(), observed_.begin(), 0.0);
   exp_shifted(matrix_, 0, matrix_.data());
 
-  context_.parallel_for(shards_.size(), [&](size_t index, uint32_t /*worker*/) {
+  context_.parallel_for(chunks_.size(), [&](size_t index, uint32_t /*worker*/) {
     context_.throw_if_stopped();
-    Shard& shard = shards_[index];
-    shard.expected.assign(matrix_.size() + 2 * width_, 0.0);
-    const OddsRows rows = {layer_starts_, std::span(pairs_).subspan(shard.begin, shard.end - shard.begin),
+    Chunk& chunk = chunks_[index];
+    chunk.expected.assign(matrix_.size() + 2 * width_, 0.0);
+    const OddsRows rows = {layer_starts_, std::span(pairs_).subspan(chunk.begin, chunk.end - chunk.begin),
                            offsets_.data()};
-    shard.sum = sum_log_normalisers(rows, matrix_.data(), shard.expected.data(), &shard.expected[matrix_.size()]);
+    chunk.sum = sum_log_normalisers(rows, matrix_.data(), chunk.expected.data(), &chunk.expected[matrix_.size()]);
   });
 
-  for (const Shard& shard : shards_) loss += shard.sum;
+  for (const Chunk& chunk : chunks_) loss += chunk.sum;
   parallel_ranges(context_, matrix_.size(), 1024, [&](size_t begin, size_t end, uint32_t /*worker*/) {
     for (size_t cell = begin; cell < end; ++cell) matrix_[cell] = -observed_[cell];
-    for (const Shard& shard : shards_) {
-      for (size_t cell = begin; cell < end; ++cell) matrix_[cell] += shard.expected[cell];
+    for (const Chunk& chunk : chunks_) {
+      for (size_t cell = begin; cell < end; ++cell) matrix_[cell] += chunk.expected[cell];
     }
   });
   for_each_difference([&](size_t cell, size_t plus, size_t minus) {

@@ -10,7 +10,7 @@ Signature signature_of(const Structure& structure, mrf_outputs outputs, Workload
   return {&structure, outputs, structure.log_tables() != nullptr ? MRF_ZEROS_STAY : MRF_TABLES_VARY, workload};
 }
 
-Summands::Summands(Context context, ProgramCache& cache, const plugin::Job& job, Examples examples, mrf_outputs outputs,
+Summands::Summands(Context context, ProgramCache& cache, const TrainingJob& job, Examples examples, mrf_outputs outputs,
                    double evaluations) {
   // A checkpoint lists a sampler's chains in this order.
   std::vector<Group> groups = group(context, cache, job, examples, outputs, evaluations);
@@ -29,7 +29,7 @@ Summands::Summands(Context context, ProgramCache& cache, const plugin::Job& job,
 }
 
 // The summands with evidence share one time budget, and those without share another, each by the size of its graph.
-std::vector<Summands::Group> Summands::group(Context context, ProgramCache& cache, const plugin::Job& job,
+std::vector<Summands::Group> Summands::group(Context context, ProgramCache& cache, const TrainingJob& job,
                                              Examples examples, mrf_outputs outputs, double evaluations) {
   struct Members {
     std::vector<Place> own;

@@ -8,6 +8,13 @@
 
 namespace mrf::core {
 
+// A job, and what its trainer knows of the tables.
+struct TrainingJob : plugin::Job {
+  TrainingJob(const plugin::Job& job) : Job(job) {}  // NOLINT(google-explicit-constructor)
+
+  bool is_normalised = false;  // Z is 1, as for conditional tables, so it need not be computed.
+};
+
 // It adds weight * log Z to the loss: an example's own Z, or that of a row with something missing. For several rows, it
 // adds `weight` times the sum of their log Z's with `row_weights`.
 //
@@ -24,7 +31,7 @@ struct Summand {
 class Summands {
  public:
   // `outputs` is what each will be asked for, in each of about `evaluations`. It plans, and compiles nothing.
-  Summands(Context context, ProgramCache& cache, const plugin::Job& job, Examples examples, mrf_outputs outputs,
+  Summands(Context context, ProgramCache& cache, const TrainingJob& job, Examples examples, mrf_outputs outputs,
            double evaluations);
 
   // Those of one program are together.
@@ -57,7 +64,7 @@ class Summands {
     std::vector<Place> places;
   };
 
-  std::vector<Group> group(Context context, ProgramCache& cache, const plugin::Job& job, Examples examples,
+  std::vector<Group> group(Context context, ProgramCache& cache, const TrainingJob& job, Examples examples,
                            mrf_outputs outputs, double evaluations);
   void add(Examples examples, std::span<const Place> places);
 

@@ -119,7 +119,8 @@ void require_frequencies(const Case& model, const Question& question, const Repl
       graph.states_of(variable, states.data())[sample[variable]] += 1 / draws;
     }
     for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-      graph.table_of(factor, entries.data())[graph.entry(graph.scope(factor), sample)] += graph.weight(factor) / draws;
+      graph.table_of(factor, entries.data())[graph.entry(graph.scope(factor), sample)] +=
+          graph.factor_weight(factor) / draws;
     }
   }
   const double allowed = bias + 3 / std::sqrt(draws);

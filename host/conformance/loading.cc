@@ -49,6 +49,20 @@ std::vector<const mrf_option*> declared_options(const mrf_plugin& plugin) {
   return options;
 }
 
+const mrf_plugin& with_defaults(const mrf_plugin& plugin, const std::map<std::string, std::string>& texts) {
+  if (texts.empty()) return plugin;
+  static std::vector<mrf_option> changed;
+  for (const mrf_option* option : declared_options(plugin)) changed.push_back(read_sized(option));
+  for (const auto& [name, text] : texts) {
+    const auto option = std::ranges::find(changed, name, &mrf_option::name);
+    require(option != changed.end(), "--set names the option `{}`, which it does not have", name);
+    option->default_value = text.c_str();
+  }
+  static mrf_plugin copy = read_sized(&plugin);
+  copy.option = [](uint32_t index) -> const mrf_option* { return index < changed.size() ? &changed[index] : nullptr; };
+  return copy;
+}
+
 double default_number(const mrf_option& option) {
   try {
     return option.default_value != nullptr ? options::parse(option, option.default_value) : 0;

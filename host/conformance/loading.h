@@ -18,6 +18,9 @@ bool is_identifier(const char* text);
 
 std::vector<const mrf_option*> declared_options(const mrf_plugin& plugin);
 
+// The plugin, with other defaults for some options. The result is in static storage, so a process calls this once.
+const mrf_plugin& with_defaults(const mrf_plugin& plugin, const std::map<std::string, std::string>& texts);
+
 // Throws unless the default is one of the option's values.
 double default_number(const mrf_option& option);
 

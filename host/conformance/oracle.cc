@@ -34,7 +34,7 @@ void add_hessian_product(const Case& model, const Question& question, Reply& rep
     const double deviation = graph.log_measure(direction.data(), assignment.data()) - mean;
     for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
       graph.table_of(factor, reply.hessian_product.data())[graph.entry(graph.scope(factor), assignment.data())] +=
-          graph.weight(factor) * std::exp(log_measure - reply.answer.log_z) * deviation;
+          graph.factor_weight(factor) * std::exp(log_measure - reply.answer.log_z) * deviation;
     }
   });
 }
@@ -70,7 +70,7 @@ Reply brute_force(const Case& model, const Question& question) {
     }
     for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
       graph.table_of(factor, reply.counts.data())[graph.entry(graph.scope(factor), assignment.data())] +=
-          graph.weight(factor) * probability;
+          graph.factor_weight(factor) * probability;
     }
     double* joint = reply.joints.data();
     for (const auto& scope : question.joints) {

@@ -12,8 +12,8 @@ namespace {
 // there, or kAbsent if one is unknown.
 template <class Visit>
 void for_each_occurrence(const Data& data, uint64_t memory_limit, const Visit& visit) {
-  for (const auto& [form, inputs] : data.inputs) {
-    const core::FactorGraph structure = data.schema.graph_of(form, memory_limit);
+  for (const auto& [topology, inputs] : data.inputs) {
+    const core::FactorGraph structure = data.schema.graph_of(topology, memory_limit);
     const Graph graph = structure.view();
     for (const Data::Input& input : inputs) {
       const int32_t* labels = &data.labels[input.first_node];

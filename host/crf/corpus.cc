@@ -32,13 +32,13 @@ Corpus::Corpus(const Data& data, const Field& field, uint64_t memory_limit) {
   const Translation translation(data, field);
   lists_.attributes.reserve(data.lists.attributes.size());
   std::vector<const Graph*> kept;
-  for (const auto& [form, inputs] : data.inputs) {
+  for (const auto& [topology, inputs] : data.inputs) {
     const Graph& graph =
-        graphs_.emplace_back(structures_.emplace_back(field.schema.graph_of(form, memory_limit)).view());
+        graphs_.emplace_back(structures_.emplace_back(field.schema.graph_of(topology, memory_limit)).view());
     for (const Data::Input& input : inputs) {
-      const std::span labels(&data.labels[input.first_node], form.node_count);
-      if (std::ranges::count(labels, MRF_UNOBSERVED) == form.node_count) continue;
-      append(data, translation, input, form.node_count);
+      const std::span labels(&data.labels[input.first_node], topology.node_count);
+      if (std::ranges::count(labels, MRF_UNOBSERVED) == topology.node_count) continue;
+      append(data, translation, input, topology.node_count);
       kept.push_back(&graph);
       weights_.push_back(input.weight);
     }

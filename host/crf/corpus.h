@@ -9,8 +9,8 @@
 
 namespace mrf::runtime::crf {
 
-// In a field's numbers for attributes and labels. Inputs of one form follow each other, in memory too, since that is
-// the order in which they are worked on. Those with no known label are left out: they have probability 1.
+// In a field's numbers for attributes and labels. Inputs of one topology follow each other, in memory too, since that
+// is the order in which they are worked on. Those with no known label are left out: they have probability 1.
 class Corpus {
  public:
   Corpus(const Data& data, const Field& field, uint64_t memory_limit);

@@ -1,6 +1,6 @@
 // The calls of mrf/shard.h on conditional random fields.
 #include "host/crf/corpus.h"
-#include "host/crf/transit.h"
+#include "host/crf/serialisation.h"
 #include "host/crf/weight_choice.h"
 #include "host/learning/shard.h"
 #include "host/runtime/arguments.h"
@@ -25,7 +25,7 @@ uint64_t memory_limit_in(const mrf_training_options* training) {
 template <class T>
 mrf_status hand_over(const T* object, void (*take)(void*, const char*, size_t), void* data) {
   return guard([&] {
-    const std::string bytes = to_transit(required(object, "the object"));
+    const std::string bytes = serialise(required(object, "the object"));
     required(take, "take")(data, bytes.data(), bytes.size());
   });
 }
@@ -94,7 +94,7 @@ MRF_API mrf_status mrf_crf_data_to_bytes(const mrf_crf_data* inputs,
 MRF_API mrf_status mrf_crf_census_from_bytes(const char* bytes, size_t length, mrf_crf_census** census) {
   return make(census, "census", [&] {
     mrf_crf_census read{Census(Schema(MRF_CRF_SEQUENCE, {}))};
-    from_transit({c_array(bytes, length, "bytes").data(), length}, read);
+    deserialise({c_array(bytes, length, "bytes").data(), length}, read);
     return read;
   });
 }
@@ -102,7 +102,7 @@ MRF_API mrf_status mrf_crf_census_from_bytes(const char* bytes, size_t length, m
 MRF_API mrf_status mrf_crf_data_from_bytes(const char* bytes, size_t length, mrf_crf_data** inputs) {
   return make(inputs, "inputs", [&] {
     mrf_crf_data read(Schema(MRF_CRF_SEQUENCE, {}));
-    from_transit({c_array(bytes, length, "bytes").data(), length}, read);
+    deserialise({c_array(bytes, length, "bytes").data(), length}, read);
     return read;
   });
 }

@@ -15,7 +15,7 @@ void Data::add(const mrf_crf_input& input) {
 
   const size_t first_table = lists.table_count();
   encoding_.append_to(lists);
-  inputs[encoding_.form()].push_back(
+  inputs[encoding_.topology()].push_back(
       {first_table, lists.table_count() - first_table, labels.size(), input.weight > 0 ? input.weight : 1});
   for (uint32_t node = 0; node < input.node_count; ++node) {
     const char* label = label_of(input, node);

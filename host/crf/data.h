@@ -23,7 +23,7 @@ struct Data {
 
   Schema schema;  // A table's has no edges yet: training chooses them.
   Dictionary dictionary;
-  std::map<Form, std::vector<Input>> inputs;
+  std::map<Topology, std::vector<Input>> inputs;
   AttributeLists lists = {.keeps_zeros = true};
   std::vector<int32_t> labels;  // By node.
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/training/archive.h"
+#include "core/archive.h"
 
 namespace mrf::runtime::crf {
 

@@ -71,7 +71,7 @@ mrf_example AttributeLists::example(const mrf_graph* graph, size_t first_table) 
 
 void Encoding::read(const Schema& schema, const Dictionary& dictionary, const mrf_crf_input& input) {
   check_counts(schema, input);
-  form_ = {input.node_count};
+  topology_ = {input.node_count};
   keys_.clear();
   values_.clear();
   ends_.clear();
@@ -106,8 +106,8 @@ void Encoding::list_edges(const Schema& schema, const mrf_crf_input& input) {
     shared = are_alike(first, attribute_list(input, input.node_count + edge));
   }
   if (shared && first.empty()) return;
-  form_.edge_tables = shared ? EdgeTables::kShared : EdgeTables::kSeparate;
-  form_.edges.assign(ends.begin(), ends.end());
+  topology_.edge_tables = shared ? EdgeTables::kShared : EdgeTables::kSeparate;
+  topology_.edges.assign(ends.begin(), ends.end());
   list(schema.edge_group(0), first);
   for (uint32_t edge = 1; !shared && edge < input.edge_count; ++edge) {
     list(schema.edge_group(edge), attribute_list(input, input.node_count + edge));
@@ -142,6 +142,11 @@ std::vector<std::string_view> Encoding::unknown_names() const {
     if (numbers_[i] == kAbsent) names.push_back(keys_[i].name);
   }
   return names;
+}
+
+bool Encoding::knows_a_node_attribute() const {
+  return std::ranges::any_of(std::span(numbers_).first(ends_[topology_.node_count - 1]),
+                             [](uint32_t number) { return number != kAbsent; });
 }
 
 void Encoding::append_to(AttributeLists& lists) const {

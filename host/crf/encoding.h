@@ -45,13 +45,14 @@ class Encoding {
   // Checks the input, and looks its attributes up.
   void read(const Schema& schema, const Dictionary& dictionary, const mrf_crf_input& input);
 
-  const Form& form() const { return form_; }
+  const Topology& topology() const { return topology_; }
 
   // Adds the attributes that were not found to the dictionary.
   void learn(Dictionary& dictionary);
 
   // Those of the first table that were not found.
   std::vector<std::string_view> unknown_names() const;
+  bool knows_a_node_attribute() const;
 
   // Leaves out those that were not found.
   void append_to(AttributeLists& lists) const;
@@ -61,7 +62,7 @@ class Encoding {
   void list_edges(const Schema& schema, const mrf_crf_input& input);
   void list(uint32_t group, std::span<const mrf_crf_attribute> attributes);
 
-  Form form_;
+  Topology topology_;
   std::vector<Key> keys_;
   std::vector<double> values_;
   std::vector<size_t> ends_;  // By table.

@@ -114,7 +114,7 @@ Model Field::network(const mrf_crf_input& input) const {
   AttributeLists lists;
   encoding.read(schema, dictionary, input);
   encoding.append_to(lists);
-  const core::FactorGraph structure = schema.graph_of(encoding.form(), 2 * sizeof(double) * MRF_MAX_ENTRY_TOTAL);
+  const core::FactorGraph structure = schema.graph_of(encoding.topology(), 2 * sizeof(double) * MRF_MAX_ENTRY_TOTAL);
   const Graph graph = structure.view();
   const mrf_example example = lists.example(&graph, 0);
   std::vector<double> log_tables(graph.entry_total());

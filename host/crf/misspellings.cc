@@ -17,9 +17,22 @@ std::string loosely(std::string_view name) {
   return loose;
 }
 
+std::string sentence_for(std::string_view name, std::string_view known) {
+  return fmt::format(R"(The model does not know the input "{}", so it is ignored. It does know "{}".)",
+                     files::excerpt(name), files::excerpt(known));
+}
+
 }  // namespace
 
-std::optional<std::string> Misspellings::doubt_about(std::string_view name, const Dictionary& dictionary) {
+std::optional<std::string> warning_for_separator(std::string_view name, const Dictionary& dictionary) {
+  const size_t mark = name.find_first_of(":=");
+  if (mark == name.npos) return std::nullopt;
+  std::string other(name);
+  other[mark] = name[mark] == ':' ? '=' : ':';
+  return dictionary.find({0, other}) != kAbsent ? std::optional(sentence_for(name, other)) : std::nullopt;
+}
+
+std::optional<std::string> Misspellings::warning_for(std::string_view name, const Dictionary& dictionary) {
   if (known_.empty()) {
     std::set<std::string_view> names;
     for (uint32_t number = 0; number < dictionary.size(); ++number) names.insert(dictionary.name(number));
@@ -33,8 +46,7 @@ std::optional<std::string> Misspellings::doubt_about(std::string_view name, cons
   const auto [first, end] = known_.equal_range(loosely(name));
   if (first == end || std::any_of(first, end, [&](const auto& pair) { return pair.second == name; }))
     return std::nullopt;
-  return fmt::format(R"(The model does not know the input "{}", so it is ignored. It does know "{}".)",
-                     files::excerpt(name), files::excerpt(first->second));
+  return sentence_for(name, first->second);
 }
 
 }  // namespace mrf::runtime::crf

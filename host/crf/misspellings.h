@@ -1,4 +1,4 @@
-// An input of a table that the model does not know is ignored. This notices one that it knows in another spelling, as
+// An input that the model does not know is ignored. This notices one that it knows in another spelling, as
 // "sunny:True" from a dict is "sunny=TRUE" from a file.
 #pragma once
 
@@ -10,10 +10,13 @@
 
 namespace mrf::runtime::crf {
 
+// The same for a node's attribute, if only its first ':' or '=' is at fault.
+std::optional<std::string> warning_for_separator(std::string_view name, const Dictionary& dictionary);
+
 class Misspellings {
  public:
   // A sentence, if the name is not one of the dictionary's and is like one.
-  std::optional<std::string> doubt_about(std::string_view name, const Dictionary& dictionary);
+  std::optional<std::string> warning_for(std::string_view name, const Dictionary& dictionary);
 
  private:
   // By loose spelling, and for an attribute of a category also by its column. It is filled when first needed.

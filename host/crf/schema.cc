@@ -7,7 +7,7 @@
 
 namespace mrf::runtime::crf {
 
-bool Form::operator<(const Form& other) const {
+bool Topology::operator<(const Topology& other) const {
   return std::tie(node_count, edge_tables, edges) < std::tie(other.node_count, other.edge_tables, other.edges);
 }
 
@@ -44,29 +44,30 @@ mrf_crf_weight Schema::explain(uint32_t group, uint32_t entry) const {
   return {{}, 2, {first, second}, {entry / width, entry % width}};
 }
 
-core::FactorGraph Schema::graph_of(const Form& form, uint64_t memory_limit) const {
+core::FactorGraph Schema::graph_of(const Topology& topology, uint64_t memory_limit) const {
   core::FactorGraph graph;
-  for (uint32_t node = 0; node < form.node_count; ++node) {
+  for (uint32_t node = 0; node < topology.node_count; ++node) {
     graph.add_variable(targets[target_of(node)].labels.size());
     graph.add_factor(std::array{node});
   }
   const auto add_edge = [&](uint32_t edge, uint32_t first, uint32_t second) {
-    if (edge > 0 && form.edge_tables == EdgeTables::kShared) {
-      graph.add_factor(std::array{first, second}, form.node_count);
-    } else if (is_table() || form.edge_tables != EdgeTables::kNone) {
+    if (edge > 0 && topology.edge_tables == EdgeTables::kShared) {
+      graph.add_factor(std::array{first, second}, topology.node_count);
+    } else if (is_table() || topology.edge_tables != EdgeTables::kNone) {
       graph.add_factor(std::array{first, second});
     }
   };
-  for (uint32_t edge = 0; shape == MRF_CRF_SEQUENCE && edge + 1 < form.node_count; ++edge)
+  for (uint32_t edge = 0; shape == MRF_CRF_SEQUENCE && edge + 1 < topology.node_count; ++edge)
     add_edge(edge, edge, edge + 1);
   for (uint32_t edge = 0; edge < edges.size(); ++edge) add_edge(edge, edges[edge].first, edges[edge].second);
-  for (size_t end = 0; end < form.edges.size(); end += 2) add_edge(end / 2, form.edges[end], form.edges[end + 1]);
+  for (size_t end = 0; end < topology.edges.size(); end += 2)
+    add_edge(end / 2, topology.edges[end], topology.edges[end + 1]);
 
   // The log-tables, and as many counts.
   const double bytes = 2.0 * sizeof(double) * static_cast<double>(graph.view().entry_total());
   if (bytes > static_cast<double>(memory_limit)) {
     fail(MRF_TOO_LARGE, "an input of {} nodes needs {} of memory and the limit is {}; raise the memory limit",
-         form.node_count, core::say_bytes(bytes), core::say_bytes(static_cast<double>(memory_limit)));
+         topology.node_count, core::say_bytes(bytes), core::say_bytes(static_cast<double>(memory_limit)));
   }
   return graph;
 }

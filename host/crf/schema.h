@@ -14,13 +14,14 @@ namespace mrf::runtime::crf {
 
 enum class EdgeTables { kNone, kShared, kSeparate };
 
-// Inputs of one form share a graph, and so a program. Its tables are those of the nodes, and then those of the edges.
-struct Form {
+// Inputs of one topology share a graph, and so a program. Its tables are those of the nodes, and then those of the
+// edges.
+struct Topology {
   uint32_t node_count = 0;
   EdgeTables edge_tables = EdgeTables::kNone;
   std::vector<uint32_t> edges = {};  // Only a graph's.
 
-  bool operator<(const Form& other) const;
+  bool operator<(const Topology& other) const;
 };
 
 struct Target {
@@ -46,7 +47,7 @@ struct Schema {
   mrf_crf_weight explain(uint32_t group, uint32_t entry) const;
 
   // Throws if its tables alone would take more than the limit.
-  core::FactorGraph graph_of(const Form& form, uint64_t memory_limit) const;
+  core::FactorGraph graph_of(const Topology& topology, uint64_t memory_limit) const;
 
   mrf_crf_shape shape;
   std::vector<Target> targets;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/log_space.h"
+#include "host/files/text.h"
 #include "host/runtime/arguments.h"
 #include "mrf/library.hpp"
 
@@ -11,6 +12,7 @@ namespace mrf::runtime::crf {
 namespace {
 
 constexpr double kExpectedNodes = 1e5;
+constexpr size_t kNodesToJudge = 20;
 
 core::Slots slots_of(const Field& field) {
   std::vector<core::Slots::Usage> usage(field.dictionary.size());
@@ -66,18 +68,37 @@ double Tagger::log_likelihood(const mrf_crf_input& input, const mrf_crf_request&
   }
 }
 
+// Words that are new are ordinary in a sequence or a graph. But a whole input may be spelled for another reader.
+void Tagger::warn_of_unknown_attributes() {
+  if (schema().is_table()) {
+    for (const std::string_view name : encoding_.unknown_names()) {
+      if (const auto warning = misspellings_.warning_for(name, field_->dictionary)) digest_.runs.warn(*warning);
+    }
+    return;
+  }
+  if (nodes_seen_ >= kNodesToJudge) return;
+  for (const std::string_view name : encoding_.unknown_names()) {
+    if (const auto warning = warning_for_separator(name, field_->dictionary)) return digest_.runs.warn(*warning);
+  }
+  knows_an_attribute_ = knows_an_attribute_ || encoding_.knows_a_node_attribute();
+  nodes_seen_ += encoding_.topology().node_count;
+  if (nodes_seen_ < kNodesToJudge || knows_an_attribute_) return;
+  for (uint32_t number = 0; number < field_->dictionary.size(); ++number) {
+    if (field_->dictionary.group(number) != 0) continue;
+    return digest_.runs.warn(
+        fmt::format(R"(The model knows no attribute of the first {} items. It has attributes such as "{}".)",
+                    nodes_seen_, files::excerpt(field_->dictionary.name(number))));
+  }
+}
+
 void Tagger::fill_tables(const mrf_crf_input& input) {
   encoding_.read(schema(), field_->dictionary, input);
-  if (schema().is_table() && digest_.runs.warnings.empty()) {
-    for (const std::string_view name : encoding_.unknown_names()) {
-      if (const auto doubt = misspellings_.doubt_about(name, field_->dictionary)) digest_.runs.warn(*doubt);
-    }
-  }
+  if (digest_.runs.warnings.empty()) warn_of_unknown_attributes();
   lists_.clear();
   encoding_.append_to(lists_);
   programs_ = backend_->current();
-  structure_ = structures_.find(encoding_.form(), [&] {
-    return std::make_shared<const core::Structure>(schema().graph_of(encoding_.form(), budget().memory_limit));
+  structure_ = structures_.find(encoding_.topology(), [&] {
+    return std::make_shared<const core::Structure>(schema().graph_of(encoding_.topology(), budget().memory_limit));
   });
   log_tables_.resize(graph().entry_total() + core::kEntryPadding);
   const mrf_example example = lists_.example(&graph(), 0);
@@ -125,8 +146,8 @@ void Tagger::find_probabilities(const mrf_crf_request& request, const int32_t* e
   tagging_.log_probabilities = log_probabilities_.data();
 }
 
-// The inputs that are expected share the planned time. But a form may well come only once, so unless the caller knows
-// better, its program is planned as for one run, which buys little search.
+// The inputs that are expected share the planned time. But a topology may well come only once, so unless the caller
+// knows better, its program is planned as for one run, which buys little search.
 core::Workload Tagger::workload() const {
   const double given = budget().given.run_count;
   const double inputs = std::max(1.0, given > 0 ? given : kExpectedNodes / graph().variable_count);

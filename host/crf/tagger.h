@@ -33,6 +33,7 @@ class Tagger {
   const Graph& graph() const { return structure_->graph(); }
   core::Workload workload() const;
 
+  void warn_of_unknown_attributes();
   void fill_tables(const mrf_crf_input& input);
   std::optional<uint32_t> observe(const mrf_crf_input& input);  // Returns a node whose label is not the model's.
   void find_best(const mrf_crf_request& request, const int32_t* evidence, Context context);
@@ -41,10 +42,12 @@ class Tagger {
 
   std::shared_ptr<const Field> field_;
   std::shared_ptr<LiveBackend> backend_;
-  core::StructureIndex<Form> structures_;
+  core::StructureIndex<Topology> structures_;
   core::Slots slots_;
   core::BySlot packed_weights_;
   Misspellings misspellings_;
+  size_t nodes_seen_ = 0;  // It stops counting once it has judged them.
+  bool knows_an_attribute_ = false;
   core::Digest digest_;
   mrf_quality worst_ = MRF_EXACT;
   std::vector<std::string> warnings_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/training/structure.h"
+#include "core/training/named_structures.h"
 #include "core/units.h"
 #include "host/runtime/messages.h"
 
@@ -128,7 +128,9 @@ Field choose_weights(plugin::Context context, const Census& census, const mrf_cr
   if (!(options.min_frequency >= 0))
     fail(MRF_INVALID, "min_frequency is {}; it must be at least 0", options.min_frequency);
   const Frequency least = {std::max<uint64_t>(options.min_count, 1), options.min_frequency};
-  const bool chooses_transitions = options.seen_transitions_only != 0 && schema.shape == MRF_CRF_SEQUENCE;
+  const bool chooses_transitions = options.seen_transitions_only != 0;
+  if (chooses_transitions && schema.shape != MRF_CRF_SEQUENCE)
+    fail(MRF_INVALID, "seen_transitions_only is for sequences, and not for tables or graphs");
 
   std::vector<Frequency> totals(census.dictionary.size());
   std::vector<uint32_t> order(totals.size());

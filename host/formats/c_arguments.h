@@ -23,9 +23,9 @@ inline Names given_names(const char* const* names, size_t count) {
 
 inline TableDialect given_dialect(const mrf_table_dialect* dialect) {
   const auto given = c_options(dialect, "mrf_table_dialect");
-  if (given.skipped_line_count > 0) given_pointer(given.skipped_lines, "skipped_lines");
+  if (given.skip_line_count > 0) given_pointer(given.skip_lines, "skip_lines");
   return {given.separator,
-          {given.skipped_lines, given.skipped_lines + given.skipped_line_count},
+          {given.skip_lines, given.skip_lines + given.skip_line_count},
           given_names(given.missing, given.missing_count)};
 }
 

@@ -11,7 +11,7 @@ namespace mrf::formats {
 std::unique_ptr<CrfReader> CrfReader::open(const std::filesystem::path& path, CrfReading reading,
                                            const TableDialect& dialect) {
   if (reading.shape() == MRF_CRF_TABLE) return open_table(path, std::move(reading), dialect);
-  if (dialect.separator != '\0' || !dialect.skipped_lines.empty() || !dialect.missing.empty()) {
+  if (dialect.separator != '\0' || !dialect.skip_lines.empty() || !dialect.missing.empty()) {
     throw Error(MRF_INVALID, "only a table takes a separator, lines to skip or texts that mark a missing cell");
   }
   if (reading.shape() == MRF_CRF_GRAPH) return open_graphs(path, std::move(reading));

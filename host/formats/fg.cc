@@ -154,7 +154,7 @@ mrf_losses write_fg(const Model& model, const std::filesystem::path& path) {
                            table.size() - (sparse ? count_zeros(table) : 0)));
     for (size_t entry = 0; entry < table.size(); ++entry) {
       if (sparse && table[entry] == core::kLogZero) continue;
-      file.write(fmt::format("{} {}\n", entry, core::shortest_exp(weighted(weight, table[entry]))));
+      file.write(fmt::format("{} {}\n", entry, core::shortest_exp(weighted_log(weight, table[entry]))));
     }
   };
 
@@ -162,7 +162,7 @@ mrf_losses write_fg(const Model& model, const std::filesystem::path& path) {
   const std::vector<uint32_t> unused = variables_in_no_factor(graph);
   file.write(fmt::format("{}\n", graph.factor_count + unused.size()));
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    write_factor(graph.scope(factor), graph.table_of(factor, log_tables), graph.weight(factor));
+    write_factor(graph.scope(factor), graph.table_of(factor, log_tables), graph.factor_weight(factor));
   }
   for (const uint32_t& variable : unused) {
     write_factor({&variable, 1}, std::vector<double>(graph.cardinalities[variable], 0.0), 1);

@@ -26,7 +26,7 @@ void require_plain_values(const Model& model, const std::filesystem::path& path)
   const Graph graph = model.graph();
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     for (const double entry : graph.table_of(factor, model.log_tables().data())) {
-      const double log_value = weighted(graph.weight(factor), entry);
+      const double log_value = weighted_log(graph.factor_weight(factor), entry);
       if (log_value == core::kLogZero || std::isnormal(std::exp(log_value))) continue;
       throw Error(MRF_UNSUPPORTED,
                   fmt::format("cannot write {}: the format holds plain values, and exp({}) would {}; use .json or .mrf",

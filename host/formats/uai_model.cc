@@ -114,7 +114,7 @@ mrf_losses write_uai(const Model& model, const std::filesystem::path& path) {
     const size_t row = scope.empty() ? 1 : graph.cardinalities[scope.back()];
     file.write(fmt::format("\n{}\n", table.size()));
     for (size_t entry = 0; entry < table.size(); ++entry) {
-      file.write(fmt::to_string(core::shortest_exp(weighted(graph.weight(factor), table[entry]))));
+      file.write(fmt::to_string(core::shortest_exp(weighted_log(graph.factor_weight(factor), table[entry]))));
       file.write((entry + 1) % row == 0 ? "\n" : " ");
     }
   }

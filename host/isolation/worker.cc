@@ -23,7 +23,7 @@ process::ChildProcess start_worker(int socket, const PluginFile& file) {
   if (file.copy != nullptr) descriptors.push_back(file.copy->number());
   const std::string program = worker_program();
   try {
-    return process::ChildProcess(process::Command{{program}, descriptors, /*detached=*/true});
+    return process::ChildProcess(process::CommandLine{{program}, descriptors, /*detached=*/true});
   } catch (const std::system_error& error) {
     files::throw_system_error("start", program, error.code().value());
   }

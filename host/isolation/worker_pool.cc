@@ -107,7 +107,7 @@ proto::WorkerReply WorkerPool::Lease::call(proto::WorkerRequest& request, double
 }
 
 // Only the lease changes a busy member's holdings, so it may read them without the mutex.
-WorkerPool::Holding* WorkerPool::Lease::find(uint64_t id) const {
+WorkerPool::RemoteCopy* WorkerPool::Lease::find(uint64_t id) const {
   const auto found = member_->holdings.find(id);
   return found != member_->holdings.end() ? &found->second : nullptr;
 }

@@ -18,7 +18,7 @@ class WorkerPool {
 
  public:
   // A program or a state, as one worker has it.
-  struct Holding {
+  struct RemoteCopy {
     double bytes = 0;  // Of the worker's copy of a problem.
     bool compiled = false;
   };
@@ -35,7 +35,7 @@ class WorkerPool {
     // `array_bytes` is the size of the arrays that go there and back.
     proto::WorkerReply call(proto::WorkerRequest& request, double array_bytes = 0) const;
 
-    Holding* find(uint64_t id) const;
+    RemoteCopy* find(uint64_t id) const;
     void add(uint64_t id, double bytes) const;
     void drop(uint64_t id) const;  // From this worker alone, as the lease ends.
 
@@ -58,7 +58,7 @@ class WorkerPool {
 
     Worker worker;
     bool busy = true;
-    std::unordered_map<uint64_t, Holding> holdings;
+    std::unordered_map<uint64_t, RemoteCopy> holdings;
     std::vector<uint64_t> discarded;
     double held_bytes = 0;
     double most_array_bytes = 0;

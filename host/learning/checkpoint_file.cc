@@ -16,22 +16,22 @@ namespace {
 
 constexpr uint32_t kCheckpointFormatVersion = 2;
 
-class Digest {
+class Checksum {
  public:
   // An array that is absent adds nothing.
   template <class T>
-  Digest& add(const T* values, size_t count = 1, size_t first = 0) {
+  Checksum& add(const T* values, size_t count = 1, size_t first = 0) {
     if (values != nullptr) crc_.process_bytes(values + first, count * sizeof(T));
     return *this;
   }
 
   // Where the parts of an array begin, wherever the first does.
-  Digest& add_starts(const uint64_t* starts, size_t count) {
+  Checksum& add_starts(const uint64_t* starts, size_t count) {
     for (size_t part = 0; part < count; ++part) add_number(starts[part + 1] - starts[part]);
     return add_number(count);
   }
 
-  Digest& add_number(uint64_t number) { return add(&number); }
+  Checksum& add_number(uint64_t number) { return add(&number); }
 
   uint32_t value() const { return crc_.checksum(); }
 
@@ -39,33 +39,33 @@ class Digest {
   boost::crc_32_type crc_;
 };
 
-void add_example(const plugin::Example& example, Digest& digest) {
+void add_example(const plugin::Example& example, Checksum& checksum) {
   const Graph graph(example.graph);
-  digest.add(graph.cardinalities, graph.variable_count).add(graph.factor_tables, graph.factor_count);
-  digest.add(graph.scopes, graph.scope_starts[graph.factor_count]).add(example.base, graph.entry_total());
-  digest.add_starts(graph.scope_starts, graph.factor_count).add_starts(example.attribute_starts, graph.table_count);
+  checksum.add(graph.cardinalities, graph.variable_count).add(graph.factor_tables, graph.factor_count);
+  checksum.add(graph.scopes, graph.scope_starts[graph.factor_count]).add(example.base, graph.entry_total());
+  checksum.add_starts(graph.scope_starts, graph.factor_count).add_starts(example.attribute_starts, graph.table_count);
   const size_t first = example.attribute_starts[0];
   const size_t count = example.attribute_starts[graph.table_count] - first;
-  digest.add(example.attributes, count, first).add(example.values, count, first);
-  digest.add(example.rows, example.row_count * graph.variable_count).add(example.row_weights, example.row_count);
+  checksum.add(example.attributes, count, first).add(example.values, count, first);
+  checksum.add(example.rows, example.row_count * graph.variable_count).add(example.row_weights, example.row_count);
 }
 
-uint32_t digest_of(const std::string& bytes) { return Digest().add(bytes.data(), bytes.size()).value(); }
+uint32_t digest_of(const std::string& bytes) { return Checksum().add(bytes.data(), bytes.size()).value(); }
 
 }  // namespace
 
 uint32_t digest_of_job(const plugin::Job& job) {
   const plugin::Features features(job.features);
   const size_t terms = features.term_total();
-  Digest digest;
-  digest.add(&job.l1).add(&job.l2).add(&job.seed).add(&features.weight_count);
-  if (job.pseudo_count != 0) digest.add(&job.pseudo_count);
-  digest.add_number(job.example_count).add_starts(features.term_starts, features.attribute_count);
-  digest.add(features.entries, terms).add(features.weights, terms).add(features.coefficients, terms);
+  Checksum checksum;
+  checksum.add(&job.l1).add(&job.l2).add(&job.seed).add(&features.weight_count);
+  if (job.pseudo_count != 0) checksum.add(&job.pseudo_count);
+  checksum.add_number(job.example_count).add_starts(features.term_starts, features.attribute_count);
+  checksum.add(features.entries, terms).add(features.weights, terms).add(features.coefficients, terms);
   for (const plugin::Examples examples : {job.training_examples(), job.held_out_examples()}) {
-    for (const mrf_example* example : examples) add_example(plugin::Example(example), digest);
+    for (const mrf_example* example : examples) add_example(plugin::Example(example), checksum);
   }
-  return digest.value();
+  return checksum.value();
 }
 
 CheckpointFile::CheckpointFile(std::string path, std::string trainer, const plugin::Job& job)

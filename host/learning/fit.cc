@@ -2,9 +2,9 @@
 #include "mrf/fit.h"
 
 #include "core/log_space.h"
-#include "core/training/structure.h"
+#include "core/training/named_structures.h"
 #include "core/units.h"
-#include "host/learning/callers_objective.h"
+#include "host/learning/external_objective.h"
 #include "host/learning/graph_choice.h"
 #include "host/learning/linear_form.h"
 #include "host/learning/log_measures.h"
@@ -87,6 +87,15 @@ void warn_of_directions(const Model& model, const mrf_training_options& training
                     "variable has one, and the model has no other factor and no weights.");
 }
 
+// As when a picture's labels are fitted without freezing the tables of its pixels.
+void warn_of_few_rows(const Model& model, const MergedRows& rows, OwnedReport& report) {
+  const size_t variables = model.graph().variable_count;
+  if (variables < 100 || rows.count() >= 10 || report.weight_count <= variables * rows.count()) return;
+  report.warn(fmt::format(
+      "{} weights were fitted to only {} cells, so the model has learnt its rows by heart. Freeze or tie some tables.",
+      report.weight_count, variables * rows.count()));
+}
+
 // The rows to fit, and then any that are held out.
 std::vector<MergedRows> tables_of(Context context, const Model& model, const mrf_rows* given,
                                   const mrf_fit_options& options) {
@@ -137,6 +146,7 @@ Fitted fit_parameters(const TrainingRun& run, const Model& model, std::span<cons
   }
   Model fitted = form.model_at(weights);
   warn_of_directions(model, run.options(), options, *report);
+  if (objective == nullptr) warn_of_few_rows(model, tables.front(), *report);
   if (report->directed == 0) fitted.set_children({});
   if (report->directed == 0 && run.options().l1 > 0) fitted = without_idle_edges(fitted);
   report->dropped_factor_count = model.graph().factor_count - fitted.graph().factor_count;

@@ -62,11 +62,16 @@ void GraphChoice::add_to(OwnedReport& report) const {
   report.path = report.steps.data();
   report.path_length = report.steps.size();
   report.chosen_step = selection_.chosen;
-  if (const auto gaps = static_cast<double>(std::ranges::count(rows_.states(), MRF_UNOBSERVED));
-      gaps > 0.05 * static_cast<double>(rows_.states().size())) {
+  double gaps = 0;
+  double cells = 0;
+  for (size_t index = 0; index < rows_.count(); ++index) {
+    gaps += rows_.weights()[index] * static_cast<double>(std::ranges::count(rows_.row(index), MRF_UNOBSERVED));
+    cells += rows_.weights()[index] * static_cast<double>(rows_.row(index).size());
+  }
+  if (gaps > 0.05 * cells) {
     report.warn(fmt::format(
         "{:.2g}% of the cells are missing. That can join a variable's neighbours by weak edges that are not real.",
-        100 * gaps / static_cast<double>(rows_.states().size())));
+        100 * gaps / cells));
   }
   if (resample_count_ == 0) return;
   auto [matrix, done] =

@@ -32,7 +32,7 @@ LogMeasures::LogMeasures(const Model& model, const MergedRows& rows, const Backe
                            .evidence = rows.states().data(),
                            .log_tables = log_tables,
                            .seeds = seeds.data()};
-  core::AnswerRoom room;
+  core::AnswerBuffer room;
   mrf_batch_answer answer = room.for_batch(rows.count(), {structure->graph(), batch});
   core::Digest of_batch = core::run_batch(programs.cache, signature, batch, {.stage = "scoring"}, answer, context);
   of_batch.runs = {};

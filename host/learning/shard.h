@@ -41,8 +41,8 @@ class Shard {
   TrainingRun run_;
   TrainerBackend backend_;
   Notes unheard_;
-  NotingContext noting_;
-  plugin::Job job_;
+  CallContext noting_;
+  core::TrainingJob job_;
   std::unique_ptr<core::Loss> loss_;        // Null if there are no rows.
   core::Likelihood* likelihood_ = nullptr;  // The same, unless it is the pseudo-likelihood.
   bool is_held_out_ = false;

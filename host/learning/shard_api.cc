@@ -1,8 +1,8 @@
 // The calls of mrf/shard.h, but for those on conditional random fields.
 #include "core/graph/factor_graph.h"
-#include "core/training/structure.h"
-#include "host/learning/callers_objective.h"
+#include "core/training/named_structures.h"
 #include "host/learning/checkpoint_file.h"
+#include "host/learning/external_objective.h"
 #include "host/learning/linear_form.h"
 #include "host/learning/shard.h"
 #include "host/learning/structures.h"

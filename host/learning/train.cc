@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/training/feature_map.h"
-#include "host/learning/callers_objective.h"
+#include "host/learning/external_objective.h"
 #include "host/learning/job_check.h"
 #include "host/learning/scaled_job.h"
 #include "host/learning/trainer_backend.h"
@@ -46,6 +46,8 @@ plugin::Job job_from(const mrf_training_data& data, const mrf_training_options& 
                        .pseudo_count = options.pseudo_count};
   const plugin::Job view(&job);
   check_job(view);
+  if (data.conditional != 0 && options.pseudo_count != 0)
+    fail(MRF_INVALID, "a conditional random field takes no pseudo-count; give it l1 or l2");
   if (options.resume != 0 && options.checkpoint == nullptr) fail(MRF_INVALID, "resuming needs a checkpoint file");
   return view;
 }
@@ -56,7 +58,7 @@ const Configured& quickest(const Candidates& trainers, plugin::Job job, Context 
   std::vector<std::string> refusals;
   for (const auto& trainer : trainers) {
     Notes unheard;
-    const NotingContext noting(context, unheard);
+    const CallContext noting(context, unheard);
     auto cost = sized<mrf_training_estimate>();
     job.options = trainer->values();
     try {
@@ -127,11 +129,11 @@ std::unique_ptr<OwnedReport> report_of(const plugin::Job& job, const mrf_outcome
 // A plugin's training, or the loop over a caller's objective.
 struct Trainer {
   const char* name;
-  std::function<void(const NotingContext&, plugin::Job, mrf_outcome&)> train;
+  std::function<void(const CallContext&, plugin::Job, mrf_outcome&)> train;
 };
 
 Trainer trainer_from(const Configured& plugin) {
-  return {plugin.name(), [&plugin](const NotingContext& noting, plugin::Job job, mrf_outcome& outcome) {
+  return {plugin.name(), [&plugin](const CallContext& noting, plugin::Job job, mrf_outcome& outcome) {
             const TrainerCalls calls(plugin);
             job.options = plugin.values();
             noting.check(calls.train(calls.self, noting.get(), &job, &outcome), plugin.name());
@@ -139,7 +141,7 @@ Trainer trainer_from(const Configured& plugin) {
 }
 
 Trainer trainer_from(const Objective& objective) {
-  return {"shards", [&objective](const NotingContext& noting, const plugin::Job& job, mrf_outcome& outcome) {
+  return {"shards", [&objective](const CallContext& noting, const plugin::Job& job, mrf_outcome& outcome) {
             minimise(Context(noting.get()), job, objective, outcome);
           }};
 }
@@ -156,7 +158,7 @@ mrf_outcome run_trainer(const Trainer& trainer, plugin::Job job, const mrf_train
   } else if (options.resume != 0) {
     context.log(MRF_LOG_INFO, fmt::format("There is no {} yet, so training starts afresh.", options.checkpoint));
   }
-  const NotingContext noting(context, notes);
+  const CallContext noting(context, notes);
   const double scale = file ? file->row_scale() : row_scale_for(job);
   const TrainingListener iterations(Context(noting.get()), options, file ? &*file : nullptr, scale);
   job.listener = iterations.get();
@@ -228,6 +230,14 @@ std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, d
     const Trainer trainer = objective != nullptr ? trainer_from(*objective)
                                                  : trainer_from(quickest(plugins_.trainers, job, call_.context()));
     Notes notes;
+    if (job.patience > 0 && job.held_out_count == 0) notes.warn("Patience has no effect without held-out data.");
+    for (const auto& other : plugins_.trainers) {
+      if (objective != nullptr || std::string_view(other->name()) == trainer.name) continue;
+      for (const mrf_setting& setting : other->settings()) {
+        notes.warn(fmt::format("The option {}.{} has no effect, since the trainer is {}.", other->name(), setting.key,
+                               trainer.name));
+      }
+    }
     const mrf_outcome outcome = run_trainer(trainer, job, options_, call_.context(), found, notes);
     auto report = report_of(job, outcome, trainer.name, trainer_backend, std::move(notes));
     std::copy(found.begin(), found.end(), weights);

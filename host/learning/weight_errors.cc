@@ -2,9 +2,9 @@
 
 #include "core/statistics/standard_errors.h"
 #include "core/units.h"
-#include "host/learning/callers_objective.h"
+#include "host/learning/contrast_form.h"
+#include "host/learning/external_objective.h"
 #include "host/learning/linear_form.h"
-#include "host/learning/structures.h"
 #include "host/learning/trainer_backend.h"
 #include "host/runtime/messages.h"
 
@@ -27,7 +27,7 @@ class ShardedLoss : public core::Loss {
       if (entries[place] > 0) places_[static_cast<size_t>(entries[place]) - 1] = place;
     }
     if (std::ranges::count(places_, SIZE_MAX) > 0)
-      fail(MRF_UNSUPPORTED, "on shards each variable needs a table of its own");
+      fail(MRF_UNSUPPORTED, "on shards each subset of a scope needs a table of its own");
   }
 
   double evaluate(std::span<const double> weights, std::span<double> gradient) override {
@@ -38,7 +38,7 @@ class ShardedLoss : public core::Loss {
   }
 
  private:
-  CallersLoss loss_;
+  ExternalLoss loss_;
   std::vector<double> weights_;
   std::vector<double> gradient_;
   std::vector<size_t> places_;
@@ -70,7 +70,7 @@ core::StandardErrors errors_of(const TrainingRun& run, const Model& fitted, cons
                        .memory_limit = run.budget().memory_limit,
                        .time_limit = run.budget().planned_seconds};
   Notes unheard;
-  const NotingContext noting(run.call().context(), unheard);
+  const CallContext noting(run.call().context(), unheard);
   return core::standard_errors(Context(noting.get()), plugin::Job(&job), form.own_weights(), named, pseudo, whole);
 }
 
@@ -109,8 +109,13 @@ void add_standard_errors(const TrainingRun& run, Model& fitted, const MergedRows
                          OwnedReport& report) {
   const auto find = [&] {
     if (objective != nullptr && !objective->is("lbfgs")) fail(MRF_UNSUPPORTED, "on shards they need the method lbfgs");
-    const bool is_small = fitted.graph().entry_total() <= 16 * core::kMostErrorWeights;
-    std::optional<Model> converted = is_small ? in_contrast_form(fitted) : std::nullopt;
+    std::optional<Model> converted;
+    if (fitted.parameters().weights.empty()) {
+      if (const char* obstacle = obstacle_to_contrasts(fitted))
+        fail(MRF_INVALID, "they are for named weights, and the model can be given none, since {}", obstacle);
+      check_limit(static_cast<double>(fitted.graph().entry_total()), 16 * core::kMostErrorWeights, "table entries");
+      converted = in_contrast_form(fitted);
+    }
     std::optional<ShardedLoss> whole;
     if (objective != nullptr) whole.emplace(run.call().context(), *objective, fitted, converted);
     if (converted) fitted = std::move(*converted);

@@ -35,7 +35,7 @@ void detach(posix_spawnattr_t& attributes) {
 
 }  // namespace
 
-ChildProcess::ChildProcess(const Command& command) {
+ChildProcess::ChildProcess(const CommandLine& command) {
   std::vector<char*> arguments(command.arguments.size() + 1);
   for (size_t i = 0; i < command.arguments.size(); ++i) arguments[i] = const_cast<char*>(command.arguments[i].c_str());
 

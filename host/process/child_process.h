@@ -15,7 +15,7 @@ namespace mrf::process {
 inline constexpr int kNullDevice = -1;
 inline constexpr int kInherited = -2;
 
-struct Command {
+struct CommandLine {
   // The first is the program. Without a slash, it is looked for on the PATH.
   std::vector<std::string> arguments;
 
@@ -30,7 +30,7 @@ struct Command {
 // The constructors throw std::system_error, which the caller puts in its own words.
 class ChildProcess {
  public:
-  explicit ChildProcess(const Command& command);
+  explicit ChildProcess(const CommandLine& command);
 
   // Runs `body` in a fork, which then exits. The caller must have no other threads.
   explicit ChildProcess(const std::function<void()>& body);

@@ -138,6 +138,15 @@ bool first_cell_stands_out(const TextRows& rows, size_t column) {
 
 }  // namespace
 
+char separator_named(std::string_view name) {
+  constexpr std::pair<std::string_view, char> kNamed[] = {
+      {"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}};
+  for (const auto& [known, letter] : kNamed) {
+    if (name == known || name == std::string_view(&letter, 1)) return letter;
+  }
+  return '\0';
+}
+
 Dialect detect_dialect(const std::deque<BufferedLine>& lines, std::span<const uint64_t> skipped, char separator) {
   if (separator != '\0') return dialect_with(separator, shapes_of(lines, skipped, separator));
   std::tuple<ptrdiff_t, size_t, size_t> best = {PTRDIFF_MIN, 0, 0};

@@ -24,6 +24,10 @@ struct Dialect {
   TextRows first_rows = {};      // The first cells of those that the lines hold, from the header on.
 };
 
+// The separator that has this name, or is this one character; or 0.
+char separator_named(std::string_view name);
+inline constexpr const char* kSeparatorNames = "comma, semicolon, tab, bar or space";
+
 // Unless it is given, the separator is the one that splits the most records alike, if that is at least a third of them.
 // Spaces are the last resort, since names have them too.
 // Records that begin on the skipped lines, which are counted from 1, have no say.

@@ -43,7 +43,7 @@ RecordReader::RecordReader(const std::filesystem::path& path, bool has_header, T
   }
 }
 
-bool RecordReader::is_skipped(uint64_t line) const { return std::ranges::count(choices_.skipped_lines, line) > 0; }
+bool RecordReader::is_skipped(uint64_t line) const { return std::ranges::count(choices_.skip_lines, line) > 0; }
 
 Dialect RecordReader::look_ahead() {
   for (size_t bytes = 0; looked_ahead_.size() < kLinesToLookAt && bytes < files::kMaxLineBytes;) {
@@ -52,7 +52,7 @@ Dialect RecordReader::look_ahead() {
     looked_ahead_.push_back({std::string(*line), lines_.line_end()});
     bytes += line->size();
   }
-  Dialect dialect = detect_dialect(looked_ahead_, choices_.skipped_lines, choices_.separator);
+  Dialect dialect = detect_dialect(looked_ahead_, choices_.skip_lines, choices_.separator);
   separator_ = dialect.separator;
   splitter_ = Splitter(separator_);
   for (; lines_read_ < dialect.title_lines; ++lines_read_) looked_ahead_.pop_front();

@@ -10,12 +10,12 @@
 
 namespace mrf::runtime {
 
+using core::CallContext;
 using core::Notes;
-using core::NotingContext;
 using plugin::Context;
 
 // Joins one job to its caller: the threads, the clock, progress, cancellation and the log. Plugins get it through a
-// NotingContext.
+// CallContext.
 class Call {
  public:
   // The time limit, which is for each row and may be infinite, starts now. `monitor` may be null.

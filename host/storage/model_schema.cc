@@ -238,7 +238,7 @@ proto::Model to_message(const Model& model, bool readable) {
     for (const uint32_t variable : graph.scope(factor)) added.add_scope(model.variable_name(variable));
     const uint32_t table = graph.factor_tables[factor];
     added.set_table(names[table]);
-    if (graph.weight(factor) != 1) added.set_weight(graph.weight(factor));
+    if (graph.factor_weight(factor) != 1) added.set_weight(graph.factor_weight(factor));
     if (model.child(factor) != MRF_NO_CHILD) added.set_child(model.variable_name(model.child(factor)));
     if (table < tables_seen) continue;
     ++tables_seen;

@@ -193,7 +193,8 @@ double EdgePropagation::load(State& state, const mrf_query& query) const {
     const Scope scope = graph_.scope(factor);
     if (scope.size() == 2) continue;
     double* sum = scope.empty() ? &log_scale : graph_.states_of(scope[0], state.own.data()).data();
-    for (const double log : graph_.table_of(factor, query.log_tables)) *sum++ += weighted(graph_.weight(factor), log);
+    for (const double log : graph_.table_of(factor, query.log_tables))
+      *sum++ += weighted_log(graph_.factor_weight(factor), log);
   }
   for (uint32_t variable = 0; variable < graph_.variable_count && log_scale != core::kLogZero; ++variable) {
     const std::span own = graph_.states_of(variable, state.own.data());

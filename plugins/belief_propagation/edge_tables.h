@@ -1,4 +1,4 @@
-// The tables of a pairwise model's edges, in the form that makes a message cheapest.
+// The tables of a pairwise model's edges, in the encoding that makes a message cheapest.
 //
 // In a Potts or a truncated table an entry depends only on the difference d of its labels, and is a constant c once
 // that is past some reach r. Its message then takes (2 r + 1) K products, and not K^2:
@@ -21,7 +21,7 @@ class EdgeTables {
   // The greatest such sum. It is infinite if an edge has a zero.
   static double pull(const Graph& graph, const double* log_tables);
 
-  explicit EdgeTables(const Graph& graph) : graph_(graph), forms_(graph.table_count) {}
+  explicit EdgeTables(const Graph& graph) : graph_(graph), encodings_(graph.table_count) {}
 
   void assign(const double* log_tables);
 
@@ -37,7 +37,7 @@ class EdgeTables {
   static constexpr uint32_t kDense = UINT32_MAX;
 
   // A band is c, and then t(-r) up to t(r), where d is the row less the column.
-  struct Form {
+  struct Encoding {
     size_t start = 0;
     uint32_t size = 0;  // 0 until it is known.
     uint32_t reach = kDense;
@@ -48,7 +48,7 @@ class EdgeTables {
   void add_form(uint32_t factor, std::span<const double> table, bool may_be_band);
 
   Graph graph_;
-  std::vector<Form> forms_;  // By table.
+  std::vector<Encoding> encodings_;  // By table.
   std::vector<double> logs_;
   std::vector<double> values_;  // For a weight of 1.
   size_t scratch_size_ = 0;

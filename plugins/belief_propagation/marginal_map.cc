@@ -131,7 +131,7 @@ class MarginalMap::Attempt {
   Candidate& best() { return *std::ranges::max_element(candidates_, {}, &Candidate::log_measure); }
 
   // Under a time limit, a step that takes twice its share is stopped.
-  core::NotingContext step(double share, core::Notes& notes) const {
+  core::CallContext step(double share, core::Notes& notes) const {
     const bool is_timed = std::isfinite(context_.seconds_left()) && has_candidate();
     return {context_, notes, {.quiet = true, .time_limit = is_timed ? 2 * share * seconds_ : HUGE_VAL}};
   }
@@ -140,7 +140,7 @@ class MarginalMap::Attempt {
   mrf_status solve(mrf_outputs outputs, std::span<const int32_t> evidence, double share, mrf_answer& answer,
                    bool exactly = false) const {
     core::Notes unheard;
-    const core::NotingContext noting = step(share, unheard);
+    const core::CallContext noting = step(share, unheard);
     const plugin::Context context(noting.get());
     const mrf_problem problem = {.size = sizeof(mrf_problem),
                                  .outputs = outputs,

@@ -32,7 +32,7 @@ double viterbi(Trellis& trellis) {
 
 }  // namespace
 
-bool BestAssignments::Detour::operator>(const Detour& other) const {
+bool BestAssignments::Sidetrack::operator>(const Sidetrack& other) const {
   return std::tie(shortfall, parent, step, state) > std::tie(other.shortfall, other.parent, other.step, other.state);
 }
 
@@ -49,20 +49,20 @@ void BestAssignments::find(Trellis& trellis, double constant, mrf_answer& answer
   for (uint32_t rank = 0; rank < count_ && !offers_.empty(); ++rank) {
     if (rank % 256 == 255) trellis.context.throw_if_stopped();
     std::pop_heap(offers_.begin(), offers_.end(), std::greater());
-    const Detour detour = offers_.back();
+    const Sidetrack sidetrack = offers_.back();
     offers_.pop_back();
     int32_t* assignment = answer.best + size_t{rank} * length;
     if (rank > 0) {
-      std::copy_n(answer.best + size_t{detour.parent} * length, length, assignment);
-      assignment[trellis.paths.steps[detour.step].variable] = detour.state;
+      std::copy_n(answer.best + size_t{sidetrack.parent} * length, length, assignment);
+      assignment[trellis.paths.steps[sidetrack.step].variable] = sidetrack.state;
     }
-    trace_back(trellis, detour, rank, assignment);
-    answer.best_log_measures[answer.best_count++] = best - detour.shortfall;
+    trace_back(trellis, sidetrack, rank, assignment);
+    answer.best_log_measures[answer.best_count++] = best - sidetrack.shortfall;
   }
 }
 
-void BestAssignments::trace_back(Trellis& trellis, const Detour& detour, uint32_t rank, int32_t* assignment) {
-  walk_back(trellis, detour.step, [&](uint32_t t, const Step* next) {
+void BestAssignments::trace_back(Trellis& trellis, const Sidetrack& sidetrack, uint32_t rank, int32_t* assignment) {
+  walk_back(trellis, sidetrack.step, [&](uint32_t t, const Step* next) {
     const Step& step = trellis.paths.steps[t];
     double* scores = trellis.weights.data();
     std::copy_n(&trellis.forward[step.row], step.states, scores);
@@ -75,13 +75,13 @@ void BestAssignments::trace_back(Trellis& trellis, const Detour& detour, uint32_
     assignment[step.variable] = chosen;
     if (rank + 1 == count_) return;
     for (int32_t state = 0; state < static_cast<int32_t>(step.states); ++state) {
-      if (state != chosen) offer({detour.shortfall + (scores[chosen] - scores[state]), rank, t, state});
+      if (state != chosen) offer({sidetrack.shortfall + (scores[chosen] - scores[state]), rank, t, state});
     }
   });
 }
 
-void BestAssignments::offer(const Detour& detour) {
-  if (detour.shortfall >= dearest_) return;
+void BestAssignments::offer(const Sidetrack& sidetrack) {
+  if (sidetrack.shortfall >= dearest_) return;
   if (offers_.size() == 2 * size_t{count_}) {
     // Only the cheaper half can ever be taken.
     std::nth_element(offers_.rbegin(), offers_.rbegin() + count_, offers_.rend(), std::greater());
@@ -89,7 +89,7 @@ void BestAssignments::offer(const Detour& detour) {
     offers_.resize(count_);
     std::make_heap(offers_.begin(), offers_.end(), std::greater());
   }
-  offers_.push_back(detour);
+  offers_.push_back(sidetrack);
   std::push_heap(offers_.begin(), offers_.end(), std::greater());
 }
 

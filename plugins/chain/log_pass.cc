@@ -10,14 +10,14 @@ namespace mrf::chain {
 namespace {
 
 // The weights are exp(-peak) times the true ones.
-struct Weighed {
+struct ScaledSum {
   double peak;
   double sum;
 
   double log_sum() const { return peak + std::log(sum); }
 };
 
-Weighed weigh_logs(Trellis& trellis, const Step& step, int32_t next) {
+ScaledSum weigh_logs(Trellis& trellis, const Step& step, int32_t next) {
   const std::span logs(trellis.weights.data(), step.states);
   for (size_t i = 0; i < step.states; ++i) {
     logs[i] = trellis.forward[step.row + i] + (next >= 0 ? trellis.link.log(i, next) : 0);

@@ -28,11 +28,22 @@ class Crf {
 
   static void train(plugin::Job job, plugin::Context context, mrf_outcome& outcome) {
     require_conditional(job);
-    if (job.tolerance == 0) job.tolerance = core::kDefaultConditionalTolerance;
+    if (job.tolerance == 0) job.tolerance = core::default_conditional_tolerance(largest_value(job));
     train_by_likelihood(context, job, outcome);
   }
 
  private:
+  static double largest_value(const plugin::Job& job) {
+    double largest = 0;
+    for (const mrf_example* example : job.training_examples()) {
+      if (example->values == nullptr) continue;
+      const uint64_t* starts = example->attribute_starts;
+      for (uint64_t at = starts[0]; at < starts[example->graph->table_count]; ++at)
+        largest = std::max(largest, std::abs(example->values[at]));
+    }
+    return largest;
+  }
+
   static void require_conditional(const plugin::Job& job) {
     if (job.conditional == 0) throw Error(MRF_UNSUPPORTED, "it trains only conditional models");
   }

@@ -10,10 +10,11 @@ namespace mrf::crf {
 inline constexpr std::array kOptions = {
     plugin::integer_option("warm_up_passes", "12", 0, 100,
                            "Passes of stochastic descent before L-BFGS; 0 for no warm-up"),
-    plugin::integer_option("batch_size", "16", 1, 4096, "Examples of average size in each step of those passes"),
-    plugin::real_option("final_rate", "0.1", 1e-6, 1, "The share of the first step's rate that the last one has"),
-    plugin::integer_option("block_size", "1024", 0, 4096, "The most weights whose Hessian is estimated whole"),
-    plugin::real_option("block_ridge", "0.03", 1e-6, 1e6,
+    plugin::integer_option("warm_up_batch", "16", 1, 4096, "Examples of average size in each step of those passes"),
+    plugin::real_option("warm_up_final_rate", "0.1", 1e-6, 1,
+                        "The share of the first step's rate that the last one has"),
+    plugin::integer_option("hessian_block", "1024", 0, 4096, "The most weights whose Hessian is estimated whole"),
+    plugin::real_option("hessian_ridge", "0.03", 1e-6, 1e6,
                         "The share of the diagonal guess that is added to that block"),
 };
 

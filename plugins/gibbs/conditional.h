@@ -32,8 +32,8 @@ void conditional_logs(const Graph& graph, const Incidence& incidence, const Targ
   for (const uint32_t factor : incidence.factors_of(variable)) {
     const auto [first, stride] = core::line_through(graph, graph.scope(factor), variable, state_of);
     const double* const row = graph.table_of(factor, target.log_tables).data() + first;
-    const double weight = target.beta * graph.weight(factor);
-    for (size_t state = 0; state < logs.size(); ++state) logs[state] += weighted(weight, row[state * stride]);
+    const double weight = target.beta * graph.factor_weight(factor);
+    for (size_t state = 0; state < logs.size(); ++state) logs[state] += weighted_log(weight, row[state * stride]);
   }
 }
 

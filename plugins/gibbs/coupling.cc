@@ -84,7 +84,7 @@ std::vector<float> coupling_strengths(const Graph& graph, const double* log_tabl
     if (std::ranges::count_if(scope, [&](uint32_t variable) { return is_free[variable] != 0; }) < 2) continue;
     float& strength = by_table[graph.factor_tables[factor]];
     if (strength < 0) strength = coupling_strength(graph, factor, log_tables, unit);
-    strengths[factor] = strength * static_cast<float>(std::abs(graph.weight(factor)));
+    strengths[factor] = strength * static_cast<float>(std::abs(graph.factor_weight(factor)));
   }
   strengthen_spokes(graph, is_free, strengths);
   return strengths;

@@ -18,9 +18,9 @@ float coarse_weight(double log, double peak) {
 // A factor's log-values, as the target has them.
 struct WeightedTable {
   WeightedTable(const Graph& graph, const Target& target, uint32_t factor)
-      : logs(graph.table_of(factor, target.log_tables).data()), weight(target.beta * graph.weight(factor)) {}
+      : logs(graph.table_of(factor, target.log_tables).data()), weight(target.beta * graph.factor_weight(factor)) {}
 
-  double operator[](size_t entry) const { return weighted(weight, logs[entry]); }
+  double operator[](size_t entry) const { return weighted_log(weight, logs[entry]); }
 
   const double* logs;
   double weight;

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "core/training/archive.h"
+#include "core/archive.h"
 
 namespace mrf::gibbs {
 namespace {

@@ -35,7 +35,8 @@ Cooling Search::trace_cooling(Context context, Target annealed, uint64_t sweeps)
   double pull = 1;  // On one variable, at most.
   for (uint32_t variable = 0; variable < graph_.variable_count; ++variable) {
     double squares = 0;
-    for (const uint32_t factor : program_.incidence.factors_of(variable)) squares += std::pow(graph_.weight(factor), 2);
+    for (const uint32_t factor : program_.incidence.factors_of(variable))
+      squares += std::pow(graph_.factor_weight(factor), 2);
     pull = std::max(pull, shifted_.widest_range() * std::sqrt(squares));
   }
   return {0.1 / pull, 1, [&](double beta) {

@@ -115,7 +115,7 @@ std::pair<double, double> sample_couplings(const Graph& graph, const double* log
     if (graph.scope(factor).size() < 2 || entries + size > kMostEntries) continue;
     entries += size;
     const float strength =
-        coupling_strength(graph, factor, log_tables) * static_cast<float>(std::abs(graph.weight(factor)));
+        coupling_strength(graph, factor, log_tables) * static_cast<float>(std::abs(graph.factor_weight(factor)));
     ++joining;
     deterministic += strength >= kNearlyDeterministic ? 1 : 0;
     strong += strength >= kStrongCoupling ? 1 : 0;

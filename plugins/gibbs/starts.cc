@@ -108,7 +108,7 @@ void Starts::grow_preferred(core::Random& random) {
           core::line_through(graph_, scope, variable, [&](uint32_t other) { return grown[other]; });
       const double* const row = graph_.table_of(factor, target_.log_tables).data() + first;
       for (size_t state = 0; state < logs_.size(); ++state)
-        logs_[state] += weighted(graph_.weight(factor), row[state * stride]);
+        logs_[state] += weighted_log(graph_.factor_weight(factor), row[state * stride]);
     }
     follows &= core::peak(logs_) != core::kLogZero;
     grown[variable] =

@@ -22,7 +22,7 @@ void choose_start(const Graph& graph, const mrf_query& query, const core::Domain
     if (graph.scope(factor).size() != 1) continue;
     const uint32_t variable = graph.scope(factor)[0];
     const std::span table = graph.table_of(factor, query.log_tables);
-    const auto log_value = [&](uint32_t state) { return graph.weight(factor) * table[state]; };
+    const auto log_value = [&](uint32_t state) { return graph.factor_weight(factor) * table[state]; };
     states[variable] = static_cast<int32_t>(std::ranges::max(domains.states(variable), {}, log_value));
   }
   for (uint32_t variable = 0; query.start != nullptr && variable < graph.variable_count; ++variable) {
@@ -40,7 +40,7 @@ double penalty_for_zeros(const Graph& graph, const double* log_tables) {
   }
   double sum = 0;
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    sum += std::abs(graph.weight(factor)) * greatest[graph.factor_tables[factor]];
+    sum += std::abs(graph.factor_weight(factor)) * greatest[graph.factor_tables[factor]];
   }
   return sum > 0 ? 4 * sum : 1;
 }

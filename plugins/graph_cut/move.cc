@@ -6,7 +6,7 @@
 
 namespace mrf::graph_cut {
 
-Choices::Choices(uint32_t variable_count)
+Candidates::Candidates(uint32_t variable_count)
     : kept(core::vector_on_pages<int32_t>(variable_count)), proposed(core::vector_on_pages<int32_t>(variable_count)) {}
 
 Mover::Mover(const Graph& graph, const FlowNetwork& network)
@@ -21,7 +21,7 @@ std::optional<double> Mover::find(plugin::Context context, const double* log_tab
     if (scope.size() == 1) {
       const double* const table = graph.table_of(factor, log_tables).data();
       flow_.terminal(scope[0]) +=
-          graph.weight(factor) * (table[choices.kept[scope[0]]] - table[choices.proposed[scope[0]]]);
+          graph.factor_weight(factor) * (table[choices.kept[scope[0]]] - table[choices.proposed[scope[0]]]);
     } else if (scope.size() == 2) {
       const EdgeCosts costs = choices.costs(graph, factor, log_tables);
       const double neither = std::min(costs.neither, penalty);

@@ -23,15 +23,15 @@ struct EdgeCosts {
 };
 
 // Two states for each variable, which may be the same.
-struct Choices {
-  explicit Choices(uint32_t variable_count);
+struct Candidates {
+  explicit Candidates(uint32_t variable_count);
 
   EdgeCosts costs(const Graph& graph, uint32_t factor, const double* log_tables) const {
     const Scope scope = graph.scope(factor);
     const double* const table = graph.table_of(factor, log_tables).data();
     const size_t columns = graph.cardinalities[scope[1]];
-    const auto cost = [&, weight = graph.weight(factor)](int32_t row, int32_t column) {
-      return -weighted(weight, table[row * columns + column]);
+    const auto cost = [&, weight = graph.factor_weight(factor)](int32_t row, int32_t column) {
+      return -weighted_log(weight, table[row * columns + column]);
     };
     return {cost(kept[scope[0]], kept[scope[1]]), cost(kept[scope[0]], proposed[scope[1]]),
             cost(proposed[scope[0]], kept[scope[1]]), cost(proposed[scope[0]], proposed[scope[1]])};
@@ -52,7 +52,7 @@ class Mover {
   // Makes that move.
   void make();
 
-  Choices choices;
+  Candidates choices;
 
  private:
   Graph graph_;

@@ -30,7 +30,7 @@ class GraphCut {
     }
     if (problem.log_tables == nullptr) return;
     const core::Domains domains(graph_, problem.evidence, problem.log_tables);
-    Choices choices(graph_.variable_count);
+    Candidates choices(graph_.variable_count);
     needs_one_cut_ = domains.impossible() || choose_for_one_cut(graph_, problem.log_tables, domains, choices);
     is_exact_ = needs_one_cut_ && problem.table_promise == MRF_TABLES_CONSTANT;
     smoothness_ = needs_one_cut_ ? Smoothness::kMetric : smoothness_of(graph_, problem.log_tables);

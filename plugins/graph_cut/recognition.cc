@@ -21,7 +21,7 @@ bool attracts(const EdgeCosts& costs) { return exceeds(costs.first, costs.second
 
 // Turning one end of an edge that repels makes it attract. Element 2 v + 1 of the sets stands for the variable v
 // turned, and 2 v for it as it is.
-bool turn_to_attract(const Graph& graph, const double* log_tables, Choices& choices) {
+bool turn_to_attract(const Graph& graph, const double* log_tables, Candidates& choices) {
   boost::disjoint_sets_with_storage<> together(2 * size_t{graph.variable_count});
   for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
     const Scope scope = graph.scope(factor);
@@ -61,7 +61,8 @@ Smoothness smoothness_of_table(std::span<const double> table, size_t labels, dou
 
 }  // namespace
 
-bool choose_for_one_cut(const Graph& graph, const double* log_tables, const core::Domains& domains, Choices& choices) {
+bool choose_for_one_cut(const Graph& graph, const double* log_tables, const core::Domains& domains,
+                        Candidates& choices) {
   for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
     const std::span live = domains.states(variable);
     if (live.size() > 2) return false;
@@ -85,7 +86,7 @@ Smoothness smoothness_of(const Graph& graph, const double* log_tables) {
   for (uint32_t i = 0; i < std::min(kSampled, graph.factor_count) && entries < kMostEntries; ++i) {
     const uint32_t factor = graph.factor_count <= kSampled ? i : uint64_t{i} * 2654435761 % graph.factor_count;
     const Scope scope = graph.scope(factor);
-    const std::pair seen(graph.factor_tables[factor], graph.weight(factor) < 0 ? -1.0 : 1.0);
+    const std::pair seen(graph.factor_tables[factor], graph.factor_weight(factor) < 0 ? -1.0 : 1.0);
     if (scope.size() != 2 || std::exchange(last_seen, seen) == seen) continue;
     const size_t labels = graph.cardinalities[scope[0]];
     if (labels != graph.cardinalities[scope[1]]) return Smoothness::kNone;

@@ -8,7 +8,8 @@ namespace mrf::graph_cut {
 
 // Whether one cut finds the best assignment: no variable has more than two live states, and every edge is submodular in
 // some order of them. If so, `choices` has them in that order.
-bool choose_for_one_cut(const Graph& graph, const double* log_tables, const core::Domains& domains, Choices& choices);
+bool choose_for_one_cut(const Graph& graph, const double* log_tables, const core::Domains& domains,
+                        Candidates& choices);
 
 // How the edges' costs depend on their labels, from the best case for expansion moves to the worst.
 enum class Smoothness {

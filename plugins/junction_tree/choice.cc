@@ -7,7 +7,7 @@
 
 namespace mrf::junction_tree {
 
-uint32_t Choices::add(Scope variables, std::span<const core::Axis> axes) {
+uint32_t Backpointers::add(Scope variables, std::span<const core::Axis> axes) {
   Choice choice = {members_.size(), 0, 0};
   for (const bool given : {true, false}) {
     for (size_t i = 0; i < axes.size(); ++i) {
@@ -23,7 +23,7 @@ uint32_t Choices::add(Scope variables, std::span<const core::Axis> axes) {
 
 // Steps the chosen variables through their states, until visit(product of the tables there) returns true.
 template <class Visit>
-void Choices::scan(const Choice& choice, ChildTables tables, int32_t* assignment, const Visit& visit) const {
+void Backpointers::scan(const Choice& choice, ChildTables tables, int32_t* assignment, const Visit& visit) const {
   const std::span chosen(&members_[choice.start + choice.given], choice.chosen);
   size_t left = 0;
   size_t right = 0;
@@ -45,7 +45,7 @@ void Choices::scan(const Choice& choice, ChildTables tables, int32_t* assignment
   }
 }
 
-void Choices::choose_best(uint32_t choice, ChildTables tables, int32_t* assignment) const {
+void Backpointers::choose_best(uint32_t choice, ChildTables tables, int32_t* assignment) const {
   double best = core::kLogZero;
   scan(choices_[choice], tables, assignment, [&](double product) {
     best = std::max(best, product);
@@ -54,7 +54,7 @@ void Choices::choose_best(uint32_t choice, ChildTables tables, int32_t* assignme
   scan(choices_[choice], tables, assignment, [&](double product) { return product >= best; });
 }
 
-void Choices::draw(uint32_t choice, ChildTables tables, double uniform, int32_t* assignment) const {
+void Backpointers::draw(uint32_t choice, ChildTables tables, double uniform, int32_t* assignment) const {
   double peak = core::kLogZero;
   if (tables.logs) {
     scan(choices_[choice], tables, assignment, [&](double product) {

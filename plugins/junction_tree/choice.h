@@ -31,7 +31,7 @@ struct ChildTables {
   bool logs;
 };
 
-class Choices {
+class Backpointers {
  public:
   // A node's variables, and the axis of each. Returns the number of its choice.
   uint32_t add(Scope variables, std::span<const core::Axis> axes);

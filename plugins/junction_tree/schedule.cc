@@ -57,7 +57,7 @@ class Scheduler {
 
   void forward() {
     for (const uint32_t root : tree_.roots()) {
-      compute(root, &Note::kept, 0);
+      compute(root, &NodeInfo::kept, 0);
       schedule_.steps.push_back({Step::kRoot, 0, 0, notes_[root].table, 0, 0});
       release(root);
     }
@@ -88,7 +88,7 @@ class Scheduler {
   static constexpr size_t kNowhere = SIZE_MAX;
   static constexpr uint32_t kUnmade = UINT32_MAX;
 
-  struct Note {
+  struct NodeInfo {
     size_t table = kNowhere;
     float weight = 0;  // The entries of all inner tables at and below it.
     uint32_t shape = kUnmade;
@@ -108,9 +108,9 @@ class Scheduler {
   }
 
   void note_needs(uint32_t node) {
-    Note& note = notes_[node];
-    Note& left = notes_[tree_[node].left];
-    Note& right = notes_[tree_[node].right];
+    NodeInfo& note = notes_[node];
+    NodeInfo& left = notes_[tree_[node].left];
+    NodeInfo& right = notes_[tree_[node].right];
     note.weight = static_cast<float>(tree_[node].entries) + left.weight + right.weight;
     note.chooses =
         choosing_ != 0 && tree_[node].maximises == (choosing_ == MRF_BEST) && tree_.terms(node) > tree_[node].entries;
@@ -137,7 +137,7 @@ class Scheduler {
   }
 
   // Makes the table of `top` if it is not there. Of the tables made on the way, those with the flag `stays` do.
-  void compute(uint32_t top, bool Note::*stays, uint8_t serves) {
+  void compute(uint32_t top, bool NodeInfo::*stays, uint8_t serves) {
     if (notes_[top].table == kNowhere) stack_.push_back(top);
     while (!stack_.empty()) {
       const uint32_t node = stack_.back();
@@ -172,7 +172,7 @@ class Scheduler {
     for (const auto& [child, sibling] : {std::pair(light, heavy), std::pair(heavy, light)}) {
       const uint8_t serves = notes_[child].serves;
       if (serves != 0) {
-        compute(sibling, &Note::wanted, notes_[node].serves);
+        compute(sibling, &NodeInfo::wanted, notes_[node].serves);
         const bool is_left = child == tree_[node].left;
         const size_t other = notes_[sibling].table;
         const size_t result = layout_.take(entries(child));
@@ -191,7 +191,7 @@ class Scheduler {
 
   void choose(uint32_t node) {
     if (notes_[node].chooses) {
-      for (const uint32_t child : children(node)) compute(child, &Note::wanted, choosing_);
+      for (const uint32_t child : children(node)) compute(child, &NodeInfo::wanted, choosing_);
       const std::vector<core::Axis>& axes = axes_of(node);
       schedule_.steps.push_back({Step::kChoose, choosing_, schedule_.choices.add(axes_.variables(), axes),
                                  notes_[tree_[node].left].table, notes_[tree_[node].right].table, 0});
@@ -209,7 +209,7 @@ class Scheduler {
   core::Effort effort_;
   Schedule& schedule_;
   std::vector<uint32_t> bottom_up_;
-  std::vector<Note> notes_;
+  std::vector<NodeInfo> notes_;
   core::ArenaLayout layout_;
   core::AxisList axes_;
   core::ShapeIndex shapes_;

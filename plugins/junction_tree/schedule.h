@@ -41,7 +41,7 @@ struct Schedule {
   std::vector<Step> steps;
   size_t forward_steps = 0;
   std::vector<core::Contraction> contractions;  // Steps of one shape share one.
-  Choices choices;
+  Backpointers choices;
   size_t arena_size = 0;
   core::ScratchSize scratch;
   double seconds = 0;  // For all steps.

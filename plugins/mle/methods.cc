@@ -188,7 +188,7 @@ bool keeps_directions(Method method, const Job& job) {
 
 // The likelihood itself, if a backend has it exactly or the user chose one that has it smoothly. Failing that, the
 // pseudo-likelihood, if it wastes no rows; and otherwise sampling. A run that resumes keeps its method.
-void fit_by_what_works(Context context, const Job& job, mrf_outcome& outcome) {
+void fit_by_auto_method(Context context, const Job& job, mrf_outcome& outcome) {
   const std::string resumed = core::method_to_resume(job);
   if (resumed == "stochastic") return fit_by_sampling(context, job, outcome);
   if (job.backend_is_named != 0) {
@@ -218,7 +218,7 @@ void fit(Method method, Context context, Job job, mrf_outcome& outcome) {
   job.is_normalised = false;
   switch (method) {
     case Method::kAuto:
-      return fit_by_what_works(context, job, outcome);
+      return fit_by_auto_method(context, job, outcome);
     case Method::kLbfgs:
       return fit_by_lbfgs(context, job, *required_likelihood(context, job, "lbfgs"), outcome);
     case Method::kIpf:

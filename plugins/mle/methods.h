@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "mrf/plugin/training.hpp"
+#include "core/training/summands.h"
 
 namespace mrf::mle {
 
@@ -13,7 +13,7 @@ enum class Method { kAuto, kLbfgs, kIpf, kPseudo, kStochastic };
 using plugin::Context;
 using plugin::Example;
 
-struct Job : plugin::Job {
+struct Job : core::TrainingJob {
   std::optional<uint64_t> restarts = {};
 };
 

@@ -62,7 +62,7 @@ void SampledLikelihood::count_data() {
   const core::Workload workload = {1, time_limit_ / kRenewals / std::max(gappy_rows, 1.0), context_.threads(),
                                    core::kUsualBatchSize};
   const core::Grouping grouping = {kRenewals, core::kMostPatternFactors / core::size_of(*example_.graph)};
-  core::AnswerRoom room;
+  core::AnswerBuffer room;
   mrf_batch_answer answer = room.for_batch(row_count, {structure_->graph(), batch});
   core::run_batch(cache_, core::signature_of(*structure_, MRF_COUNTS, workload), batch, {.grouping = grouping}, answer,
                   context_);

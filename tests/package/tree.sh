@@ -21,7 +21,7 @@ mkdir -p mrfkit/plugins
 echo "not a library" | tee stray.so >mrfkit/plugins/stray.so
 "$PREFIX/bin/mrf" plugin list --format json 2>warnings | grep -F "$(realpath "$lib")/mrfkit/plugins/junction_tree.so"
 test ! -s warnings
-"$PREFIX/bin/mrf" infer "$SOURCE/docs/examples/students.json" --isolate
+"$PREFIX/bin/mrf" infer "$SOURCE/docs/examples/students.json" --isolate | grep "log Z  *17.00196"
 
 # Each C header stands alone, and no public header brings in a dependency.
 for header in $(cd "$PREFIX/include" && find mrf -name '*.h'); do

@@ -14,13 +14,18 @@ class Guess {
   static constexpr const char* kName = "guess";
   static constexpr const char* kVersion = "1.0";
   static constexpr const char* kSummary = "Guesses";
-  static constexpr std::array kOptions = {mrf::plugin::flag_option("wait", "false", "Wait until told to stop"),
-                                          mrf::plugin::flag_option("crash", "false", "End the process")};
+  static constexpr std::array kOptions = {
+      mrf::plugin::flag_option("wait", "false", "Wait until told to stop"),
+      mrf::plugin::flag_option("crash", "false", "End the process"),
+      mrf::plugin::flag_option("kinked", "false", "Take each factor's greatest entry")};
 
   struct State {};
 
   Guess(const mrf::plugin::Problem& problem, mrf::plugin::Context /*context*/)
-      : graph_(problem.graph), waits_(problem.options[0].number != 0), crashes_(problem.options[1].number != 0) {
+      : graph_(problem.graph),
+        waits_(problem.options[0].number != 0),
+        crashes_(problem.options[1].number != 0),
+        is_kinked_(problem.options[2].number != 0) {
     problem.require_outputs_within(MRF_LOG_Z | MRF_MARGINALS | MRF_COUNTS);
   }
 
@@ -40,6 +45,12 @@ class Guess {
       std::fill(marginal.begin(), marginal.end(), 1.0 / graph_.cardinalities[variable]);
     }
     if (answer.counts != nullptr) std::fill_n(answer.counts, graph_.entry_total(), 0.0);
+    for (uint32_t factor = 0; is_kinked_ && factor < graph_.factor_count; ++factor) {
+      const auto table = graph_.table_of(factor, query.log_tables);
+      const auto greatest = std::ranges::max_element(table);
+      answer.log_z += *greatest;
+      if (answer.counts != nullptr) ++graph_.table_of(factor, answer.counts)[greatest - table.begin()];
+    }
     answer.outputs = query.outputs;
     answer.quality = MRF_UNCONVERGED;
     context.warn("It is only a guess.");
@@ -49,6 +60,7 @@ class Guess {
   mrf::Graph graph_;
   bool waits_;
   bool crashes_;
+  bool is_kinked_;
 };
 
 }  // namespace

@@ -27,6 +27,8 @@ def things():
         "session": mrfkit.Session(model, "gibbs", host=mrfkit.Host(threads=1), settings={"chains": 6}, time_limit=60),
         "result": model.infer({"d": "d1"}, joint=["a", "b"]),
         "ranked_result": model.infer({"d": "d1"}, task="map", best_count=3, counts=True),
+        "batch_result": model.infer_many([{"d": "d1"}, {}]),
+        "pairwise": mrfkit.pairwise([[0, 1], [0, -2]], [[0, 1]], [[1, 0], [0, 2]], weights=[0.5]),
         "log_partition": mrfkit.LogPartition(model),
         "crf": estimator.model_,
         "estimator": estimator,

@@ -16,7 +16,7 @@ def rows():
 
 def test_each_row_gets_what_infer_gives(loop, rows):
     session = mrfkit.Session(loop)
-    sums, best = session.infer_many(rows), loop.infer_many(rows, "map", backend="enumeration")
+    sums, best = session.infer_many(rows), loop.infer_many(rows, task="map", backend="enumeration")
     assert (sums.quality, len(sums), sums.assignments, best.marginals) == ("exact", 40, None, None)
     assert sums.log_z == pytest.approx([brute_force.log_z(loop, evidence=row) for row in rows])
     for index, row in enumerate(rows):
@@ -44,7 +44,7 @@ def test_a_query(loop, rows):
     assert some.marginal("a").tolist() == loop.infer_many(rows).marginal("a").tolist()
     with pytest.raises(ValueError, match="not in the query"):
         some.marginal("b")
-    best = loop.infer_many(rows, "mmap", ["b"])
+    best = loop.infer_many(rows, task="mmap", query=["b"])
     assert best.assignments[0].tolist() == loop.encode(loop.infer(rows[0], task="mmap", query="b").assignment).tolist()
 
 
@@ -121,7 +121,7 @@ def test_a_plugin_gets_no_room_for_what_was_not_asked(loop, guess_host, task):
     """It fills every array that is not null."""
     rows = np.full((300, len(loop.variables)), -1)
     rows[:, 0] = np.arange(300) % 2
-    result = loop.infer_many(rows, task, host=guess_host, backend="guess")
+    result = loop.infer_many(rows, task=task, host=guess_host, backend="guess")
     if task == "pr":
         assert (result.log_z == 0).all()
     else:

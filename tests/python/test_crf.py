@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import brute_force
 import joblib
@@ -112,7 +113,7 @@ def test_tables_have_labels_for_each_target():
         ([[{"size": None}]], [["A"]], TypeError, '"size" is None'),
         ([["word"]], [["A"]], TypeError, "a dict or a list"),
         ([mrfkit.Graph([[]], [(0, 5, [])])], [["A"]], ValueError, "input 0"),
-        ([mrfkit.Graph([[], []], [(0, 1)])], [["A", "B"]], TypeError, "an edge"),
+        ([mrfkit.Graph([[], []], [(0,)])], [["A", "B"]], TypeError, "an edge"),
     ],
 )
 def test_names_bad_input(inputs, labels, kind, message):
@@ -175,3 +176,80 @@ def test_the_keywords_of_sklearn_crfsuite(tmp_path, capsys):
 def test_cross_validated_predictions():
     predicted = cross_val_predict(CRF(), list(X) * 3, list(Y) * 3, cv=3)
     assert [len(labels) for labels in predicted] == [len(labels) for labels in Y] * 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_number_among_the_features_does_not_end_training_early(seed):
+    random, inputs, labels = np.random.default_rng(seed), [], []
+    for _ in range(60):
+        kinds = random.permutation(["house", "flat", "code", "street", "town"])
+        sizes = {"house": 9999, "flat": 30, "code": 99999}
+        numbers = [int(random.integers(1, sizes[kind])) if kind in sizes else 0 for kind in kinds]
+        inputs.append([{"w": str(n or random.integers(40)), "digits": n > 0, "value": n} for n in numbers])
+        labels.append(kinds)
+    usual, best = (mrfkit.train_crf(inputs, labels, l2=0.1, **more).report for more in ({}, {"tolerance": 1e-10}))
+    assert usual.converged and usual.objective == pytest.approx(best.objective, rel=2e-4)
+
+
+@pytest.fixture(scope="module")
+def places():
+    return mrfkit.train_crf([[{"w": "york"}, {"w": "12"}]], [["TOWN", "NUMBER"]], l2=0.1).model
+
+
+def test_an_input_that_is_spelled_for_another_reader_gets_a_warning(places):
+    with pytest.warns(mrfkit.MrfWarning, match='"w=york".*does know "w:york"'):
+        places.tag([[["w=york"]]])
+    with pytest.warns(mrfkit.MrfWarning, match="knows no attribute of the first 20 items"):
+        places.tag([[["york"], ["12"]]] * 10)
+    with warnings.catch_warnings(action="error"):
+        places.tag([[{"w": "york"}]] + [[{"w": "leeds"}]] * 30)
+
+
+def test_a_model_from_memory_reads_the_files_that_the_command_does(places, tmp_path):
+    (path := tmp_path / "places.txt").write_text("TOWN\tw\\:york\nNUMBER\tw\\:12\n")
+    assert places.evaluate(path).accuracy == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        (["A", "?"], {}, "give None"),
+        ([0, -1], {}, "give None"),
+        (["A", "B"], {"patience": 2}, "without held-out"),
+        (["A", "B"], {"method": "pseudo"}, "mle.method has no effect"),
+    ],
+)
+def test_what_would_be_silently_ignored_gets_a_warning(labels, options, message):
+    with pytest.warns(mrfkit.MrfWarning, match=message):
+        mrfkit.train_crf([[["a"], ["b"]]], [labels], **options)
+
+
+@pytest.mark.parametrize("labels", [["?", "."], [-1, 1]])
+def test_labels_that_only_look_like_gaps_get_no_warning(labels):
+    assert mrfkit.train_crf([[["a"], ["b"]]], [labels]).report.warnings == []
+
+
+def test_options_that_do_not_apply_are_refused():
+    with pytest.raises(ValueError, match="no pseudo-count"):
+        mrfkit.train_crf([[["a"]]], [["A"]], pseudo_count=1)
+    with pytest.raises(ValueError, match="for sequences"):
+        mrfkit.train_crf([["a"]], [["A"]], targets=["t"], seen_transitions_only=True)
+
+
+def test_an_edge_without_features_has_a_constant_one():
+    bare, named = (
+        mrfkit.train_crf([mrfkit.Graph([["a"], []], [edge])], [["A", "B"]]).report for edge in [(0, 1), (0, 1, ["e"])]
+    )
+    assert bare.objective == pytest.approx(named.objective)
+
+
+def test_an_estimator_finds_its_classes_in_its_file(places, tmp_path):
+    places.save(path := tmp_path / "places.crf")
+    assert mrfkit.sklearn.CRF(model_filename=path).classes_ == ["TOWN", "NUMBER"]
+    assert not hasattr(mrfkit.sklearn.CRF(model_filename=tmp_path / "absent.crf"), "classes_")
+
+
+def test_a_separator_may_be_named(tmp_path):
+    (path := tmp_path / "rows.txt").write_text("sky;drink\nsun;tea\nrain;soup\n")
+    crf = mrfkit.train_crf(mrfkit.CrfFile(path, targets=["drink"], separator="semicolon")).model
+    assert crf.labels("drink") == ("tea", "soup")

@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pages
@@ -12,7 +13,8 @@ import mrfkit
 
 @pytest.mark.parametrize(
     "page",
-    ["docs/python.md", "docs/batches.md", "docs/labelling.md", "docs/findings.md", "docs/bayesian.md", "README.md"],
+    ["README.md"]
+    + [f"docs/{name}.md" for name in "python batches tagging segmenting labelling analysis findings bayesian".split()],
 )
 def test_examples_run_and_print_what_they_say(page, docs, tmp_path, monkeypatch, capsys):
     """Blocks that need other packages run with the frameworks' tests."""
@@ -23,3 +25,9 @@ def test_examples_run_and_print_what_they_say(page, docs, tmp_path, monkeypatch,
         subprocess.run(command, shell=True, check=True)
     blocks = pages.blocks_of(docs.parent / page)
     pages.run([block for block in blocks if not re.search("numpyro|matplotlib|dimod", block)], {}, capsys)
+
+
+def test_the_orders_are_those_that_their_script_makes(docs, tmp_path):
+    subprocess.run([sys.executable, shutil.copy(docs / "examples/make_orders.py", tmp_path)], check=True)
+    for name in "orders.train.txt", "orders.test.txt":
+        assert (tmp_path / name).read_text() == (docs / "examples" / name).read_text()

@@ -249,3 +249,47 @@ def test_pictures_show_strength_and_sign():
     assert float(weak.getAttribute("stroke-width")) < float(strong.getAttribute("stroke-width"))
     assert weak.getAttribute("stroke") != strong.getAttribute("stroke")
     assert (weak.hasAttribute("stroke-dasharray"), strong.hasAttribute("stroke-dasharray")) == (False, True)
+
+
+@pytest.fixture
+def table_of_counts():
+    cells = pd.DataFrame(list(itertools.product("ab", "cde", "fg", "hi")), columns=list("ABCD"))
+    return cells.assign(n=np.random.default_rng(1).integers(5, 80, len(cells)))
+
+
+def test_a_log_linear_model_agrees_with_poisson_regression(table_of_counts):
+    margins = [["C", "A", "B"], ["C", "D"]]
+    model, report = mrfkit.fit(table_of_counts, margins, sample_weight="n", l2=0, standard_errors=True, tolerance=1e-13)
+    assert len(model.weights) == 11 + 2
+
+    def column(name):
+        return np.prod([table_of_counts[cell[0]] == cell[2] for cell in name.split(":")], axis=0)
+
+    design, counts = np.column_stack([np.ones(24), *map(column, model.weights)]), table_of_counts.n.to_numpy()
+    right = np.linalg.lstsq(design, np.log(counts))[0]
+    for _ in range(20):
+        information = design.T * (means := np.exp(design @ right)) @ design
+        right += np.linalg.solve(information, design.T @ (counts - means))
+    assert list(model.weights.values()) == pytest.approx(right[1:], abs=1e-4)
+    errors = np.sqrt(np.diag(np.linalg.inv(information)))
+    assert list(report.standard_errors.values()) == pytest.approx(errors[1:], rel=1e-4)
+
+
+def test_weights_that_are_probably_a_mistake_get_a_warning(table_of_counts):
+    with pytest.warns(mrfkit.MrfWarning, match="both a column and the weights"):
+        mrfkit.fit(table_of_counts, "independent", sample_weight=table_of_counts.n)
+    with pytest.warns(mrfkit.MrfWarning, match="matched by position"):
+        mrfkit.fit(table_of_counts[::-1].drop(columns="n"), "independent", sample_weight=table_of_counts.n)
+
+
+def test_the_share_of_gaps_counts_every_row():
+    rows = [[0, 0], [0, 1], [1, 0], [1, 1], [0, -1]]
+    with pytest.warns(mrfkit.MrfWarning, match="30% of the cells"):
+        mrfkit.select(rows, sample_weight=[10, 10, 10, 10, 60])
+    assert mrfkit.select(rows, sample_weight=[100, 100, 100, 100, 1]).report.warnings == []
+
+
+@pytest.mark.parametrize("options", [{"folds": 3}, {"criterion": "cv", "gamma": 1}])
+def test_a_setting_of_the_other_criterion_is_refused(options):
+    with pytest.raises(ValueError, match="is only for criterion"):
+        mrfkit.select([[0, 1], [1, 0]], **options)

@@ -210,8 +210,7 @@ def ctrl_c():
 def test_ctrl_c_ends_a_search_with_its_best():
     model = spin_glass(300, 1500)
     with ctrl_c() as press:
-        threading.Timer(0.5, press).start()
-        result = model.infer(task="map", backend="gibbs", sweeps=10**9)
+        result = model.infer(task="map", backend="gibbs", time_limit=30, progress=press)
     assert (result.quality, len(result.assignment)) == ("unconverged", 300)
 
 
@@ -233,12 +232,12 @@ def test_a_fork_during_queries_on_other_threads(isolate):
 
     def keep_busy(swaps):
         while not done.is_set():
-            session.use("auto", isolate=isolate) if swaps else session.infer_many(np.full((64, 40), -1), "pr")
+            session.use("auto", isolate=isolate) if swaps else session.infer_many(np.full((64, 40), -1), task="pr")
 
     def ask():
         faulthandler.dump_traceback_later(100, file=sys.__stderr__)
         assert session.log_z() == pytest.approx(right)
-        assert session.infer_many(np.full((64, 40), -1), "pr").log_z == pytest.approx(right)
+        assert session.infer_many(np.full((64, 40), -1), task="pr").log_z == pytest.approx(right)
         host.reload_plugin("junction_tree")
 
     threads = [threading.Thread(target=keep_busy, args=[swaps]) for swaps in (False, False, True)]
@@ -266,3 +265,12 @@ def test_a_model_may_be_read_while_it_is_built():
             seen.append(model.factors)
     assert model._cached_snapshot is None  # Making one takes time for each factor.
     assert seen == [model._snapshot.factors[: leaf + 2] for leaf in range(7, 50, 7)]
+
+
+def test_a_fit_that_stops_at_a_kink_in_log_z_has_not_converged(docs, guess_host):
+    ring = mrfkit.load(docs / "examples/ring.json")
+    ring.weights = {"coupling": 0.1}
+    with pytest.warns(mrfkit.MrfWarning):
+        rows = ring.sample(500, seed=1)
+        report = mrfkit.fit(rows, ring, warm_start=ring, backend="guess", host=guess_host, kinked=True).report
+    assert report.moment_gap > 1 and report.ending == "stalled"

@@ -82,7 +82,7 @@ def test_counts_and_hessian_products_are_derivatives_by_the_shared_table():
 def test_rows_are_answered_and_scored_with_the_weights():
     rows = RANDOM.integers(-1, 3, (40, 6))
     for task, key in [("pr", "log_z"), ("map", "log_measures")]:
-        got, right = (getattr(model.infer_many(rows, task), key) for model in (bulk(), by_hand()))
+        got, right = (getattr(model.infer_many(rows, task=task), key) for model in (bulk(), by_hand()))
         assert got == pytest.approx(right)
     for pseudo, key in [(False, "log_probabilities"), (True, "pseudo_log_likelihoods")]:
         got, right = (getattr(mrfkit.score(model, rows, pseudo=pseudo), key) for model in (bulk(), by_hand()))
@@ -211,3 +211,18 @@ def test_marginals_of_many_labels_take_no_table_for_each_edge(backend):
     edges, labels = mrfkit.grid_edges((40, 40)), 128
     model = mrfkit.pairwise(RANDOM.normal(size=(1600, labels)), edges, np.eye(labels), RANDOM.random(len(edges)))
     assert mrfkit.Session(model, backend).estimate().bytes < 300 * 1600 * labels < 8 * len(edges) * labels**2
+
+
+def test_fitting_a_picture_without_freezing_its_pixels_gets_a_warning():
+    labels = np.random.default_rng(1).integers(2, size=120)
+    model = mrfkit.pairwise(np.zeros((120, 2)), mrfkit.grid_edges(120), np.eye(2))
+    with pytest.warns(mrfkit.MrfWarning, match="by heart"):
+        mrfkit.fit([labels], model)
+    model.freeze(range(120))
+    assert mrfkit.fit([labels], model).report.warnings == []
+
+
+@pytest.mark.parametrize("arguments", [((3, 3), (2, 1)), ((3, 3), 6), (np.ones((3, 3), bool),)])
+def test_grid_edges_takes_no_spacing_connectivity_or_mask(arguments):
+    with pytest.raises(TypeError, match="True or False|the shape of"):
+        mrfkit.grid_edges(*arguments)

@@ -27,8 +27,8 @@ def things(request):
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
-def test_the_first_release_is_stored():
-    assert "1.0.0" in stored.RELEASES
+def test_the_releases_are_stored():
+    assert {"1.0.0", "1.1.0"} <= {*stored.RELEASES}
 
 
 def test_a_model(things, loop):
@@ -66,3 +66,10 @@ def test_a_crf_and_its_estimator(things):
     assert estimator.predict(stored.SENTENCES) == stored.LABELS
     assert estimator.get_params()["c2"] == 0.01
     assert isinstance(estimator.report_, mrfkit.Report) and "converged" in repr(estimator.report_)
+
+
+def test_what_came_with_release_1_1(things):
+    if "pairwise" not in things:
+        pytest.skip("release 1.0.0 had neither")
+    assert things["pairwise"].infer().log_z == pytest.approx(np.logaddexp.reduce([0.5, -2, 1, 0]))
+    assert things["batch_result"].marginal("b")[0] == pytest.approx(things["result"].marginal("b"))

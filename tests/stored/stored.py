@@ -26,6 +26,11 @@ INPUTS = {
     ' {"name": "é, \\"B\\"", "states": ["<5", "=5"]}],'
     ' "factors": [{"scope": ["A"], "log_values": [900, 901], "frozen": true},'
     ' {"scope": ["é, \\"B\\"", "A"], "values": [1, 0, 2, 3]}]}\n',
+    "bulk.json": '{"pairwise": {"states": ["off", "on"], "log_unary": [0, 1, 0, -2, 0, 0], "edges": [0, 1, 2, 1],'
+    ' "log_pair": [1, 0, 0, 2], "weights": [0.5, -3]}}\n',
+    "shares.csv": "A,B,share\nx,u,1e-9\nx,v,2e-9\ny,u,4e-9\ny,v,3e-9\n",
+    "gaps.csv": "Cloudy,Sprinkler,Rain,Wet\n?,on,no,yes\nno,off,no,no\nno,off,no,no\n"
+    "?,off,no,no\nyes,off,yes,no\nyes,off,yes,yes\n",
 }
 CRFS = {
     "columns": ("words.txt", "--template words.template"),
@@ -38,10 +43,18 @@ FITS = {"lbfgs": "auto", "ipf": "auto", "pseudo": "auto", "stochastic": "gibbs"}
 
 def uses():
     """For each file: the command that makes it, one that uses it, the keys of its answer, and their tolerance."""
-    for model in ("locked", "ring"):
+    for model in ("locked", "ring", "bulk"):
         for name in (f"{model}.saved.json", f"{model}.mrf", f"{model}.mrf.gz"):
             yield f"convert {model}.json {name}", f"infer {name}", ["log_z", "marginals"], 1e-9
     yield "sample ring.json -n 60 -o rows.csv", "fit rows.csv --structure ring.mrf -o out.mrf", ["named_weights"], 1e-3
+    for name in ("lawn.saved.json", "lawn.mrf"):
+        yield f"convert lawn.bif {name}", f"fit gaps.csv --structure {name} -o out.mrf", ["directed", "objective"], 1e-3
+    for name, fit in [
+        ("em", "fit gaps.csv --structure lawn.mrf"),
+        ("scaled", "fit shares.csv --weight-column share --l2 1e-12"),
+    ]:
+        job = f"{fit} --checkpoint {name}.checkpoint -o out.mrf"
+        yield f"{job} --max-iterations 1", f"{job} --resume", ["mean_log_likelihood"], 1e-3
     for kind, (data, flags) in CRFS.items():
         yield f"crf train {data} {flags} -o {kind}.crf", f"crf eval {kind}.crf {data}", ["log_likelihood"], 1e-9
     train = "crf train words.txt --template words.template --checkpoint crf.checkpoint -o out.crf"
@@ -74,7 +87,7 @@ def store(mrf, release):
     release.mkdir()
     for name, text in INPUTS.items():
         (release / name).write_text(text)
-    for name in ("ring.json", "picnics.csv", "rooms.jsonl"):
+    for name in ("ring.json", "lawn.bif", "picnics.csv", "rooms.jsonl"):
         shutil.copy(EXAMPLES / name, release)
     answers = []
     for make, use, keys, tolerance in uses():

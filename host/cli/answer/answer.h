@@ -18,11 +18,11 @@ void report_warnings(const BatchResult& result);
 Result run_watched(const Session& session, Request request);
 
 // How much of a large answer a person is shown.
-struct Selection {
+struct DisplayLimits {
   std::vector<uint32_t> variables;  // Empty: the first few.
   bool all = false;
 };
 
-void print_answer(const Request& request, const Result& result, const Selection& selection, Output& out);
+void print_answer(const Request& request, const Result& result, const DisplayLimits& selection, Output& out);
 
 }  // namespace mrf::cli

@@ -16,7 +16,7 @@ constexpr size_t kShownJointEntries = 32;
 
 class AnswerText {
  public:
-  AnswerText(const Request& request, const Result& result, const Selection& selection, Output& out)
+  AnswerText(const Request& request, const Result& result, const DisplayLimits& selection, Output& out)
       : request_(request), result_(result), model_(result.model()), selection_(selection), out_(out) {}
 
   void print() {
@@ -157,13 +157,13 @@ class AnswerText {
   const Request& request_;
   const Result& result_;
   const Model& model_;
-  const Selection& selection_;
+  const DisplayLimits& selection_;
   Output& out_;
 };
 
 }  // namespace
 
-void print_answer(const Request& request, const Result& result, const Selection& selection, Output& out) {
+void print_answer(const Request& request, const Result& result, const DisplayLimits& selection, Output& out) {
   AnswerText(request, result, selection, out).print();
 }
 

@@ -19,7 +19,7 @@ namespace mrf::cli {
 namespace {
 
 // One backend's turn. Without a result, `refusal` says why.
-struct Trial {
+struct BackendRun {
   std::string backend;
   std::optional<Result> result = {};
   std::string refusal = {};
@@ -29,8 +29,8 @@ struct Trial {
 };
 
 // It is always isolated: one backend's crash then spares the rest, and the memory that is measured is its alone.
-Trial try_backend(const Host& host, const Model& model, BackendOptions options, const Request& request) {
-  Trial trial{options.name};
+BackendRun try_backend(const Host& host, const Model& model, BackendOptions options, const Request& request) {
+  BackendRun trial{options.name};
   options.isolate = true;
   try {
     const Session session = host.open(model, options);
@@ -46,7 +46,7 @@ Trial try_backend(const Host& host, const Model& model, BackendOptions options, 
 }
 
 // Lower is better. A greater measure proves an assignment better; otherwise there is only each backend's word.
-auto standing(const Trial& trial) {
+auto standing(const BackendRun& trial) {
   if (!trial.result) return std::tuple(true, 0, 0.0, 0.0);
   const Result& result = *trial.result;
   if (result.quality() == MRF_EXACT) return std::tuple(false, 0, 0.0, trial.seconds);
@@ -82,9 +82,9 @@ constexpr Gap kGaps[] = {{"marginal_gap", "marginal gap", MRF_MARGINALS, margina
                           }}};
 
 // The first trial is the reference.
-void write_trials(const std::vector<Trial>& trials, JsonWriter& json) {
+void write_trials(const std::vector<BackendRun>& trials, JsonWriter& json) {
   const Result& best = *trials.front().result;
-  const auto write = [&](const Trial& trial) {
+  const auto write = [&](const BackendRun& trial) {
     json.member("backend", trial.backend);
     if (!trial.result) return json.member("refusal", trial.refusal);
     json.member("quality", reports::quality_name(trial.result->quality()));
@@ -98,12 +98,12 @@ void write_trials(const std::vector<Trial>& trials, JsonWriter& json) {
   json.object([&] {
     json.member("reference", trials.front().backend);
     json.key("backends").array([&] {
-      for (const Trial& trial : trials) json.object([&] { write(trial); });
+      for (const BackendRun& trial : trials) json.object([&] { write(trial); });
     });
   });
 }
 
-void print_trials(const std::vector<Trial>& trials, Output& out) {
+void print_trials(const std::vector<BackendRun>& trials, Output& out) {
   const Result& best = *trials.front().result;
   std::vector<std::string> heading = {"backend", "quality", "time", "memory"};
   for (const Gap& gap : kGaps) {
@@ -112,7 +112,7 @@ void print_trials(const std::vector<Trial>& trials, Output& out) {
   Table answers("llrrrrr");
   Table refusals;
   answers.add(heading);
-  for (const Trial& trial : trials) {
+  for (const BackendRun& trial : trials) {
     if (!trial.result) {
       refusals.add({trial.backend, trial.refusal});
       continue;
@@ -151,7 +151,7 @@ class Compare : public Command {
   void run(Output& out) override {
     const Host host = job_.host();
     const Model model = load_model(path_);
-    const std::vector<Trial> trials = ranked(try_all(host, model));
+    const std::vector<BackendRun> trials = ranked(try_all(host, model));
     if (format_ == "json") {
       JsonWriter json(out);
       write_trials(trials, json);
@@ -174,7 +174,7 @@ class Compare : public Command {
     return each;
   }
 
-  std::vector<Trial> try_all(const Host& host, const Model& model) const {
+  std::vector<BackendRun> try_all(const Host& host, const Model& model) const {
     Request request{.outputs = mrf_outputs{task_ == "mar"  ? MRF_MARGINALS
                                            : task_ == "pr" ? MRF_LOG_Z
                                                            : MRF_BEST},
@@ -183,7 +183,7 @@ class Compare : public Command {
     Progress progress;
     request.likelihoods = likelihoods_.read(model);
     request.monitor = progress.monitor();
-    std::vector<Trial> trials;
+    std::vector<BackendRun> trials;
     for (const BackendOptions& options : entrants(host, model)) {
       trials.push_back(try_backend(host, model, options, request));
       if (interrupted()) throw Error(MRF_STOPPED, "interrupted");
@@ -192,12 +192,13 @@ class Compare : public Command {
   }
 
   // The reference first.
-  std::vector<Trial> ranked(std::vector<Trial> trials) const {
-    const auto rank = [&](const Trial& trial) { return std::pair(trial.backend != reference_, standing(trial)); };
-    std::stable_sort(trials.begin(), trials.end(), [&](const Trial& a, const Trial& b) { return rank(a) < rank(b); });
+  std::vector<BackendRun> ranked(std::vector<BackendRun> trials) const {
+    const auto rank = [&](const BackendRun& trial) { return std::pair(trial.backend != reference_, standing(trial)); };
+    std::stable_sort(trials.begin(), trials.end(),
+                     [&](const BackendRun& a, const BackendRun& b) { return rank(a) < rank(b); });
     if (trials.front().result) return trials;
     std::string reasons;
-    for (const Trial& trial : trials) {
+    for (const BackendRun& trial : trials) {
       if (!trial.result) reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", trial.backend, trial.refusal);
     }
     throw Error(MRF_FAILED, fmt::format("there is no answer to compare against ({})", reasons));

@@ -26,8 +26,9 @@ class CrfTrain : public Command {
  public:
   Flags flags() override {
     training_.training.l2 = kDefaultCrfL2;
-    const Need sequences = {"sequences", [this] { return !file_.template_path.empty() || file_.format == "crfsuite"; }};
-    const Need table = {"--targets", [this] { return !file_.targets.empty(); }};
+    const Prerequisite sequences = {"sequences",
+                                    [this] { return !file_.template_path.empty() || file_.format == "crfsuite"; }};
+    const Prerequisite table = {"--targets", [this] { return !file_.targets.empty(); }};
     const auto label_column = [this](const std::string& text) { file_.label_column = parse_count(text, 0, 1'000'000); };
     return Flags{positional("DATA", "Labelled examples; .gz may follow, and - is standard input", path_),
                  flag("-o,--output", "MODEL", "Where to write the model, as a .crf", output_)
@@ -44,6 +45,10 @@ class CrfTrain : public Command {
                  Flag{"--label-column", "N", "Counted from 0 (default: the last, or UPOS in CoNLL-U)", label_column}
                      .needing({"--template", [this] { return !file_.template_path.empty(); }}),
                  flag("--min-count", "N", "Leave out what is seen fewer times", options_.min_count),
+                 flag("--min-frequency", "X", "Leave out what has a smaller sum of values", options_.min_frequency),
+                 switch_flag("--seen-transitions-only", "Give no weight to a pair of labels that was not seen",
+                             options_.seen_transitions_only)
+                     .needing(sequences),
                  switch_flag("--all-pairs", "Give each attribute a weight for every label", options_.all_pairs)
                      .needing(sequences),
                  format_flag(format_)} +

@@ -142,11 +142,13 @@ void write_cost(const BackendCost& cost, JsonWriter& json) {
 class Describe : public Command {
  public:
   Flags flags() override {
-    const Need network = {"a network, not a CRF", [this] { return !is_crf(); }};
-    const Need summary = {"a network's summary", [this] { return !is_crf() && !has_question() && !couplings_; }};
-    const Need separate = {"--separate", [this] { return !first_.empty(); }};
-    const Need uses_evidence = {"--separate or a network's summary",
-                                [this] { return !is_crf() && !couplings_ && (blanket_.empty() || !first_.empty()); }};
+    const Prerequisite network = {"a network, not a CRF", [this] { return !is_crf(); }};
+    const Prerequisite summary = {"a network's summary",
+                                  [this] { return !is_crf() && !has_question() && !couplings_; }};
+    const Prerequisite separate = {"--separate", [this] { return !first_.empty(); }};
+    const Prerequisite uses_evidence = {"--separate or a network's summary", [this] {
+                                          return !is_crf() && !couplings_ && (blanket_.empty() || !first_.empty());
+                                        }};
     return Flags{positional("MODEL", "A .json, .mrf, .uai, .bif, .xml, .fg or .crf file; .gz may follow", path_),
                  flag("--blanket", "VARIABLE", "Give just this variable's Markov blanket", blanket_).needing(network),
                  list_flag("--separate", "Say just whether these are separated from others", first_)

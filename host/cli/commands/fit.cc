@@ -1,4 +1,4 @@
-#include "core/training/structure.h"
+#include "core/training/named_structures.h"
 #include "host/cli/command.h"
 #include "host/cli/findings.h"
 #include "host/cli/model_files.h"
@@ -16,8 +16,8 @@ namespace {
 class Fit : public Command {
  public:
   Flags flags() override {
-    const Need selects = {"--select", [this] { return !criterion_.empty(); }};
-    const Need has_model = {"a model file as --structure", [this] { return has_model_file(); }};
+    const Prerequisite selects = {"--select", [this] { return !criterion_.empty(); }};
+    const Prerequisite has_model = {"a model file as --structure", [this] { return has_model_file(); }};
     const Flags findings = {
         switch_flag("--standard-errors", "Give one for each named weight, or each log odds ratio", standard_errors_),
         choice_flag("--select", {"ebic", "cv"}, "Choose the edges, by the extended BIC or by cross-validation",

@@ -13,11 +13,12 @@ namespace {
 class Infer : public Command {
  public:
   Flags flags() override {
-    const Need best = {"--task map or mmap", [this] { return outputs() == MRF_BEST; }};
-    const Need not_uai = {"--format text or json", [this] { return format_ != "uai"; }};
-    const Need text = {"--format text", [this] { return format_ == "text"; }};
-    const Need by_variable = {"a task other than pr", [this] { return task() != MRF_TASK_PR; }};
-    const Need any_table = {"--joint if the task is pr", [this] { return task() != MRF_TASK_PR || !joint_.empty(); }};
+    const Prerequisite best = {"--task map or mmap", [this] { return outputs() == MRF_BEST; }};
+    const Prerequisite not_uai = {"--format text or json", [this] { return format_ != "uai"; }};
+    const Prerequisite text = {"--format text", [this] { return format_ == "text"; }};
+    const Prerequisite by_variable = {"a task other than pr", [this] { return task() != MRF_TASK_PR; }};
+    const Prerequisite any_table = {"--joint if the task is pr",
+                                    [this] { return task() != MRF_TASK_PR || !joint_.empty(); }};
     return Flags{model_argument(path_),
                  choice_flag("--task", {"mar", "pr", "map", "mmap"},
                              "Marginals, log Z, best assignment or marginal MAP", task_),
@@ -40,7 +41,7 @@ class Infer : public Command {
     if (task() == MRF_TASK_MMAP && query_.empty()) throw UsageError("--task mmap needs --query A,B");
     const Host host = job_.host();
     const Model model = load_model(path_);
-    const Selection selection{model.variables(shown_), all_};
+    const DisplayLimits selection{model.variables(shown_), all_};
     const Request request = request_for(model);
     const Result result = run_watched(host.open(model, job_.backend_options()), request);
 

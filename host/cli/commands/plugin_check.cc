@@ -70,8 +70,17 @@ void write_rule(const RuleReport& report, JsonWriter& json) {
 class PluginCheck : public Command {
  public:
   Flags flags() override {
+    const auto set = [this](const std::string& text) {
+      const auto [name, value] = parse_pair(text, "KEY=VALUE");
+      options_.settings[name] = value;
+    };
     return {positional("FILE", "The plugin's library", file_),
             flag("--rule", "NAME", "Try only this rule", options_.only),
+            {.names = "--set",
+             .placeholder = "KEY=VALUE",
+             .help = "An option, in the place of its default; may be repeated",
+             .take = set,
+             .repeats = true},
             flag("--seed", "N", "For the models that it generates (default: 0)", options_.seed),
             flag("--model-seconds", "SECONDS",
                  "For one model, before it counts as a hang; 0 for no limit (default: 20)", options_.trial_seconds),

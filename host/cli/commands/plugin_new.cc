@@ -53,9 +53,12 @@ class PluginNew : public Command {
 
     const auto word = [](const std::filesystem::path& path) { return printable(shell_word(path)); };
     out.print("Wrote the backend \"{}\" to {}. To build, test and use it:\n\n", name, word(folder_ / source));
-    out.print("  cmake -S {0} -B {1}\n  cmake --build {1}\n  ctest --test-dir {1}\n", word(folder_),
-              word(folder_ / "build"));
+    const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+    const bool is_installed = exists(prefix / "include/mrf/plugin.h");
+    out.print("  cmake -S {0} -B {1}{2}\n  cmake --build {1}\n  ctest --test-dir {1}\n", word(folder_),
+              word(folder_ / "build"), is_installed ? " -DCMAKE_PREFIX_PATH=" + word(prefix) : "");
     out.print("  mrf infer MODEL --plugin {} --backend {}\n", word(folder_ / "build" / (name + ".so")), name);
+    if (is_installed) return;
     out.write(
         "\nCMake finds an installed mrfkit whose bin is on the PATH. From mrfkit's source folder, that takes:\n\n"
         "  ./dev build && cmake --install build --prefix ~/.local && export PATH=~/.local/bin:$PATH\n");

@@ -60,7 +60,7 @@ class Score : public Command {
     JsonWriter json(out);
     json.object([&] {
       reports::write_scores(scores, rows_of(data), warnings_given(), json);
-      if (!data.row_names.empty()) json.key("names").values(data.row_names);
+      if (!data.row_names.empty()) json.key("row_names").values(data.row_names);
     });
   }
 

@@ -16,7 +16,7 @@ namespace {
 
 process::ChildProcess start_dot(const std::string& format, const std::vector<int>& standard_files) {
   try {
-    return process::ChildProcess(process::Command{{"dot", "-T" + format}, standard_files});
+    return process::ChildProcess(process::CommandLine{{"dot", "-T" + format}, standard_files});
   } catch (const std::system_error& error) {
     if (error.code().value() != ENOENT) files::throw_system_error("run", "Graphviz", error.code().value());
     throw Error(MRF_FAILED, "a picture needs Graphviz, and its `dot` is not on the PATH; install it, or write a .dot");

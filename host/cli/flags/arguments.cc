@@ -11,7 +11,7 @@ namespace {
 std::string help_of(const Flag& flag) {
   std::string help = flag.help;
   const char* joiner = "; needs ";
-  for (const Need& need : flag.needs) help += std::exchange(joiner, ", and ") + need.text;
+  for (const Prerequisite& need : flag.needs) help += std::exchange(joiner, ", and ") + need.text;
   return help;
 }
 
@@ -37,7 +37,7 @@ void hand_over(const CLI::Option& option, const Flag& flag) {
 }
 
 void check_needs(const CLI::Option& option, const Flag& flag) {
-  for (const Need& need : flag.needs) {
+  for (const Prerequisite& need : flag.needs) {
     if (option.count() > 0 && !need.is_met()) throw UsageError(option.get_name() + " needs " + need.text);
   }
 }

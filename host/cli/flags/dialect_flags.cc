@@ -1,23 +1,19 @@
 #include "host/cli/flags/dialect_flags.h"
 
-#include <map>
-
 #include "host/cli/output/text.h"
+#include "host/files/text.h"
+#include "host/records/dialect.h"
 
 namespace mrf::cli {
 
 Flags dialect_flags(TableDialect& dialect) {
   const auto separate = [&dialect](const std::string& text) {
-    const std::map<std::string, char> named = {
-        {"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}};
-    for (const auto& [name, letter] : named) {
-      if (text == name || text == std::string(1, letter)) return void(dialect.separator = letter);
-    }
-    throw UsageError("it must be comma, semicolon, tab, bar or space");
+    dialect.separator = records::separator_named(text);
+    if (dialect.separator == '\0') throw UsageError(fmt::format("it must be {}", records::kSeparatorNames));
   };
   const auto skip = [&dialect](const std::string& text) {
     for (const std::string& line : split(text, ',')) {
-      dialect.skipped_lines.push_back(parse_count(std::string(trimmed(line)), 1, UINT32_MAX));
+      dialect.skip_lines.push_back(parse_count(std::string(files::without_blanks(line)), 1, UINT32_MAX));
     }
   };
   const auto miss = [&dialect](const std::string& text) { dialect.missing.push_back(text); };

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "host/cli/output/text.h"
+#include "host/files/text.h"
 
 namespace mrf::cli {
 namespace {
@@ -31,7 +32,7 @@ void parse_names(const std::string& text, std::vector<std::string>& names) {
     std::string bare;
     if (list.peek() == '"') list >> std::quoted(quoted);
     if (!std::getline(list, bare, ',')) throw UsageError(fmt::format("a quotation mark is not closed in {}", text));
-    if (names.emplace_back(quoted.append(trimmed(bare))).empty()) {
+    if (names.emplace_back(quoted.append(files::without_blanks(bare))).empty()) {
       throw UsageError(fmt::format("\"{}\" has an empty name", text));
     }
   }
@@ -44,7 +45,7 @@ Flags in_group(const char* group, Flags flags) {
   return flags;
 }
 
-Flags all_needing(const Need& need, Flags flags) {
+Flags all_needing(const Prerequisite& need, Flags flags) {
   for (Flag& flag : flags) flag.needs.push_back(need);
   return flags;
 }
@@ -69,7 +70,7 @@ double parse_real(const std::string& text) {
 uint64_t parse_bytes(const std::string& text) {
   double bytes = 0;
   const char* after = std::from_chars(text.data(), text.data() + text.size(), bytes).ptr;
-  const std::string unit(trimmed(after));
+  const std::string unit(files::without_blanks(after));
   for (const std::string prefix : {"", "K", "M", "G", "T"}) {
     for (const char* suffix : {"", "B", "iB"}) {
       if (same_letters(unit, prefix + suffix) && bytes >= 1 && bytes < 0x1p63) return static_cast<uint64_t>(bytes);

@@ -20,7 +20,7 @@ class UsageError : public std::runtime_error {
 };
 
 // What a flag would have no effect without. The help says it, and giving the flag without it is wrong usage.
-struct Need {
+struct Prerequisite {
   std::string text;  // Follows "needs": "--task mmap".
   std::function<bool()> is_met;
 };
@@ -39,7 +39,7 @@ struct Flag {
   bool is_required = false;
   bool repeats = false;  // Otherwise the last one counts.
   std::string group = "Flags";
-  std::vector<Need> needs = {};
+  std::vector<Prerequisite> needs = {};
   FileUse file_use = FileUse::kUnguarded;
 
   Flag required() && {
@@ -52,7 +52,7 @@ struct Flag {
     return std::move(*this);
   }
 
-  Flag needing(Need need) && {
+  Flag needing(Prerequisite need) && {
     needs.push_back(std::move(need));
     return std::move(*this);
   }
@@ -67,7 +67,7 @@ inline Flags operator+(Flags first, const Flags& second) {
 
 // Under a heading of the help.
 Flags in_group(const char* group, Flags flags);
-Flags all_needing(const Need& need, Flags flags);
+Flags all_needing(const Prerequisite& need, Flags flags);
 
 // Each throws a UsageError that says what it wants.
 uint64_t parse_count(const std::string& text, uint64_t minimum, uint64_t maximum);  // Also 1e6.

@@ -6,6 +6,7 @@
 #include "host/cli/interrupts.h"
 #include "host/cli/output/output.h"
 #include "host/cli/output/text.h"
+#include "host/files/text.h"
 #include "mrf/formats.hpp"
 
 namespace mrf::cli {
@@ -17,7 +18,7 @@ constexpr const char* kShared = "Shared by the commands";
 Evidence parse_assignment(const std::string& text) {
   Evidence pairs;
   for (const std::string& pair : split(text, ',')) {
-    pairs.push_back(parse_pair(std::string(trimmed(pair)), "VARIABLE=STATE in --start"));
+    pairs.push_back(parse_pair(std::string(files::without_blanks(pair)), "VARIABLE=STATE in --start"));
   }
   return pairs;
 }
@@ -127,8 +128,8 @@ Flags LikelihoodFlag::flags() {
     if (mark == std::string::npos) throw UsageError(fmt::format("\"{}\" is not VARIABLE=VALUE,VALUE", text));
     std::vector<double> values;
     for (const std::string& value : split(text.substr(mark + 1), ','))
-      values.push_back(parse_real(std::string(trimmed(value))));
-    given.emplace_back(trimmed(std::string_view(text).substr(0, mark)), std::move(values));
+      values.push_back(parse_real(std::string(files::without_blanks(value))));
+    given.emplace_back(files::without_blanks(std::string_view(text).substr(0, mark)), std::move(values));
   };
   return in_group("Evidence", {{.names = "--likelihood",
                                 .placeholder = "VARIABLE=X,Y",

@@ -46,11 +46,6 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 std::vector<uint32_t> likeliest(std::span<const double> values, size_t most) {
   std::vector<uint32_t> positions(values.size());
   std::iota(positions.begin(), positions.end(), 0);

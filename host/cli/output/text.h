@@ -17,7 +17,6 @@ size_t character_length(std::string_view text);
 std::string printable(std::string_view text, std::string_view kept = "");
 
 std::vector<std::string> split(std::string_view text, char separator);
-std::string_view trimmed(std::string_view text);
 
 // The positions of the `most` largest values, in their own order: what to show when not all can be.
 std::vector<uint32_t> likeliest(std::span<const double> values, size_t most);

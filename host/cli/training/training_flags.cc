@@ -7,7 +7,7 @@
 namespace mrf::cli {
 
 Flags TrainingFlags::flags() {
-  const Need checkpoint = {"--checkpoint", [this] { return !training.checkpoint.empty(); }};
+  const Prerequisite checkpoint = {"--checkpoint", [this] { return !training.checkpoint.empty(); }};
   Flags own = {
       flag("--l1", "X", fmt::format("Penalty on the sum of |weight| (default: {:g})", training.l1), training.l1),
       flag("--l2", "X", fmt::format("Penalty on the sum of weight² (default: {:g})", *training.l2), *training.l2),

@@ -80,7 +80,10 @@ class Check {
 
   // The text is empty if the plugin does not support the trial.
   ChildEnding attempt(const Rule& rule, const Trial& trial) const {
-    return run_in_child([&] { return rule.test(open_plugin(file_), trial) ? "kept" : ""; }, options_.trial_seconds);
+    const auto test = [&] {
+      return rule.test(with_defaults(open_plugin(file_), options_.settings), trial) ? "kept" : "";
+    };
+    return run_in_child(test, options_.trial_seconds);
   }
 
   void shrink_failure(const Rule& rule, const Trial& trial, ChildEnding ending, RuleReport& report) const {

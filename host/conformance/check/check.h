@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,6 +15,7 @@ struct CheckOptions {
   uint64_t seed = 0;
   double trial_seconds = 20;
   std::string only;  // The one rule to try, after those of the description; or empty for all.
+  std::map<std::string, std::string> settings;  // They take the place of the defaults of the plugin's options.
 };
 
 struct RuleReport {

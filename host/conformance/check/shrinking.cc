@@ -38,7 +38,7 @@ Case without(const Case& model, const Omission& omit) {
     } else {
       rest.structure.add_factor(scope, table->second);
     }
-    rest.structure.set_weight(rest.graph().factor_count - 1, graph.weight(factor));
+    rest.structure.set_weight(rest.graph().factor_count - 1, graph.factor_weight(factor));
   }
   return rest;
 }
@@ -96,10 +96,10 @@ std::string model_json(const Case& model) {
   };
   const auto factor = [&](size_t number) {
     const Scope scope = graph.scope(number);
-    return fmt::format(R"({{"scope": [{}], "table": "{}"{}}})",
-                       joined(scope.size(), ", ", [&](size_t i) { return number_name(scope[i]); }),
-                       graph.factor_tables[number],
-                       graph.weight(number) != 1 ? fmt::format(R"(, "weight": {})", graph.weight(number)) : "");
+    return fmt::format(
+        R"({{"scope": [{}], "table": "{}"{}}})",
+        joined(scope.size(), ", ", [&](size_t i) { return number_name(scope[i]); }), graph.factor_tables[number],
+        graph.factor_weight(number) != 1 ? fmt::format(R"(, "weight": {})", graph.factor_weight(number)) : "");
   };
   const char* next = ",\n               ";
   return fmt::format("{{\"variables\": [{}],\n \"tables\":    [{}],\n \"factors\":   [{}]}}",

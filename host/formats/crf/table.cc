@@ -58,7 +58,7 @@ class CrfTableReader : public CrfReader {
     std::vector<double> numbers;
   };
 
-  struct Survey {
+  struct ColumnTypes {
     size_t numbers = 0;
     size_t words = 0;
     std::string first_word = {};  // As a message.
@@ -108,11 +108,11 @@ class CrfTableReader : public CrfReader {
   // A column without a name holds the labels of the rows.
   void learn_columns() {
     const Names& header = records_.header();
-    std::vector<std::pair<size_t, Survey>> inputs;
+    std::vector<std::pair<size_t, ColumnTypes>> inputs;
     for (size_t column = 0; column < header.size(); ++column) {
       if (!files::is_text(header[column])) throw records_.error(files::kNotText);
       if (!header[column].empty() && std::ranges::count(targets_, std::optional(column)) == 0)
-        inputs.emplace_back(column, Survey());
+        inputs.emplace_back(column, ColumnTypes());
     }
     while (read_row()) {
       for (auto& [column, survey] : inputs) survey_cell(column, survey);
@@ -141,7 +141,7 @@ class CrfTableReader : public CrfReader {
     return values;
   }
 
-  void warn_about_categories(size_t column, const Survey& survey) {
+  void warn_about_categories(size_t column, const ColumnTypes& survey) {
     const Names values = note_values(column);
     if (survey.has_many_numbers()) {
       return warnings_.push_back(
@@ -152,7 +152,7 @@ class CrfTableReader : public CrfReader {
       warnings_.push_back(*doubt);
   }
 
-  void survey_cell(size_t column, Survey& survey) {
+  void survey_cell(size_t column, ColumnTypes& survey) {
     if (survey.is_plainly_text() || rows_.back().cells[column].empty()) return;
     try {
       read_number(column);

@@ -85,8 +85,8 @@ struct CrfOptions {
   std::string structure = "pairs";
   const CrfData* held_out = nullptr;
   std::optional<Crf> warm_start = std::nullopt;
-  bool all_transitions = true;
   double min_frequency = 0;
+  bool seen_transitions_only = false;
 };
 
 struct TrainedCrf {
@@ -106,7 +106,7 @@ inline mrf_crf_options c_crf_options(const CrfOptions& options, const CTrainingO
   given.held_out = options.held_out != nullptr ? options.held_out->get() : nullptr;
   given.warm_start = options.warm_start ? options.warm_start->get() : nullptr;
   given.min_frequency = options.min_frequency;
-  given.seen_transitions_only = options.all_transitions ? 0 : 1;
+  given.seen_transitions_only = options.seen_transitions_only ? 1 : 0;
   return given;
 }
 

@@ -51,8 +51,7 @@ typedef struct mrf_fit_options {
   /* May be NULL. Otherwise only the model's variables count, and the structure is the graph that it chooses. */
   const mrf_selection_options* selection;
   /* Non-zero: the report has a standard error for each named weight, or a warning that says why not. A fitted model
-   * with only plain tables, over one or two variables, is first given a weight for each log odds and each log odds
-   * ratio. */
+   * with only plain tables is first given a weight for each log odds, log odds ratio and higher interaction. */
   int32_t standard_errors;
   /* A Bayesian network is fitted with conditional tables, unless this is non-zero. */
   int32_t undirected;

@@ -12,7 +12,7 @@
 
 /* Of these headers. A later release with the same major number runs every program that was built against them. */
 #define MRF_VERSION_MAJOR 1
-#define MRF_VERSION_MINOR 0
+#define MRF_VERSION_MINOR 1
 #define MRF_VERSION_PATCH 0
 
 /* Of the library that is running, such as "1.2.0". */

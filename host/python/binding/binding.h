@@ -33,6 +33,8 @@ std::span<T> span_of(const Array<T>& array) {
   return {array.data(), array.size()};
 }
 
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
 template <class T>
 std::vector<T> vector_of(const Array<const T>& array) {
   return {array.data(), array.data() + array.size()};
@@ -68,6 +70,8 @@ void bind_session(nb::module_& module);
 void bind_log_partition(nb::module_& module, nb::class_<SharedSession>& sessions);
 void bind_training(nb::module_& module);
 void bind_crf(nb::module_& module);
+void bind_census(nb::module_& module);
 void bind_shard(nb::module_& module);
+void bind_objective(nb::module_& module);
 
 }  // namespace mrf::python

@@ -2,6 +2,7 @@
 #include "host/python/binding/crf_input.h"
 #include "host/python/binding/dict_writer.h"
 #include "host/python/binding/training.h"
+#include "host/records/dialect.h"
 #include "mrf/crf_formats.hpp"
 #include "mrf/crf_tagger.hpp"
 #include "mrf/shard.h"
@@ -21,8 +22,8 @@ struct OwnedInput : mrf_crf_input {
   CrfInput parts;
 };
 
-nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, bool all_transitions, uint64_t min_count,
-                   double min_frequency, const std::string& structure, const CrfData* held_out,
+nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, bool seen_transitions_only,
+                   uint64_t min_count, double min_frequency, const std::string& structure, const CrfData* held_out,
                    const std::optional<Crf>& warm_start, const TrainingOptions& training, nb::handle progress,
                    nb::handle on_iteration) {
   Call call(progress);
@@ -32,8 +33,8 @@ nb::tuple train_on(const Host& host, const CrfData& data, bool all_pairs, bool a
                               structure,
                               held_out,
                               warm_start,
-                              all_transitions,
-                              min_frequency};
+                              min_frequency,
+                              seen_transitions_only};
   nb::object interrupt;
   const TrainedCrf trained = call.run_past_interrupt([&] { return train_crf(host, data, options); }, interrupt);
   return nb::make_tuple(trained.model, describe_report(trained.report, training), interrupt);
@@ -74,10 +75,11 @@ void evaluate_input(CrfEvaluation& evaluation, CrfTagger& tagger, const mrf_crf_
 
 void open_file(CrfFile* file, const std::filesystem::path& path, const std::string& format,
                const std::filesystem::path& template_path, const Names& targets, const std::string& unknown_label,
-               const std::string& reading, const std::string& separator, const std::vector<uint64_t>& skipped_lines,
+               const std::string& reading, const std::string& separator, const std::vector<uint64_t>& skip_lines,
                const Names& missing, std::optional<uint32_t> label_column) {
-  if (separator.size() > 1) throw Error(MRF_INVALID, "the separator must be one character, such as a space");
-  const TableDialect dialect = {separator[0], skipped_lines, missing};
+  const TableDialect dialect = {records::separator_named(separator), skip_lines, missing};
+  if (!separator.empty() && dialect.separator == '\0')
+    throw Error(MRF_INVALID, std::string("the separator must be ") + records::kSeparatorNames);
   new (file) CrfFile(path, {format, template_path, targets, unknown_label, reading, dialect, label_column});
 }
 
@@ -91,7 +93,6 @@ nb::dict describe_scores(CrfEvaluation& evaluation, const CrfTagger& tagger) {
 
 void bind_crf(nb::module_& module) {
   using namespace nb::literals;
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
   const nb::class_<mrf_crf_input> base(module, "CrfInput");
   nb::class_<OwnedInput, mrf_crf_input>(module, "OwnedInput")
@@ -129,7 +130,7 @@ void bind_crf(nb::module_& module) {
       .def(nb::init<>())
       .def("add", evaluate_input)
       .def("scores", describe_scores);
-  module.def("train_crf", train_on, "host"_a, "data"_a, "all_pairs"_a, "all_transitions"_a, "min_count"_a,
+  module.def("train_crf", train_on, "host"_a, "data"_a, "all_pairs"_a, "seen_transitions_only"_a, "min_count"_a,
              "min_frequency"_a, "structure"_a, "held_out"_a.none(), "warm_start"_a.none(), "training"_a,
              "progress"_a.none(), "on_iteration"_a.none());
 }

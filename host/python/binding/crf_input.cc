@@ -42,7 +42,11 @@ class FeatureReader {
       return;
     }
     for (const nb::handle name : features) {
-      if (!is_text(name)) throw nb::type_error(("a list of features holds names, not " + shown(name)).c_str());
+      if (!is_text(name)) {
+        const std::string place = prefix == 0 ? "" : "in \"" + name_.substr(0, prefix - 1) + "\", ";
+        throw nb::type_error(
+            (place + "a list of features holds names, not " + shown(name) + "; give numbers in a dict").c_str());
+      }
       append(name);
       input_.add(name_);
       name_.resize(prefix);
@@ -110,8 +114,12 @@ CrfInput read_input(mrf_crf_shape shape, nb::handle input, nb::handle given_labe
   }
   if (shape != MRF_CRF_GRAPH) return result;
   for (const nb::handle edge : input.attr("edges")) {
+    if (std::tuple<uint32_t, uint32_t> ends; nb::try_cast(edge, ends)) {
+      result.add_edge(std::get<0>(ends), std::get<1>(ends)).add("");
+      continue;
+    }
     std::tuple<uint32_t, uint32_t, nb::object> parts;
-    if (!nb::try_cast(edge, parts)) throw nb::type_error("an edge is the numbers of two nodes, and its features");
+    if (!nb::try_cast(edge, parts)) throw nb::type_error("an edge is the numbers of two nodes, and any features");
     result.add_edge(std::get<0>(parts), std::get<1>(parts));
     features.read(std::get<2>(parts));
   }

@@ -27,7 +27,9 @@ NB_MODULE(_core, module) {
   bind_session(module);
   bind_training(module);
   bind_crf(module);
+  bind_census(module);
   bind_shard(module);
+  bind_objective(module);
 }
 
 }  // namespace mrf::python

@@ -8,12 +8,13 @@ import importlib
 from types import ModuleType
 
 from mrfkit import _core
+from mrfkit._alignments import read_alignment
 from mrfkit._batch_result import BatchResult
 from mrfkit._crf import Crf, TrainedCrf, load_crf, train_crf
 from mrfkit._crf_inputs import CrfFile, Graph
 from mrfkit._crf_results import Evaluation, RankedLabelling, Tagging, Tally, WeightKey
 from mrfkit._errors import ImpossibleEvidenceError, MrfWarning, TooLargeError, UnsupportedError
-from mrfkit._fitting import Fitted, Scores, fit, read_alignment, score, select
+from mrfkit._fitting import Fitted, Scores, fit, score, select
 from mrfkit._host import Host, Option, Plugin, default_host, load_plugin, plugins
 from mrfkit._log_partition import LogPartition
 from mrfkit._model import Model, couplings, load

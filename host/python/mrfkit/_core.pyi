@@ -255,7 +255,7 @@ def train_crf(
     host: Host,
     data: CrfData,
     all_pairs: bool,
-    all_transitions: bool,
+    seen_transitions_only: bool,
     min_count: int,
     min_frequency: float,
     structure: str,

@@ -12,13 +12,16 @@ from mrfkit import _core
 from mrfkit._arrays import whole
 from mrfkit._cached import cached_property
 from mrfkit._core import names_of
-from mrfkit._crf_inputs import TABLE, CrfFile, Input, Labels, T, apply_to_inputs, shape_of
+from mrfkit._crf_inputs import GRAPH, SEQUENCE, TABLE, CrfFile, Input, Labels, T, apply_to_inputs, shape_of
 from mrfkit._crf_results import Evaluation, Tagging, Tally, WeightKey
 from mrfkit._errors import warn_of
 from mrfkit._host import FilePath, Host, backend_options, default_host
 from mrfkit._model import Model, model_of
 from mrfkit._queries import Progress
 from mrfkit._training import Report, report_of, training_arguments, unless_interrupted
+
+_FORMATS = {SEQUENCE: "crfsuite", GRAPH: "graphs"}
+"""How a model that was trained in memory reads a file."""
 
 
 class Crf:
@@ -33,7 +36,7 @@ class Crf:
         return tuple(self._native.targets()) if self._native.shape() == TABLE else ()
 
     def labels(self, target: str | None = None) -> tuple[str, ...]:
-        """The labels of every node or, in a table, of one target."""
+        """The labels of every node or, in a table, of one target. They are texts, in the order first seen."""
         if target not in self._labels:
             raise ValueError(f"unknown target {target!r}; the model has {', '.join(self.targets) or 'none'}")
         return self._labels[target]
@@ -62,7 +65,7 @@ class Crf:
     ) -> list[Tagging]:
         """Labels each input. A file is read like the model's training file; a CrfFile may add its dialect.
 
-        `fixed` gives labels to keep, and all probabilities are then given those. `options` are the keywords of
+        `fixed` gives labels to keep, and all probabilities are then conditional on those. `options` are the keywords of
         `Session`. Attributes that training never saw are ignored.
         """
         count = whole(best_count, "best_count", 1, 32)
@@ -98,7 +101,7 @@ class Crf:
         return Evaluation(**values)
 
     def network(self, item: Input) -> Model:
-        """The distribution of one input's labels, as an ordinary model."""
+        """The distribution of one input's labels, as an ordinary model. Its states are in the order of `labels()`."""
         [network] = self._apply(self._native.network, [item], None, None)
         return Model() if network is None else model_of(network)
 
@@ -144,7 +147,8 @@ class Crf:
             return _collected(results, len(items), progress)
         if labels is not None:
             raise TypeError("a file takes no labels besides its own")
-        file, reading = inputs if isinstance(inputs, CrfFile) else CrfFile(inputs), self._native.reading()
+        reading = self._native.reading()
+        file = inputs if isinstance(inputs, CrfFile) else CrfFile(inputs, format=_FORMATS.get(self._native.shape()))
         # Counting takes a reading of its own, which a pipe would not allow.
         counts = progress is not None and os.path.isfile(file.path)
         count = sum(1 for _ in iter(file._open(reading).next, None)) if counts else 0
@@ -168,7 +172,7 @@ def train_crf(
     l1: float = 0,
     l2: float = 1,
     all_pairs: bool = False,
-    all_transitions: bool = True,
+    seen_transitions_only: bool = False,
     min_count: int = 0,
     min_frequency: float = 0,
     targets: Iterable[str] = (),
@@ -182,9 +186,9 @@ def train_crf(
     """Trains on sequences, on Graphs or, with `targets`, on the rows of a table. Unknown labels are summed out.
 
     A sequence has a weight for each attribute and label that were seen together `min_count` times; `all_pairs` gives
-    every label one. `min_frequency` is a least sum of the attribute's values, where `min_count` counts times. Without
-    `all_transitions`, only the transitions that were seen as often have weights. `structure` joins a table's targets.
-    The penalties and `options` are those of `fit`.
+    every label one. `min_frequency` is a least sum of the attribute's values, where `min_count` counts times. With
+    `seen_transitions_only`, the same limits apply to pairs of labels. `structure` joins a table's targets. The
+    penalties and `options` are those of `fit`.
     """
     if isinstance(inputs, CrfFile):
         if labels is not None or sample_weight is not None or targets or isinstance(held_out, tuple):
@@ -205,7 +209,7 @@ def train_crf(
         (host or default_host())._native,
         data,
         bool(all_pairs),
-        bool(all_transitions),
+        bool(seen_transitions_only),
         whole(min_count, "min_count"),
         min_frequency,
         structure,
@@ -213,8 +217,9 @@ def train_crf(
         None if warm_start is None else warm_start._native,
         *training_arguments(l1=l1, l2=l2, **options),
     )
-    report["warnings"] = doubts + report["warnings"]
-    return unless_interrupted(TrainedCrf(Crf(model), report_of(report)), interrupt)
+    crf = Crf(model)
+    report["warnings"] = doubts + ([] if isinstance(inputs, CrfFile) else _labels_like_gaps(crf)) + report["warnings"]
+    return unless_interrupted(TrainedCrf(crf, report_of(report)), interrupt)
 
 
 def load_crf(path: FilePath) -> Crf:
@@ -230,6 +235,17 @@ def crf_data(
     for _ in apply_to_inputs(data.add, shape, targets, list(inputs), labels, sample_weight):
         pass
     return data
+
+
+def _labels_like_gaps(crf: Crf) -> list[str]:
+    """A file marks a gap by "?", and an array by -1. Beside other punctuation, or with no 0, they are surely labels."""
+    labels = {label for own in crf._labels.values() for label in own}
+    doubtful = {"?": not labels & {".", ",", "!"}, "-1": "0" in labels and "-2" not in labels}
+    return [
+        f'"{label}" was learnt as a label. If it stands for one that is unknown, give None instead.'
+        for label in doubtful
+        if label in labels and doubtful[label]
+    ]
 
 
 def _tagging(values: dict[str, Any]) -> Tagging:

@@ -24,10 +24,10 @@ T = TypeVar("T")
 
 
 class Graph(NamedTuple):
-    """An input with its own edges: each is the numbers of two nodes, and its features."""
+    """An input with its own edges: each is the numbers of two nodes, and its features or else a constant one."""
 
     nodes: Sequence[Features]
-    edges: Sequence[tuple[int, int, Features]]
+    edges: Sequence[tuple[int, int, Features] | tuple[int, int]]
 
 
 Input = Sequence[Features] | Graph | Features

@@ -92,9 +92,11 @@ class Model:
         _check_shape(values, tuple(self._native.table_shape(whole(table, "the table's number", 0, 32))), "the feature")
         self._edit().add_feature(table, name_of(weight), values.ravel().tolist(), [])
 
-    def freeze(self, table: int, *, frozen: bool = True) -> None:
-        """Keeps a table as it is during fitting."""
-        self._edit().freeze(whole(table, "the table's number", 0, 32), frozen)
+    def freeze(self, table: int | Iterable[int], *, frozen: bool = True) -> None:
+        """Keeps a table, or several, as they are during fitting."""
+        tables: Any = [table] if hasattr(table, "__index__") and np.ndim(table) == 0 else table  # type: ignore[arg-type]
+        for number in tables:
+            self._edit().freeze(whole(number, "the table's number", 0, 32), frozen)
 
     def to_log_linear(self) -> None:
         """Gives a weight of its own to each entry that fitting would change by itself."""
@@ -111,6 +113,8 @@ class Model:
 
     @weights.setter
     def weights(self, changes: Mapping[str, float]) -> None:
+        if not hasattr(changes, "items"):
+            raise TypeError("weights takes a mapping from the names of weights to their values")
         values = floats(list(self._native.weights().values()), "weights")
         for name, value in changes.items():
             values[self._native.weight_number(name_of(name))] = value
@@ -140,7 +144,7 @@ class Model:
 
     @property
     def log_tables(self) -> list[Floats]:
-        """A read-only array for each table, shaped by its scope. Assign to this to replace them all."""
+        """A read-only array for each table, shaped by its scope. The list is a copy: change it, and assign it back."""
         values = self._native.log_tables()
         values.flags.writeable = False
         return self._snapshot.by_table(values)
@@ -156,19 +160,11 @@ class Model:
         with self._single_queries.session(**options) as session:
             return session.infer(evidence, **query)
 
-    def infer_many(
-        self,
-        rows: Any,
-        task: Task = "mar",
-        query: Iterable[object] | None = None,
-        likelihoods: Likelihoods = None,
-        allow_impossible: bool = False,
-        **options: Any,
-    ) -> BatchResult:
+    def infer_many(self, rows: Any, **options: Any) -> BatchResult:
         """Answers one query for each row. It takes the keywords of `Session` and of `Session.infer_many`."""
-        rest = _taken_by(Queries.infer_many, options)
+        query = _taken_by(Queries.infer_many, options)
         with self._single_queries.session(**options) as session:
-            return session.infer_many(rows, task, query, likelihoods, allow_impossible, **rest)
+            return session.infer_many(rows, **query)
 
     def sample(self, count: int, evidence: Evidence = None, **options: Any) -> States:
         """Draws rows of state numbers. It takes the keywords of `Session` and of `Session.sample`.

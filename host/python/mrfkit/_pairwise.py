@@ -17,7 +17,7 @@ def pairwise(log_unary: ArrayLike, edges: ArrayLike, log_pair: ArrayLike, weight
 
     The shapes are (n, K), (m, 2), (K, K) or (m, K, K), and (m,). An edge's log-table is its weight times `log_pair`,
     with a row for each state of its first variable. Variables and states are named by number. To minimise an energy,
-    give its costs negated.
+    give its costs negated. The variables' tables are numbered from 0, and those of the edges from n.
     """
     unary, pairs, pair = floats(log_unary, "log_unary"), _pairs(edges), floats(log_pair, "log_pair")
     if unary.ndim != 2 or unary.shape[1] == 0:
@@ -25,7 +25,8 @@ def pairwise(log_unary: ArrayLike, edges: ArrayLike, log_pair: ArrayLike, weight
         raise ValueError(f"log_unary has the shape {unary.shape}, and needs (variables, states){hint}")
     table = (unary.shape[1],) * 2
     if pair.shape not in (table, (len(pairs), *table)):
-        raise ValueError(f"log_pair has the shape {pair.shape}, and needs {table} or {(len(pairs), *table)}")
+        hint = "; log_unary may be transposed" if pair.shape[-1:] == unary.shape[:1] else ""
+        raise ValueError(f"log_pair has the shape {pair.shape}, and needs {table} or {(len(pairs), *table)}{hint}")
     multiples = np.zeros(0) if weights is None else floats(weights, "weights")
     if weights is not None and multiples.shape != (len(pairs),):
         raise ValueError(f"weights has the shape {multiples.shape}, and there are {len(pairs)} edges")
@@ -38,6 +39,10 @@ def grid_edges(shape: int | Iterable[int], diagonal: bool = False) -> NDArray[np
     Those along the first axis come first, then those along the second, and so on. With `diagonal`, the cells that only
     touch at an edge or a corner follow.
     """
+    if not isinstance(diagonal, bool | np.bool_):
+        raise TypeError(f"diagonal is True or False, and not {diagonal!r}")
+    if np.ndim(shape) > 1:  # type: ignore[arg-type]
+        raise TypeError("grid_edges takes the shape of an array, and not the array")
     lengths = [int(shape)] if isinstance(shape, int | numbers.Integral) else shape
     return _core.grid_edges([whole(length, "a length", 0, 32) for length in lengths], bool(diagonal)).view(np.int32)
 

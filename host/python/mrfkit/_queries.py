@@ -78,11 +78,11 @@ class Queries:
     def infer_many(
         self,
         rows: Any,
+        *,
         task: Task = "mar",
-        query: Iterable[object] | None = None,
+        query: Iterable[object] = (),
         likelihoods: Likelihoods = None,
         allow_impossible: bool = False,
-        *,
         seed: int = 0,
         progress: Progress | None = None,
     ) -> BatchResult:
@@ -92,7 +92,7 @@ class Queries:
         are those of `infer`; with "mar", `query` keeps only some variables' marginals. A likelihood has a value for
         each state, or a row of them for each row. An impossible row raises ImpossibleEvidenceError, unless allowed.
         """
-        names = [] if query is None else names_of(query)
+        names = names_of(query)
         if names and task in ("pr", "map"):
             raise ValueError(f'task="{task}" takes no query; only "mar" and "mmap" do')
         outputs = _outputs(task, [] if task == "mar" else names)

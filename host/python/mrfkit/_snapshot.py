@@ -154,6 +154,8 @@ class ModelSnapshot:
 
     def likelihoods(self, given: Likelihoods, row_count: int | None = None) -> list[tuple[str, Floats]]:
         """With a `row_count`, each may have a row of values for each row."""
+        if given is not None and not hasattr(given, "items"):
+            raise TypeError("likelihoods is a mapping from variables to a value for each state")
         checked = []
         for variable, values in given.items() if given is not None else ():
             name = _core.name_of(variable)

@@ -95,8 +95,8 @@ def training_arguments(
     options = _core.TrainingOptions(
         trainer,
         backend_options(**backend),
-        l1,
-        l2,
+        float(l1),
+        float(l2),
         positive_or_unset(tolerance, "tolerance"),
         0 if max_iterations is None else whole(max_iterations, "max_iterations", 1),
         0 if patience is None else whole(patience, "patience", 1),

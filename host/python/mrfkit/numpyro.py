@@ -38,4 +38,6 @@ def recover(
     """
     if not isinstance(summed, Marginalized):
         raise TypeError("recover takes the model that marginalize returned")
+    if not isinstance(samples, Mapping):
+        raise TypeError("recover takes the summed model, then a key, and then a dict of samples")
     return summed._recover(key, samples, *args, **kwargs)

@@ -1,5 +1,6 @@
 """A sequence CRF as a scikit-learn estimator, in the place of sklearn-crfsuite's."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
@@ -96,6 +97,13 @@ class CRF(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(vars(CRF()) | state)  # A pickle from an earlier release has fewer keywords.
 
+    def __getattr__(self, name: str) -> Any:
+        """An estimator that is not fitted finds these in its file."""
+        if name not in ("model_", "classes_") or not os.path.exists(vars(self).get("model_filename") or ""):
+            raise AttributeError(f"'CRF' object has no attribute {name!r}")
+        self._fitted()
+        return vars(self)[name]
+
     def fit(
         self,
         X: Iterable[Sentence],
@@ -124,10 +132,10 @@ class CRF(BaseEstimator):
             l2=1 if self.c2 is None else self.c2,
             min_frequency=self.min_freq or 0,
             all_pairs=bool(self.all_possible_states),
-            all_transitions=self.all_possible_transitions is None or self.all_possible_transitions,
+            seen_transitions_only=not (self.all_possible_transitions is None or self.all_possible_transitions),
             sample_weight=sample_weight,
             held_out=None if X_dev is None or y_dev is None else (X_dev, y_dev),
-            warm_start=getattr(self, "model_", None) if self.warm_start else None,
+            warm_start=vars(self).get("model_") if self.warm_start else None,
             host=None if self.n_jobs is None or self.n_jobs < 0 else Host(threads=self.n_jobs),
             max_iterations=self.max_iterations,
             tolerance=self._tolerance(),
@@ -146,6 +154,7 @@ class CRF(BaseEstimator):
         return _BySequence([classes[name] for name in tagging.labels] for tagging in self.model_.tag(X))
 
     def predict_single(self, xseq: Sentence) -> list[Any]:
+        """`predict` for one sequence."""
         return self.predict([xseq])[0]
 
     def predict_marginals(self, X: Iterable[Sentence]) -> list[list[dict[Any, float]]]:
@@ -156,6 +165,7 @@ class CRF(BaseEstimator):
         )
 
     def predict_marginals_single(self, xseq: Sentence) -> list[dict[Any, float]]:
+        """`predict_marginals` for one sequence."""
         return self.predict_marginals([xseq])[0]
 
     def score(self, X: Iterable[Sentence], y: Iterable[Labels]) -> float:

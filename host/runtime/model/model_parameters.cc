@@ -157,7 +157,7 @@ Model Model::with_tables(const std::vector<bool>& kept) const {
     const uint32_t number = numbers[table];
     is_first ? part.add_factor(view.scope(factor), view.table_of(factor, log_tables_.data()), MRF_LOG_VALUES)
              : part.add_tied_factor(view.scope(factor), number);
-    part.structure_.set_weight(part.graph().factor_count - 1, view.weight(factor));
+    part.structure_.set_weight(part.graph().factor_count - 1, view.factor_weight(factor));
     if (!is_first) continue;
     if (table_names.contains(table)) part.table_names[number] = table_names.at(table);
     if (parameters_.frozen.contains(table)) part.parameters_.frozen.insert(number);

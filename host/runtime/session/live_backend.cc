@@ -1,6 +1,6 @@
 #include "host/runtime/session/live_backend.h"
 
-#include "core/execution/answer_room.h"
+#include "core/execution/answer_buffer.h"
 #include "host/runtime/messages.h"
 
 namespace mrf::runtime {
@@ -40,7 +40,7 @@ std::function<void()> LiveBackend::prepare_for(const std::shared_ptr<const Plugi
 
 std::shared_ptr<Programs> LiveBackend::successor(Backend backend, const mrf_monitor* monitor) const {
   auto programs = std::make_shared<Programs>(std::move(backend));
-  for (core::ProgramCache::Served& served : current()->cache.served()) {
+  for (core::ProgramCache::RecentSignature& served : current()->cache.served()) {
     try {
       rehearse(std::move(served), *programs, monitor);
     } catch (const Error& error) {
@@ -53,7 +53,8 @@ std::shared_ptr<Programs> LiveBackend::successor(Backend backend, const mrf_moni
 }
 
 // Compiles for a query like the one that was served, and runs it too if that is quick.
-void LiveBackend::rehearse(core::ProgramCache::Served served, Programs& programs, const mrf_monitor* monitor) const {
+void LiveBackend::rehearse(core::ProgramCache::RecentSignature served, Programs& programs,
+                           const mrf_monitor* monitor) const {
   constexpr double kQuickSeconds = 0.01;
   core::Signature& signature = served.signature;
   auto query = sized<mrf_query>();
@@ -72,7 +73,7 @@ void LiveBackend::rehearse(core::ProgramCache::Served served, Programs& programs
     if (lease.program().estimate().seconds > kQuickSeconds) return;
     // The estimate may be wrong, so the run has a limit of its own. Running out of it is no fault.
     const Call brief(*host_, nullptr, 100 * kQuickSeconds);
-    core::AnswerRoom room;
+    core::AnswerBuffer room;
     mrf_answer answer = room.for_query(
         query.outputs, {lease.program().problem(), query.outputs, signature.best_count, query.sample_count});
     Notes unheard;

@@ -27,7 +27,7 @@ class LiveBackend : public PluginUser {
   LiveBackend(std::shared_ptr<const Host> host, const mrf_backend_options& options, Adapt adapt);
 
   std::shared_ptr<Programs> successor(Backend backend, const mrf_monitor* monitor) const;
-  void rehearse(core::ProgramCache::Served served, Programs& programs, const mrf_monitor* monitor) const;
+  void rehearse(core::ProgramCache::RecentSignature served, Programs& programs, const mrf_monitor* monitor) const;
   void change_to(std::shared_ptr<Programs> programs);
 
   std::shared_ptr<const Host> host_;

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/execution/answer_room.h"
+#include "core/execution/answer_buffer.h"
 #include "host/runtime/session/stream.h"
 #include "mrf/result.h"
 
@@ -32,5 +32,5 @@ struct mrf_result {
   // An empty answer with its arrays, and the program, outputs and sample count that they were laid out for.
   mrf_answer empty_answer_ = {};
   std::tuple<uint64_t, mrf_outputs, uint64_t> purpose_;
-  mrf::core::AnswerRoom room_;
+  mrf::core::AnswerBuffer room_;
 };

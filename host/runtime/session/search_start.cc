@@ -22,7 +22,7 @@ std::vector<int32_t> search_start(Programs& programs, const core::Signature& sig
   double log_measure = 0;
   mrf_answer answer = {.size = sizeof(mrf_answer), .best = best.data(), .best_log_measures = &log_measure};
   Notes unheard;
-  const core::NotingContext brief(context, unheard, {.time_limit = 1.2 * kShare * context.seconds_left()});
+  const core::CallContext brief(context, unheard, {.time_limit = 1.2 * kShare * context.seconds_left()});
   const auto search = [&] {
     const Context limited(brief.get());
     core::Lease(programs.cache, whole, query.evidence, limited).run(limited, asked, answer, unheard);

@@ -1,4 +1,4 @@
-#include "core/training/structure.h"
+#include "core/training/named_structures.h"
 
 #include <gmock/gmock.h>
 

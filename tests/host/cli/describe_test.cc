@@ -36,20 +36,9 @@ TEST(Describe, SizesAndStructure) {
 
 // The searches on this grid take far longer than reading it.
 TEST(Describe, KeepsToTheTimeLimit) {
-  constexpr int kSide = 60;
-  std::string cardinalities;
-  std::string scopes;
-  std::string tables;
-  for (int cell = 0; cell < kSide * kSide; ++cell) {
-    cardinalities += " 2";
-    for (const int step : {1, kSide}) {
-      scopes += " 2 " + std::to_string(cell) + ' ' + std::to_string((cell + step) % (kSide * kSide));
-      tables += " 4 2 1 1 2";
-    }
-  }
-  const Shell shell;
-  shell.write("m.uai", "MARKOV 3600" + cardinalities + " 7200" + scopes + tables);
-  EXPECT_THAT(shell.refusal("mrf describe m.uai --time-limit 0.02"), HasSubstr("the time limit of 0.02 s ran out"));
+  const std::string command = "mrf describe rain.json --plugin '" MRF_FAULTS_DIR
+                              "/faulty.so' --set faulty.fault=wait --set faulty.when=estimate --time-limit 0.2";
+  EXPECT_THAT(Shell().refusal(command), HasSubstr("the time limit of 0.2 s ran out"));
 }
 
 TEST(Describe, BlanketAndSeparation) {

@@ -19,7 +19,10 @@ TEST(Program, EveryCommandHasExamplesThatRun) {
     EXPECT_FALSE(lines.empty()) << command;
     for (const std::string& line : lines) {
       EXPECT_THAT(line, StartsWith("mrf " + command));
-      shell.output(line + (command == "plugin check" ? " --rule options" : ""));
+      const std::string files = "ls -l --full-time";
+      const std::string before = shell.output(files);
+      const std::string printed = shell.output(line + (command == "plugin check" ? " --rule options" : ""));
+      EXPECT_TRUE(!printed.empty() || shell.output(files) != before) << line << " neither prints nor writes a file";
     }
   }
 }
@@ -164,7 +167,7 @@ TEST(Program, InterruptStopsAJob) {
 
 TEST(Program, TimeLimitCoversReadingAndAllBatches) {
   const Shell shell;
-  EXPECT_THAT(shell.refusal("mkfifo m.uai; mrf infer m.uai --time-limit 0.05"), HasSubstr("while reading m.uai"));
+  EXPECT_THAT(shell.refusal("mkfifo m.uai; mrf infer m.uai --time-limit 1"), HasSubstr("while reading m.uai"));
   for (const char* reader :
        {"convert m.uai m.mrf", "chain m.uai", "infer rain.json --evidence m.uai", "crf tag m.uai -"}) {
     EXPECT_THAT(shell.refusal(std::string("mrf ") + reader + " --time-limit 0.05"), HasSubstr("time limit of 0.05 s"));

@@ -167,5 +167,11 @@ TEST(Check, GivesTheLoadersReason) {
   EXPECT_THAT(shell.refusal(check_command("none", "--rule answer")), HasSubstr("answers, search"));
 }
 
+TEST(Check, SetTakesThePlaceOfADefault) {
+  EXPECT_THAT(failures("default", "--rule options --set depth=3"), testing::IsEmpty());
+  EXPECT_THAT(failures("", "--rule options --set depth=11").at(0).dump(), HasSubstr("not one of its values"));
+  EXPECT_THAT(failures("", "--rule options --set height=1").at(0).dump(), HasSubstr("does not have"));
+}
+
 }  // namespace
 }  // namespace mrf::test

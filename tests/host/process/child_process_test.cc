@@ -18,8 +18,8 @@ TEST(ChildProcess, GetsItsDescriptorsInOrder) {
   MemoryFile extra("extra", "make");
   input.write("words", 5);
   input.rewind();
-  ChildProcess child(Command{{"sh", "-c", "cat; echo lost >&2; printf more >&3; exit 7"},
-                             {input.number(), output.number(), kNullDevice, extra.number()}});
+  ChildProcess child(CommandLine{{"sh", "-c", "cat; echo lost >&2; printf more >&3; exit 7"},
+                                 {input.number(), output.number(), kNullDevice, extra.number()}});
   EXPECT_EQ(say_ending(child.wait()), "exited with status 7");
   EXPECT_EQ(output.contents(), "words");
   EXPECT_EQ(extra.contents(2), "mo");
@@ -31,13 +31,13 @@ TEST(ChildProcess, ADetachedOneGetsNoOtherDescriptor) {
   const files::Descriptor stray(fcntl(STDERR_FILENO, F_DUPFD, 20), "stray", "make");
   for (const bool detached : {false, true}) {
     const std::string path = "/proc/self/fd/" + std::to_string(stray.number());
-    ChildProcess child(Command{{"test", "-e", path}, {kNullDevice, kNullDevice, kInherited}, detached});
+    ChildProcess child(CommandLine{{"test", "-e", path}, {kNullDevice, kNullDevice, kInherited}, detached});
     EXPECT_EQ(child.wait() != 0, detached);
   }
 }
 
 TEST(ChildProcess, AMissingProgramIsAnError) {
-  EXPECT_THROW(ChildProcess(Command{{"/no/such/program"}, {}}), std::system_error);
+  EXPECT_THROW(ChildProcess(CommandLine{{"/no/such/program"}, {}}), std::system_error);
 }
 
 TEST(ChildProcess, AForkExitsAfterItsBodyOrIsKilled) {

@@ -41,10 +41,7 @@ TEST(Auto, PrefersMessagesWhereThereAreZeros) {
 }
 
 TEST(Auto, GivesAnOptimiserASmoothLogZAndStochasticStepsASampler) {
-#ifdef MRF_SANITIZED
-  GTEST_SKIP() << "Planning takes longer than the time limit that the choice depends on.";
-#endif
-  const Session session = Host().open(dense(1.01), {.memory_limit = 8 << 20, .time_limit = 0.1, .run_count = 2000});
+  const Session session = Host().open(dense(1.01), {.memory_limit = 8 << 20, .time_limit = 60, .run_count = 2000});
   EXPECT_EQ(session.estimate({.outputs = MRF_LOG_Z | MRF_COUNTS}).kind, MRF_KIND_APPROXIMATE);
   EXPECT_EQ(session.estimate({.outputs = MRF_COUNTS}).kind, MRF_KIND_STOCHASTIC);
 }

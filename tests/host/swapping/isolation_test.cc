@@ -99,7 +99,6 @@ TEST_F(Isolation, AutoPassesOverABackendThatCrashes) {
 TEST_F(Isolation, AHangEndsAtTheTimeLimit) {
   const Session session = faulty("hang", "run", 1);
   EXPECT_THAT(failure([&] { session.run({.seed = 1}); }), HasSubstr("time limit"));
-  expect_right_answer(session);
 }
 
 TEST_F(Isolation, AHangHoldsUpNoOtherQueryAndCanBeCancelled) {

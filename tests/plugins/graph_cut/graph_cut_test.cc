@@ -34,7 +34,7 @@ Case hidden_submodular(uint64_t seed) {
     const double weight = std::array{1.0, 1.0, 0.5, -2.0}[random.below(4)];
     model.structure.set_weight(model.structure.add_factor(std::array{first, second}), weight);
     for (uint32_t entry = 0; entry < 4; ++entry) {
-      model.log_tables.push_back(weighted(1 / weight, logs[entry ^ (2 * turn[first] + turn[second])]));
+      model.log_tables.push_back(weighted_log(1 / weight, logs[entry ^ (2 * turn[first] + turn[second])]));
     }
   }
   return model;

@@ -153,10 +153,10 @@ def test_infer_many(table):
     marginals = mrfkit.dask.infer_many(model, parts, query=["a"], keep=["id"]).compute()
     assert list(marginals) == ["id", *(f"a={state}" for state in model.states["a"])]
     np.testing.assert_allclose(marginals.iloc[:, 1:], model.infer_many(seen).marginal("a"))
-    log_z = mrfkit.dask.infer_many(model, spread(seen), "pr").compute()["log_z"]
-    np.testing.assert_allclose(log_z, model.infer_many(seen, "pr").log_z)
-    best = mrfkit.dask.infer_many(model, spread(seen), "map", ["a"]).compute()
-    assert list(best["a"]) == list(model.decode(model.infer_many(seen, "map").assignments)["a"])
+    log_z = mrfkit.dask.infer_many(model, spread(seen), task="pr").compute()["log_z"]
+    np.testing.assert_allclose(log_z, model.infer_many(seen, task="pr").log_z)
+    best = mrfkit.dask.infer_many(model, spread(seen), task="map", query=["a"]).compute()
+    assert list(best["a"]) == list(model.decode(model.infer_many(seen, task="map").assignments)["a"])
 
 
 def as_graph(nodes, labels):
@@ -248,3 +248,11 @@ def test_the_manual(docs, tmp_path, monkeypatch, capsys):
     command = Path(mrfkit.__file__).parent / "bin/mrf"
     subprocess.run([command, "sample", docs / "examples/survey.json", "-n", "20000", "-o", "survey-1.csv"], check=True)
     pages.run(pages.blocks_of(docs / "cluster.md"), {}, capsys)
+
+
+def test_margins_and_a_column_of_counts(table):
+    frame = table.assign(n=np.arange(600) % 3)
+    options = {"structure": [["a", "b", "c"], ["c", "d"]], "sample_weight": "n", "held_out": frame, **EXACT}
+    found, right = mrfkit.dask.fit(spread(frame), **options), mrfkit.fit(frame, **options)
+    assert_same_fit(found, right)
+    assert found.report.held_out_mean_log_likelihood == pytest.approx(right.report.mean_log_likelihood, abs=1e-4)

@@ -45,4 +45,5 @@ def test_the_manuals_page_runs_whole(docs, tmp_path, monkeypatch, capsys):
     pytest.importorskip("matplotlib").use("agg")
     monkeypatch.chdir(tmp_path)
     pages.run(pages.blocks_of(docs / "labelling.md"), {}, capsys)
+    pages.run(pages.blocks_of(docs / "segmenting.md")[:3], {}, capsys)
     assert (tmp_path / "segments.png").read_bytes().startswith(b"\x89PNG")

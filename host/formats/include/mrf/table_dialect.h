@@ -8,8 +8,8 @@ typedef struct mrf_table_dialect {
   uint32_t size;
   char separator; /* 0 finds it from the first lines. A run of spaces counts as one. */
   /* A row that begins on one of these lines, which are counted from 1, is left out. */
-  const uint64_t* skipped_lines;
-  uint64_t skipped_line_count;
+  const uint64_t* skip_lines;
+  uint64_t skip_line_count;
   /* Further texts that mark a missing cell, such as "." or "-99". */
   const char* const* missing;
   uint64_t missing_count;

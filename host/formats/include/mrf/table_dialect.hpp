@@ -10,7 +10,7 @@ namespace mrf {
 
 struct TableDialect {
   char separator = '\0';
-  std::vector<uint64_t> skipped_lines = {};
+  std::vector<uint64_t> skip_lines = {};
   std::vector<std::string> missing = {};
 };
 
@@ -19,8 +19,8 @@ inline namespace detail {
 // A TableDialect as the C API takes it. It points into that.
 struct CTableDialect : mrf_table_dialect {
   explicit CTableDialect(const TableDialect& dialect)
-      : mrf_table_dialect{sizeof(mrf_table_dialect),    dialect.separator, dialect.skipped_lines.data(),
-                          dialect.skipped_lines.size(), nullptr,           dialect.missing.size()} {
+      : mrf_table_dialect{sizeof(mrf_table_dialect), dialect.separator, dialect.skip_lines.data(),
+                          dialect.skip_lines.size(), nullptr,           dialect.missing.size()} {
     for (const std::string& text : dialect.missing) texts.push_back(text.c_str());
     missing = texts.data();
   }

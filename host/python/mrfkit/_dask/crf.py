@@ -32,7 +32,7 @@ def train_crf(
     l1: float = 0,
     l2: float = 1,
     all_pairs: bool = False,
-    all_transitions: bool = True,
+    seen_transitions_only: bool = False,
     min_count: int = 0,
     min_frequency: float = 0,
     targets: Iterable[str] = (),
@@ -52,7 +52,7 @@ def train_crf(
     census = reduce_in_order(job.client, _merge, [job.submit(_census, part) for part in parts])
     choices = (
         bool(all_pairs),
-        bool(all_transitions),
+        bool(seen_transitions_only),
         whole(min_count, "min_count"),
         min_frequency,
         structure,

@@ -10,13 +10,13 @@ from distributed import Future
 
 from mrfkit import _core, _fitting
 from mrfkit._arrays import Floats, States
-from mrfkit._dask.frames import Partition, Rows, Tally, Values
+from mrfkit._dask.frames import Partition, Rows, RowTotals, Values
 from mrfkit._dask.job import Job
 from mrfkit._dask.shards import Setup, Shard
 from mrfkit._dask.trees import reduce_in_order
 from mrfkit._dask.workers import within, worker_host
 from mrfkit._errors import TooLargeError, UnsupportedError
-from mrfkit._fitting import Fitted
+from mrfkit._fitting import Fitted, Structure, add_scopes
 from mrfkit._host import Host
 from mrfkit._model import Model, model_of
 from mrfkit._training import unless_interrupted
@@ -26,7 +26,7 @@ _PILOT_ROWS = 20_000
 
 def fit(
     frame: dask.dataframe.DataFrame,
-    structure: str | Model = "tree",
+    structure: Structure = "tree",
     *,
     method: str = "auto",
     l1: float = 0,
@@ -37,37 +37,40 @@ def fit(
     restarts: int | None = None,
     standard_errors: bool = False,
     reweight: float | None = None,
+    pseudo_count: float = 0,
     undirected: bool = False,
     host: Host | None = None,
     **options: Any,
 ) -> Fitted:
     """`mrfkit.fit` on a Dask DataFrame, on the current `distributed.Client`.
 
-    `sample_weight` is a Series with the same partitions. `held_out` is a DataFrame, of Dask or of pandas. The starts
+    `sample_weight` names a column, or is a Series with the same partitions. `held_out` is a DataFrame, of Dask or of pandas. The starts
     that `restarts` asks for are compared on a sample of the rows. There is no `reweight`, and no method "ipf".
     """
     if reweight:
         raise UnsupportedError(
             "reweight compares all pairs of rows, so it is not done on a cluster; give sample_weight"
         )
-    job = Job(host, {"l1": l1, "l2": l2, **options})
+    job = Job(host, {"l1": l1, "l2": l2, "pseudo_count": pseudo_count, **options})
     partitions = _partitions(job, "partition", frame, sample_weight)
     model = structure if isinstance(structure, Model) else _variables(job, partitions)
-    rows, tally = _encoded(job, partitions, model)
+    rows, totals = _encoded(job, partitions, model)
     partitions.clear()
-    if not isinstance(structure, Model):
+    if isinstance(structure, str):
         model = _structured(job, model, structure, rows)
+    elif not isinstance(structure, Model):
+        add_scopes(model, structure)
 
-    has_gaps = bool((tally.observed < tally.row_count).any())
+    has_gaps = bool((totals.observed < totals.row_count).any())
     if method == "auto":
         method = _method_for(job, model, has_gaps, undirected)
     if method == "pseudo" and has_gaps:
-        if not tally.observed.all():
+        if not totals.observed.all():
             raise UnsupportedError(
                 "pseudo-likelihood cannot sum out a hidden variable; use the method lbfgs or stochastic"
             )
         job.warnings.append("Pseudo-likelihood leaves out a variable in the rows where it or a neighbour is missing.")
-    shards, watched = _shards(job, job.setup(method), model, rows, tally), []
+    shards, watched = _shards(job, job.setup(method), model, rows, totals), []
     if held_out is not None:
         spread = (
             held_out
@@ -75,12 +78,12 @@ def fit(
             else dask.dataframe.from_pandas(held_out, npartitions=1, sort=False)
         )
         setup = job.setup("pseudo" if method == "stochastic" else method, held_out=True)
-        watched = _shards(
-            job, setup, model, *_encoded(job, _partitions(job, "held-out partition", spread, None), model)
-        )
-    needs_pilot = (10 * tally.observed < tally.row_count).any() or (has_gaps and (restarts or 0) > 1)
+        counts = sample_weight if isinstance(sample_weight, str) and sample_weight in spread.columns else None
+        parts = _partitions(job, "held-out partition", spread, counts)
+        watched = _shards(job, setup, model, *_encoded(job, parts, model))
+    needs_pilot = (10 * totals.observed < totals.row_count).any() or (has_gaps and (restarts or 0) > 1)
     if needs_pilot and warm_start is None and not job.is_resumed:
-        warm_start = _pilot_fit(job, model, rows, tally, restarts, method)
+        warm_start = _pilot_fit(job, model, rows, totals, restarts, method)
     rows.clear()
 
     objective = job.objective(method, job.submit(_weight_count, shards[0]).result(), shards, watched)
@@ -95,7 +98,7 @@ def fit(
         0,
     )
     fitted, report, interrupt = _core.fit_objective(
-        job.host._native, model._snapshot.native, objective, tally.row_count, choices, *job.loop_arguments()
+        job.host._native, model._snapshot.native, objective, totals.row_count, choices, *job.loop_arguments()
     )
     if method == "em" and not has_gaps:
         report["method"] = "counting"
@@ -105,6 +108,8 @@ def fit(
 def _partitions(job: Job, kind: str, frame: Any, weights: Any) -> list[Future]:
     if not isinstance(frame, dask.dataframe.DataFrame):
         raise TypeError(f"the data must be a Dask DataFrame, and not a {type(frame).__name__}")
+    if isinstance(weights, str):
+        frame, weights = frame.drop(columns=weights), frame[weights]
     if weights is not None and getattr(weights, "npartitions", None) != frame.npartitions:
         raise ValueError("sample_weight must be a Dask Series with the partitions of the frame")
     # Optimising the two apart could give them different partitions.
@@ -132,14 +137,16 @@ def _variables(job: Job, partitions: list[Future]) -> Model:
     return model
 
 
-def _encoded(job: Job, partitions: list[Future], model: Model) -> tuple[list[Future], Tally]:
+def _encoded(job: Job, partitions: list[Future], model: Model) -> tuple[list[Future], RowTotals]:
     shared = job.submit(Model.copy, model)
     rows = [job.submit(Rows.of, part, shared) for part in partitions]
-    tally: Tally = reduce_in_order(job.client, Tally.merge, [job.submit(Rows.tally, part) for part in rows]).result()
-    job.warnings += tally.warnings
-    if tally.row_weight == 0:
-        raise ValueError("there are no rows" if tally.row_count == 0 else "every row has the weight 0")
-    return rows, tally
+    totals: RowTotals = reduce_in_order(
+        job.client, RowTotals.merge, [job.submit(Rows.totals, part) for part in rows]
+    ).result()
+    job.warnings += totals.warnings
+    if totals.row_weight == 0:
+        raise ValueError("there are no rows" if totals.row_count == 0 else "every row has the weight 0")
+    return rows, totals
 
 
 def _structured(job: Job, variables: Model, name: str, rows: list[Future]) -> Model:
@@ -175,11 +182,11 @@ def _method_for(job: Job, model: Model, has_gaps: bool, undirected: bool) -> str
     return "stochastic" if has_gaps or is_named else "pseudo"
 
 
-def _shards(job: Job, setup: Setup, model: Model, rows: list[Future], tally: Tally) -> list[Future]:
+def _shards(job: Job, setup: Setup, model: Model, rows: list[Future], totals: RowTotals) -> list[Future]:
     shared = job.submit(Model.copy, model)
     shards = [job.submit(_shard, part, shared, setup) for part in rows]
     if setup.method not in ("em", "pseudo"):
-        shards.append(job.submit(Shard, setup, "Z", 2**26, "z", shared, tally.row_weight))
+        shards.append(job.submit(Shard, setup, "Z", 2**26, "z", shared, totals.row_weight))
     return shards
 
 
@@ -196,9 +203,11 @@ def _weight_count(shard: Shard) -> int:
     return len(shard.weights)
 
 
-def _pilot_fit(job: Job, model: Model, rows: list[Future], tally: Tally, restarts: int | None, method: str) -> Model:
+def _pilot_fit(
+    job: Job, model: Model, rows: list[Future], totals: RowTotals, restarts: int | None, method: str
+) -> Model:
     """A hidden variable needs a start that tells its states apart. One worker finds it, on a sample of the rows."""
-    step = -(-tally.row_count // _PILOT_ROWS)
+    step = -(-totals.row_count // _PILOT_ROWS)
     samples = [job.submit(_every_nth, part, step) for part in rows]
     pilot: Model = job.submit(_fit_samples, samples, model, job.setup(method), restarts).result()
     return pilot

@@ -92,21 +92,21 @@ class Rows:
     def __sizeof__(self) -> int:
         return self.states.nbytes + self.weights.nbytes
 
-    def tally(self) -> "Tally":
-        return Tally(
+    def totals(self) -> "RowTotals":
+        return RowTotals(
             len(self.states), float(self.weights.sum()), np.count_nonzero(self.states >= 0, axis=0), self.warnings
         )
 
 
-class Tally(NamedTuple):
+class RowTotals(NamedTuple):
     row_count: int
     row_weight: float
     observed: Any  # For each variable, the rows that have it.
     warnings: list[str]
 
-    def merge(self, other: "Tally") -> "Tally":
+    def merge(self, other: "RowTotals") -> "RowTotals":
         warnings = list(dict.fromkeys(self.warnings + other.warnings))
-        return Tally(
+        return RowTotals(
             self.row_count + other.row_count,
             self.row_weight + other.row_weight,
             self.observed + other.observed,

@@ -24,9 +24,9 @@ from mrfkit._queries import Task
 def infer_many(
     model: Model,
     frame: dask.dataframe.DataFrame,
-    task: Task = "mar",
-    query: Iterable[object] | None = None,
     *,
+    task: Task = "mar",
+    query: Iterable[object] = (),
     keep: Iterable[object] = (),
     allow_impossible: bool = False,
     host: Host | None = None,
@@ -37,12 +37,7 @@ def infer_many(
     Those are "VARIABLE=STATE" for the task "mar", "log_z" for "pr", and the variables for "map" and "mmap". `options`
     are the keywords of `Model.infer_many`. Warnings come to the client as the partitions are computed.
     """
-    options = {
-        **options,
-        "task": task,
-        "query": None if query is None else names_of(query),
-        "allow_impossible": allow_impossible,
-    }
+    options = {**options, "task": task, "query": names_of(query), "allow_impossible": allow_impossible}
     question = list(keep), options, plugins_of(host)
     with within("the frame") as warnings:
         meta = _answers(model, frame._meta, *question)
@@ -70,7 +65,7 @@ def _answers(model: Model, frame: Any, keep: list[object], options: dict[str, An
     unread = [column for column in keep if names_of([column])[0] not in model.variables]
     rows = encode(model, frame.drop(columns=unread))
     is_map = options["task"] == "map"  # Its query only says which columns to give.
-    result = model.infer_many(rows, host=worker_host(plugins), **({**options, "query": None} if is_map else options))
+    result = model.infer_many(rows, host=worker_host(plugins), **({**options, "query": ()} if is_map else options))
     in_frame = [name for name in names_of(frame.columns) if name in model.variables]
     variables = options["query"] or list(dict.fromkeys([*in_frame, *model.variables]))
     if options["task"] == "pr":

@@ -227,7 +227,8 @@ class SummedNetwork:
             values = np.asarray(given, np.float64, order="C")
             if not (values < math.inf).all() or (part.function is None and (values.max(axis=0) == -math.inf).any()):
                 raise ValueError(
-                    f"at draw {number}, the density of {self.latents.sites_of(part.variables)} is 0 or NaN"
+                    f"at draw {number}, the density of {self.latents.sites_of(part.variables)} is 0 or NaN; "
+                    "look for NaN in the data that depend on it"
                 )
             if part.function is None:
                 states[part.variables[:, 0]] = (values + random.gumbel(size=values.shape)).argmax(axis=0)

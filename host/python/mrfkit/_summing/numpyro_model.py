@@ -64,6 +64,8 @@ class Marginalized:
     def _recover(self, key: Array, samples: Mapping[str, Any], *args: Any, **kwargs: Any) -> dict[str, Array]:
         call, found = functools.partial(self._model, *args, **kwargs), []
         sites = find_sites(call, self._sites, ())
+        if sites.subsampling != 1 and not sites.inputs.keys() <= samples.keys():
+            raise ValueError("the model subsamples; give recover the arguments with which its plates take all the data")
         analysis = _Analysis(call, sites)
 
         def tables_of(network: Network) -> list[Array]:

@@ -14,7 +14,7 @@ namespace mrf {
 using Scope = std::span<const uint32_t>;
 
 // A zero stays a zero.
-inline double weighted(double weight, double log_value) {
+inline double weighted_log(double weight, double log_value) {
   return log_value == -HUGE_VAL ? log_value : weight * log_value;
 }
 
@@ -22,7 +22,7 @@ struct Graph : mrf_graph {
   explicit Graph(const mrf_graph* graph) : mrf_graph(read_sized(graph)) {}
 
   Scope scope(uint32_t factor) const { return {scopes + scope_starts[factor], scopes + scope_starts[factor + 1]}; }
-  double weight(uint32_t factor) const { return factor_weights != nullptr ? factor_weights[factor] : 1; }
+  double factor_weight(uint32_t factor) const { return factor_weights != nullptr ? factor_weights[factor] : 1; }
 
   // The lengths of an array by state and of one by entry.
   size_t state_total() const { return state_starts[variable_count]; }
@@ -58,7 +58,7 @@ struct Graph : mrf_graph {
     double sum = 0;
     for (uint32_t factor = 0; factor < factor_count; ++factor) {
       const double log_value = table_of(factor, log_tables)[entry(scope(factor), assignment)];
-      sum += factor_weights != nullptr ? weighted(factor_weights[factor], log_value) : log_value;
+      sum += factor_weights != nullptr ? weighted_log(factor_weights[factor], log_value) : log_value;
     }
     return sum;
   }

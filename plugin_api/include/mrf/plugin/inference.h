@@ -66,7 +66,7 @@ typedef struct mrf_problem {
 typedef int32_t mrf_kind;
 enum {
   MRF_KIND_EXACT = 1,
-  MRF_KIND_APPROXIMATE = 2, /* Its answer is a smooth function of the tables. */
+  MRF_KIND_APPROXIMATE = 2, /* Its answer has no noise. Trainers take it to be smooth in the tables. */
   MRF_KIND_STOCHASTIC = 3   /* Its answer is noisy, and depends on the seed. */
 };
 
@@ -78,7 +78,8 @@ typedef struct mrf_estimate {
   double seconds;       /* For one run on one thread. It must not depend on the context's `threads`. */
   double program_bytes; /* After `compile`. */
   double state_bytes;   /* For each state. */
-  double error;         /* If not exact: a rough guess, from 0 to 1, at the error of a marginal within the budget. */
+  double error; /* If not exact: a rough guess, from 0 to 1, at the error of a marginal within the budget. `mrf plugin
+                   check` holds a converged answer to it. */
 } mrf_estimate;
 
 /* A plugin defines these as it likes. */

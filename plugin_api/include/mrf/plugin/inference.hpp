@@ -139,8 +139,9 @@ class Inference {
       calls.save_state = save_state;
       calls.load_state = load_state;
     }
-    if constexpr (requires(const T program, Context context, State state, const mrf_batch batch,
-                           mrf_batch_answer answer) { program.run_batch(context, state, batch, answer); }) {
+    if constexpr (requires(T program, Context context, State state, const mrf_batch batch, mrf_batch_answer answer) {
+                    program.run_batch(context, state, batch, answer);
+                  }) {
       calls.run_batch = run_batch;
     }
     return calls;

@@ -47,8 +47,8 @@ typedef struct mrf_query {
   const double* direction; /* With MRF_HESSIAN_PRODUCT: by entry, each within MRF_MAX_DIRECTION of 0. */
 } mrf_query;
 
-/* Owned by the caller, who zeroes the numbers and gives room for each array that the query asks for. The backend
- * overwrites those arrays whole. All of it is under the evidence. */
+/* Owned by the caller, who zeroes the numbers and gives room for each array that the query asks for; the rest may be
+ * NULL. The backend overwrites those arrays whole. All of it is under the evidence. */
 typedef struct mrf_answer {
   uint32_t size;
   mrf_outputs outputs; /* What was filled: all that was asked, and any number that came free, such as log Z. */
@@ -61,11 +61,11 @@ typedef struct mrf_answer {
   double log_z_upper_bound;
   double best_upper_bound; /* No assignment has a greater log measure. */
 
-  double* marginals;         /* By state. */
-  double* marginal_errors;   /* By state: standard errors. NULL when the caller has no use for them. */
-  double* counts;            /* By entry: the expected number of factors at that entry, which is d log Z / d entry. */
-  double* joints;            /* A table of probabilities for each joint scope of the problem, end to end. */
-  int32_t* best;             /* [problem's best_count] assignments, best first; summed variables are MRF_UNOBSERVED. */
+  double* marginals;       /* By state. */
+  double* marginal_errors; /* By state: standard errors. NULL when the caller has no use for them. */
+  double* counts; /* By entry: the expected number of factors there, by their weights. It is d log Z / d entry. */
+  double* joints; /* A table of probabilities for each joint scope of the problem, end to end. */
+  int32_t* best;  /* [problem's best_count] assignments, best first; summed variables are MRF_UNOBSERVED. */
   double* best_log_measures; /* [problem's best_count] */
   int32_t* samples;          /* [query's sample_count] assignments. */
 

@@ -39,9 +39,6 @@ struct Job : mrf_job {
 
   Examples training_examples() const { return {examples, example_count}; }
   Examples held_out_examples() const { return {held_out, held_out_count}; }
-
-  // A trainer that keeps the tables conditional may set this, which tells the training code of mrf::core that Z is 1.
-  bool is_normalised = false;
 };
 
 // Each member reports failure by throwing, best an mrf::Error.

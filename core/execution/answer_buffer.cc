@@ -1,4 +1,4 @@
-#include "core/execution/answer_room.h"
+#include "core/execution/answer_buffer.h"
 
 #include <cstdlib>
 
@@ -8,7 +8,7 @@ namespace mrf::core {
 
 // `place` calls take(array, length) for each array. It runs once to measure, and again if the blocks had to grow.
 template <class Place>
-void AnswerRoom::lay_out(const Place& place) {
+void AnswerBuffer::lay_out(const Place& place) {
   const auto take = [&]<class T>(T*& array, size_t length) {
     auto& block = std::get<Block<T>>(blocks_);
     array = block.used < block.capacity ? block.values.get() + block.used : nullptr;
@@ -32,7 +32,7 @@ void AnswerRoom::lay_out(const Place& place) {
   }
 }
 
-mrf_answer AnswerRoom::for_query(mrf_outputs outputs, const AnswerShape& shape) {
+mrf_answer AnswerBuffer::for_query(mrf_outputs outputs, const AnswerShape& shape) {
   auto answer = sized<mrf_answer>();
   lay_out([&](const auto& take) {
     for_each_array(answer, shape, [&](mrf_outputs output, auto*& array, size_t length, const char* /*name*/) {
@@ -42,7 +42,7 @@ mrf_answer AnswerRoom::for_query(mrf_outputs outputs, const AnswerShape& shape) 
   return answer;
 }
 
-mrf_batch_answer AnswerRoom::for_batch(size_t row_count, const RowShape& shape) {
+mrf_batch_answer AnswerBuffer::for_batch(size_t row_count, const RowShape& shape) {
   auto answer = sized<mrf_batch_answer>();
   lay_out([&](const auto& take) {
     for_each_row_array(shape, [&](auto array, size_t length) {

@@ -1,6 +1,7 @@
 // The training loop over a loss that the caller sums.
 #pragma once
 
+#include "core/training/likelihood.h"
 #include "core/training/objective.h"
 #include "mrf/plugin/training.hpp"
 #include "mrf/shard.h"
@@ -15,9 +16,9 @@ struct Objective : mrf_objective {
 };
 
 // The objective times a scale.
-class CallersLoss : public core::Loss {
+class ExternalLoss : public core::Loss {
  public:
-  CallersLoss(plugin::Context context, const Objective& objective, double scale)
+  ExternalLoss(plugin::Context context, const Objective& objective, double scale)
       : context_(context), objective_(objective), scale_(scale) {}
 
   double evaluate(std::span<const double> weights, std::span<double> gradient) override;
@@ -25,10 +26,12 @@ class CallersLoss : public core::Loss {
   double relative_error() const override { return quality_ == MRF_EXACT ? 0 : 1e-6; }
 
   mrf_quality quality() const { return quality_; }
+  double largest_value();  // Of any feature.
   double held_out_fit(std::span<const double> weights);
   std::vector<double> outer_products(std::span<const double> weights, std::span<const uint32_t> chosen);
 
  private:
+  core::FeatureScales feature_scales();
   mrf_sums ask(const double* weights, mrf_sums sums);
 
   plugin::Context context_;

@@ -8,7 +8,7 @@
 
 namespace mrf::core {
 
-class AnswerRoom {
+class AnswerBuffer {
  public:
   // Each gives an empty answer whose arrays lie here, until the next call.
   mrf_answer for_query(mrf_outputs outputs, const AnswerShape& shape);

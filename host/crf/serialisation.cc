@@ -1,6 +1,6 @@
-#include "host/crf/transit.h"
+#include "host/crf/serialisation.h"
 
-#include "core/training/archive.h"
+#include "core/archive.h"
 #include "host/runtime/messages.h"
 #include "host/storage/binary.h"
 
@@ -45,10 +45,10 @@ void transfer(Archive& archive, Data& data) {
   if (archive.restoring()) data.lists.are_zero.assign(are_zero.begin(), are_zero.end());
   auto next = data.inputs.begin();
   for (size_t left = transfer_count(archive, data.inputs.size()); left > 0; --left) {
-    auto [form, inputs] = archive.restoring() ? std::pair<Form, std::vector<Data::Input>>()
-                                              : std::pair<Form, std::vector<Data::Input>>(*next++);
-    archive(form.node_count, form.edge_tables, form.edges, inputs);
-    if (archive.restoring()) data.inputs.emplace(std::move(form), std::move(inputs));
+    auto [topology, inputs] = archive.restoring() ? std::pair<Topology, std::vector<Data::Input>>()
+                                                  : std::pair<Topology, std::vector<Data::Input>>(*next++);
+    archive(topology.node_count, topology.edge_tables, topology.edges, inputs);
+    if (archive.restoring()) data.inputs.emplace(std::move(topology), std::move(inputs));
   }
 }
 
@@ -83,9 +83,9 @@ void restore(std::string_view bytes, T& object, const char* kind) {
 
 }  // namespace
 
-std::string to_transit(const Data& data) { return saved(data, "data"); }
-std::string to_transit(const Census& census) { return saved(census, "a census"); }
-void from_transit(std::string_view bytes, Data& data) { restore(bytes, data, "data"); }
-void from_transit(std::string_view bytes, Census& census) { restore(bytes, census, "a census"); }
+std::string serialise(const Data& data) { return saved(data, "data"); }
+std::string serialise(const Census& census) { return saved(census, "a census"); }
+void deserialise(std::string_view bytes, Data& data) { restore(bytes, data, "data"); }
+void deserialise(std::string_view bytes, Census& census) { restore(bytes, census, "a census"); }
 
 }  // namespace mrf::runtime::crf

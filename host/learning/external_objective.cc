@@ -1,4 +1,4 @@
-#include "host/learning/callers_objective.h"
+#include "host/learning/external_objective.h"
 
 #include <bit>
 
@@ -17,7 +17,7 @@ namespace {
 // tell it better as the weights improve, so the block is estimated again after 8, 24, 56 steps and so on.
 class BlockedLbfgs : public core::Lbfgs {
  public:
-  BlockedLbfgs(Context context, const plugin::Job& job, CallersLoss& loss, double row_weight)
+  BlockedLbfgs(Context context, const plugin::Job& job, ExternalLoss& loss, double row_weight)
       : Lbfgs(context, loss, job.features->weight_count, {job.l1, job.l2}, job.tolerance),
         job_(job),
         loss_(loss),
@@ -49,7 +49,7 @@ class BlockedLbfgs : public core::Lbfgs {
   }
 
   const plugin::Job& job_;
-  CallersLoss& loss_;
+  ExternalLoss& loss_;
   double row_weight_;
   uint8_t has_block_ = 0;
   uint64_t steps_ = 0;
@@ -69,7 +69,7 @@ Objective::Objective(const mrf_objective* given)
   if (!(row_weight > 0)) fail(MRF_INVALID, "there are no rows to learn from");
 }
 
-mrf_sums CallersLoss::ask(const double* weights, mrf_sums sums) {
+mrf_sums ExternalLoss::ask(const double* weights, mrf_sums sums) {
   context_.throw_if_stopped();
   sums.size = sizeof(mrf_sums);
   sums.quality = MRF_EXACT;
@@ -77,7 +77,7 @@ mrf_sums CallersLoss::ask(const double* weights, mrf_sums sums) {
   return sums;
 }
 
-double CallersLoss::evaluate(std::span<const double> weights, std::span<double> gradient) {
+double ExternalLoss::evaluate(std::span<const double> weights, std::span<double> gradient) {
   std::ranges::fill(gradient, 0.0);
   const mrf_sums sums = ask(weights.data(), {.gradient = gradient.data()});
   require_finite(gradient);
@@ -86,18 +86,31 @@ double CallersLoss::evaluate(std::span<const double> weights, std::span<double> 
   return scale_ * sums.loss;
 }
 
-std::vector<double> CallersLoss::curvatures() {
+core::FeatureScales ExternalLoss::feature_scales() {
   core::FeatureScales scales(objective_.weight_count);
   ask(nullptr, {.squares = scales.squares.data(), .largest = scales.largest.data()});
+  return scales;
+}
+
+double ExternalLoss::largest_value() {
+  double largest = 0;
+  for (const double square : feature_scales().largest) largest = std::max(largest, square);
+  return std::sqrt(largest);
+}
+
+std::vector<double> ExternalLoss::curvatures() {
+  core::FeatureScales scales = feature_scales();
   for (double& square : scales.squares) square *= scale_;
   std::vector<double> found = core::curvatures_from(context_, std::move(scales), objective_.conditional != 0);
   require_finite(found);
   return found;
 }
 
-double CallersLoss::held_out_fit(std::span<const double> weights) { return -ask(weights.data(), {.held_out = 1}).loss; }
+double ExternalLoss::held_out_fit(std::span<const double> weights) {
+  return -ask(weights.data(), {.held_out = 1}).loss;
+}
 
-std::vector<double> CallersLoss::outer_products(std::span<const double> weights, std::span<const uint32_t> chosen) {
+std::vector<double> ExternalLoss::outer_products(std::span<const double> weights, std::span<const uint32_t> chosen) {
   std::vector<double> triangle(core::DenseBlock::row_start(chosen.size()));
   ask(weights.data(),
       {.block = chosen.data(), .block_size = static_cast<uint32_t>(chosen.size()), .products = triangle.data()});
@@ -107,10 +120,12 @@ std::vector<double> CallersLoss::outer_products(std::span<const double> weights,
 }
 
 void minimise(Context context, plugin::Job job, const Objective& objective, mrf_outcome& outcome) {
-  if (job.tolerance == 0)
-    job.tolerance = job.conditional != 0 ? core::kDefaultConditionalTolerance : core::kDefaultTolerance;
   const double row_weight = core::total_row_weight(job.training_examples());
-  CallersLoss loss(context, objective, row_weight / objective.row_weight);
+  ExternalLoss loss(context, objective, row_weight / objective.row_weight);
+  if (job.tolerance == 0) {
+    job.tolerance =
+        job.conditional != 0 ? core::default_conditional_tolerance(loss.largest_value()) : core::kDefaultTolerance;
+  }
   std::unique_ptr<core::Optimiser> optimiser;
   if (objective.is("em")) {
     if (job.children == nullptr)

@@ -5,11 +5,11 @@
 
 namespace mrf::runtime::crf {
 
-std::string to_transit(const Data& data);
-std::string to_transit(const Census& census);
+std::string serialise(const Data& data);
+std::string serialise(const Census& census);
 
 // Each throws for bytes that are damaged, or from another release.
-void from_transit(std::string_view bytes, Data& data);
-void from_transit(std::string_view bytes, Census& census);
+void deserialise(std::string_view bytes, Data& data);
+void deserialise(std::string_view bytes, Census& census);
 
 }  // namespace mrf::runtime::crf
