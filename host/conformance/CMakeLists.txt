@@ -1,4 +1,5 @@
 # The tests use the oracle and the drivers; only the program uses the rules.
+mrf_optimise_folder()
 mrf_sources(sources)
 add_library(mrf_conformance STATIC ${sources})
 target_link_libraries(mrf_conformance PUBLIC mrf::core mrf_options fmt::fmt ${CMAKE_DL_LIBS})

@@ -113,7 +113,7 @@ def test_tables_have_labels_for_each_target():
         ([[{"size": None}]], [["A"]], TypeError, '"size" is None'),
         ([["word"]], [["A"]], TypeError, "a dict or a list"),
         ([mrfkit.Graph([[]], [(0, 5, [])])], [["A"]], ValueError, "input 0"),
-        ([mrfkit.Graph([[], []], [(0,)])], [["A", "B"]], TypeError, "an edge"),
+        ([mrfkit.Graph([[], []], [(0, 1)])], [["A", "B"]], TypeError, "an edge"),
     ],
 )
 def test_names_bad_input(inputs, labels, kind, message):
@@ -234,13 +234,6 @@ def test_options_that_do_not_apply_are_refused():
         mrfkit.train_crf([[["a"]]], [["A"]], pseudo_count=1)
     with pytest.raises(ValueError, match="for sequences"):
         mrfkit.train_crf([["a"]], [["A"]], targets=["t"], seen_transitions_only=True)
-
-
-def test_an_edge_without_features_has_a_constant_one():
-    bare, named = (
-        mrfkit.train_crf([mrfkit.Graph([["a"], []], [edge])], [["A", "B"]]).report for edge in [(0, 1), (0, 1, ["e"])]
-    )
-    assert bare.objective == pytest.approx(named.objective)
 
 
 def test_an_estimator_finds_its_classes_in_its_file(places, tmp_path):

@@ -114,12 +114,9 @@ CrfInput read_input(mrf_crf_shape shape, nb::handle input, nb::handle given_labe
   }
   if (shape != MRF_CRF_GRAPH) return result;
   for (const nb::handle edge : input.attr("edges")) {
-    if (std::tuple<uint32_t, uint32_t> ends; nb::try_cast(edge, ends)) {
-      result.add_edge(std::get<0>(ends), std::get<1>(ends)).add("");
-      continue;
-    }
     std::tuple<uint32_t, uint32_t, nb::object> parts;
-    if (!nb::try_cast(edge, parts)) throw nb::type_error("an edge is the numbers of two nodes, and any features");
+    if (!nb::try_cast(edge, parts))
+      throw nb::type_error(R"(an edge is the numbers of two nodes and its features, such as (0, 1, ["edge"]))");
     result.add_edge(std::get<0>(parts), std::get<1>(parts));
     features.read(std::get<2>(parts));
   }

@@ -24,10 +24,10 @@ T = TypeVar("T")
 
 
 class Graph(NamedTuple):
-    """An input with its own edges: each is the numbers of two nodes, and its features or else a constant one."""
+    """An input with its own edges: each is the numbers of two nodes, and its features."""
 
     nodes: Sequence[Features]
-    edges: Sequence[tuple[int, int, Features] | tuple[int, int]]
+    edges: Sequence[tuple[int, int, Features]]
 
 
 Input = Sequence[Features] | Graph | Features

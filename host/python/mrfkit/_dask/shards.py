@@ -94,7 +94,8 @@ class Shard:
         weights, squares = np.zeros(len(self.weights)), self.scales().arrays["squares"]
         options = self._setup.options
         penalties = {name: penalty_share * options[name] for name in ("l1", "l2")}
-        settings = {**(options.get("settings") or {}), "crf.hessian_block": 0}
+        # The average of the shards' results gains nothing from more passes.
+        settings = {"crf.warm_up_passes": 4, **(options.get("settings") or {}), "crf.hessian_block": 0}
         self._native.train(self._setup.training(max_iterations=1, settings=settings, **penalties), weights)
         return Sums(0, 0, {"weighted": weights * squares, "squares": squares})
 

@@ -2,11 +2,13 @@
 
 import functools
 import operator
+import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import dask
 import numpy as np
+from dask.task_spec import Task, TaskRef
 from distributed import Client, Future
 
 from mrfkit._arrays import Floats
@@ -55,6 +57,7 @@ class _Node(NamedTuple):
 class SumTree:
     def __init__(self, client: Client, shards: Sequence[Future], weight_count: int) -> None:
         self._submit, self._weight_count = functools.partial(client.submit, pure=False), weight_count
+        self._client = client
         nodes = [_Node(shard) for shard in shards]
         while len(nodes) > 1:
             nodes = [self._branch(group) if len(group) > 1 else group[0] for group in _groups(nodes)]
@@ -63,10 +66,26 @@ class SumTree:
 
     def sum(self, question: Callable[..., Sums], weights: Floats | None = None, *arguments: Any) -> Sums:
         """Asks each Shard, with just the weights that it uses."""
-        # The scheduler keeps what is in a task, and so can send it again. What is scattered dies with its worker.
+        # The scheduler keeps what is in a graph, and so can send it again. What is scattered dies with its worker.
+        graph: dict[str, Task] = {}
+
+        def add(function: Callable[..., Any], *inputs: Any) -> TaskRef:
+            key = f"{function.__name__}-{uuid.uuid4().hex}"
+            graph[key] = Task(key, function, *inputs)
+            return TaskRef(key)
+
+        def ask(node: _Node, own: TaskRef | None) -> TaskRef:
+            if not node.children:
+                return add(question, node.holder, *([] if own is None else [own]), *arguments)
+            answers = [
+                ask(child, None if own is None else add(_Branch.take, node.holder, own, number))
+                for number, child in enumerate(node.children)
+            ]
+            return add(_Branch.add, node.holder, *answers)
+
+        root = ask(self._root, None if weights is None else add(np.asarray, weights[self._weights]))
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            sent = None if weights is None else self._submit(np.asarray, weights[self._weights])
-        loss, quality, arrays = self._ask(self._root, question, sent, arguments).result()
+            loss, quality, arrays = self._client.get(graph, root.key)
         for name in arrays.keys() - {"products"}:
             part, arrays[name] = arrays[name], np.zeros(self._weight_count)
             arrays[name][self._weights] = part
@@ -77,22 +96,6 @@ class SumTree:
 
     def _weights_of(self, node: _Node) -> Future:
         return self._submit(operator.attrgetter("weights"), node.holder)
-
-    def _ask(
-        self, node: _Node, question: Callable[..., Sums], weights: Future | None, arguments: Sequence[Any]
-    ) -> Future:
-        if not node.children:
-            return self._submit(question, node.holder, *([] if weights is None else [weights]), *arguments)
-        answers = [
-            self._ask(
-                child,
-                question,
-                None if weights is None else self._submit(_Branch.take, node.holder, weights, number),
-                arguments,
-            )
-            for number, child in enumerate(node.children)
-        ]
-        return self._submit(_Branch.add, node.holder, *answers)
 
 
 def _groups(items: Sequence[Any]) -> list[Sequence[Any]]:
