@@ -30,6 +30,10 @@ struct Evaluation {
 Evaluation evaluate_objective(Context context, Penalty penalty, std::span<const double> weights, double loss,
                               std::span<const double> gradient);
 
+// The example trainer of release 1.0.0 uses these names, and `Optimiser::standing`.
+using Standing = Evaluation;
+inline constexpr auto& assess = evaluate_objective;
+
 class Optimiser {
  public:
   virtual ~Optimiser() = default;
@@ -41,8 +45,11 @@ class Optimiser {
   virtual std::optional<mrf_ending> step() = 0;
 
   virtual std::span<const double> weights() const = 0;
-  virtual Evaluation evaluation() const = 0;
+  virtual Evaluation evaluation() const { return standing(); }
   virtual void transfer(Archive& archive) = 0;
+
+ private:
+  virtual Standing standing() const { return {}; }
 };
 
 // Sees when an objective has levelled off: its fall over the last few iterations is within the tolerance.

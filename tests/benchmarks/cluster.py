@@ -1,6 +1,7 @@
 """CoNLL-2000 ten times over, each copy with words of its own, in 20 partitions. Times are by the clock, from the tokens
 in to the trained model out, with the feature dicts made on the way. Workers are processes with one thread each. They
-share the machine's two cores with the client, whose process has the scheduler too. Memory is how far the client's peak rises."""
+share the machine's two cores with the client, whose process has the scheduler too. Memory is how far the client's peak
+rises."""
 
 import gzip
 import itertools

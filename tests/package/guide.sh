@@ -12,6 +12,12 @@ mrf fit rows.csv --structure students.json -o bundled.json
 test "$(fit fitted.json)" = "$(fit bundled.json)"
 test "$(fit descended.json)" = "$(fit bundled.json)"
 
+# A trainer that was copied from the example of release 1.0.0 has the names of that release.
+sed -i 's/Evaluation/Standing/g; s/evaluation()/standing()/; s/evaluate_objective/assess/' trainer/descent.cc
+cmake --build trainer/build
+mrf fit rows.csv --structure students.json --plugin trainer/build/descent.so --trainer descent -o older.json
+test "$(fit older.json)" = "$(fit bundled.json)"
+
 # CMake keeps the name "test" for itself.
 mrf plugin new test --language c
 cmake -S test -B test/build -DCMAKE_DISABLE_FIND_PACKAGE_Boost=ON

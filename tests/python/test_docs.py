@@ -14,7 +14,10 @@ import mrfkit
 @pytest.mark.parametrize(
     "page",
     ["README.md"]
-    + [f"docs/{name}.md" for name in "python batches tagging segmenting labelling analysis findings bayesian".split()],
+    + [
+        f"docs/{name}.md"
+        for name in ["python", "batches", "tagging", "segmenting", "labelling", "analysis", "findings", "bayesian"]
+    ],
 )
 def test_examples_run_and_print_what_they_say(page, docs, tmp_path, monkeypatch, capsys):
     """Blocks that need other packages run with the frameworks' tests."""

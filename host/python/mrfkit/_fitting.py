@@ -17,7 +17,6 @@ from mrfkit._result import Quality
 from mrfkit._snapshot import state_numbers, warn_of_spins
 from mrfkit._training import Report, report_of, training_arguments, unless_interrupted
 
-
 Structure = str | Model | Iterable[Iterable[object]]
 
 
@@ -81,11 +80,11 @@ def fit(
     "pairs"; or a list of scopes, such as [["A", "B", "C"], ["C", "D"]]; or a Model, which gives the variables, scopes,
     tying and zeros, and is left as it was. `sample_weight` is an array, or the name of a column of counts.
 
-    The method is "lbfgs", "ipf", "pseudo" or "stochastic". With missing cells it keeps the best of `restarts` starts: by
-    default one, or up to 10 with a hidden variable.
+    The method is "lbfgs", "ipf", "pseudo" or "stochastic". With missing cells it keeps the best of `restarts` starts:
+    by default one, or up to 10 with a hidden variable.
 
-    `standard_errors` adds one to the report for each named weight; plain tables first get a weight for each main
-    effect and interaction. `reweight` divides a row's weight by the number of rows that are at least that identical to it. A
+    `standard_errors` adds one to the report for each named weight; plain tables first get a weight for each main effect
+    and interaction. `reweight` divides a row's weight by the number of rows that are at least that identical to it. A
     Bayesian network gets conditional tables, with `pseudo_count` in place of the penalties, unless it is `undirected`.
 
     `options` are `trainer`, `tolerance`, `max_iterations`, `patience`, `seed`, `checkpoint`, `checkpoint_seconds`,

@@ -17,10 +17,10 @@ from mrfkit._core import name_of, names_of
 from mrfkit._errors import TooLargeError, warn_of
 from mrfkit._host import FilePath
 from mrfkit._picture import network_svg, networkx_graph
-from mrfkit._queries import Queries, Task
+from mrfkit._queries import Queries
 from mrfkit._result import Result
 from mrfkit._single_queries import SingleQueries
-from mrfkit._snapshot import Evidence, Factor, Likelihoods, LogTables, ModelSnapshot, named_factors
+from mrfkit._snapshot import Evidence, Factor, LogTables, ModelSnapshot, named_factors
 
 if TYPE_CHECKING:
     import pandas

@@ -44,8 +44,9 @@ def fit(
 ) -> Fitted:
     """`mrfkit.fit` on a Dask DataFrame, on the current `distributed.Client`.
 
-    `sample_weight` names a column, or is a Series with the same partitions. `held_out` is a DataFrame, of Dask or of pandas. The starts
-    that `restarts` asks for are compared on a sample of the rows. There is no `reweight`, and no method "ipf".
+    `sample_weight` names a column, or is a Series with the same partitions. `held_out` is a DataFrame, of Dask or of
+    pandas. The starts that `restarts` asks for are compared on a sample of the rows. There is no `reweight`, and no
+    method "ipf".
     """
     if reweight:
         raise UnsupportedError(
