@@ -22,8 +22,8 @@ std::vector<double> curvatures_from(Context context, FeatureScales scales, bool 
 // once, into `observed_`, and cost nothing afterwards. That leaves one run for each example, and batches of the rows
 // that have something missing.
 //
-// The summands are cut into chunks by their cost alone. Each chunk has a gradient of its own, and these are added in
-// order, so the result does not depend on the number of threads.
+// The summands are cut into portions by their cost alone. Each portion has a gradient of its own, and these are added
+// in order, so the result does not depend on the number of threads.
 class Likelihood : public Loss {
  public:
   // `outputs` is MRF_LOG_Z for the value, MRF_COUNTS for the gradient, or both. It plans for about `evaluations`, and
@@ -52,20 +52,20 @@ class Likelihood : public Loss {
   const BySlot& feature_squares();
 
  private:
-  struct Chunk {
+  struct Portion {
     size_t begin = 0;
     size_t end = 0;
     double loss = 0;
     mrf_quality quality = MRF_EXACT;
   };
 
-  void cut_chunks();
+  void cut_portions();
   void sum_complete_rows();
-  void evaluate_chunk(Chunk& chunk, double* sum, uint32_t worker);
+  void evaluate_portion(Portion& portion, double* sum, uint32_t worker);
 
   // Each calls `add` to add to a sum by slot that starts at zero, and gives the total.
   template <class Add>
-  const BySlot& sum_over_chunks(const Add& add);
+  const BySlot& sum_over_portions(const Add& add);
   template <class Add>
   const BySlot& sum_over_examples(const Add& add);
 
@@ -75,7 +75,7 @@ class Likelihood : public Loss {
   Examples examples_;
   mrf_outputs outputs_;
   Evaluator evaluator_;
-  std::vector<Chunk> chunks_;
+  std::vector<Portion> portions_;
   std::vector<BySlot> sums_;
   BySlot packed_weights_;
   std::vector<double> observed_;  // The complete rows' log measure is observed_base_ + observed_ . weights.

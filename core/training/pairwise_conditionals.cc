@@ -94,7 +94,7 @@ void PairwiseConditionals::list_rows(const Example& example) {
     longest_row_ = std::max(longest_row_, row.columns.size() + 1);
   }
   pair_rows(std::move(rows));
-  make_chunks();
+  make_portions();
 }
 
 // Sorted with their commonest columns first, neighbouring rows have many lines in common.
@@ -124,14 +124,14 @@ void PairwiseConditionals::pair_rows(std::vector<Row> rows) {
   for (uint32_t& line : offsets_) line *= width_;
 }
 
-// A chunk has a matrix of its own to clear and to add up, which must be little beside its rows.
-void PairwiseConditionals::make_chunks() {
+// A portion has a matrix of its own to clear and to add up, which must be little beside its rows.
+void PairwiseConditionals::make_portions() {
   const size_t count = std::bit_floor(std::clamp<size_t>(offsets_.size() / (128 * width_), 1, 32));
   const size_t work = offsets_.size() + 2 * kLinesPerNormalising * pairs_.size();
   for (size_t pair = 0; pair < pairs_.size(); ++pair) {
     const size_t before = pairs_[pair].start + 2 * kLinesPerNormalising * pair;
-    if (before * count >= work * chunks_.size()) chunks_.push_back({pair, pair});
-    ++chunks_.back().end;
+    if (before * count >= work * portions_.size()) portions_.push_back({pair, pair});
+    ++portions_.back().end;
   }
 }
 
@@ -187,20 +187,20 @@ std::optional<double> PairwiseConditionals::evaluate(const double* log_tables, d
   double loss = -std::inner_product(matrix_.begin(), matrix_.end(), observed_.begin(), 0.0);
   exp_shifted(matrix_, 0, matrix_.data());
 
-  context_.parallel_for(chunks_.size(), [&](size_t index, uint32_t /*worker*/) {
+  context_.parallel_for(portions_.size(), [&](size_t index, uint32_t /*worker*/) {
     context_.throw_if_stopped();
-    Chunk& chunk = chunks_[index];
-    chunk.expected.assign(matrix_.size() + 2 * width_, 0.0);
-    const OddsRows rows = {layer_starts_, std::span(pairs_).subspan(chunk.begin, chunk.end - chunk.begin),
+    Portion& portion = portions_[index];
+    portion.expected.assign(matrix_.size() + 2 * width_, 0.0);
+    const OddsRows rows = {layer_starts_, std::span(pairs_).subspan(portion.begin, portion.end - portion.begin),
                            offsets_.data()};
-    chunk.sum = sum_log_normalisers(rows, matrix_.data(), chunk.expected.data(), &chunk.expected[matrix_.size()]);
+    portion.sum = sum_log_normalisers(rows, matrix_.data(), portion.expected.data(), &portion.expected[matrix_.size()]);
   });
 
-  for (const Chunk& chunk : chunks_) loss += chunk.sum;
+  for (const Portion& portion : portions_) loss += portion.sum;
   parallel_ranges(context_, matrix_.size(), 1024, [&](size_t begin, size_t end, uint32_t /*worker*/) {
     for (size_t cell = begin; cell < end; ++cell) matrix_[cell] = -observed_[cell];
-    for (const Chunk& chunk : chunks_) {
-      for (size_t cell = begin; cell < end; ++cell) matrix_[cell] += chunk.expected[cell];
+    for (const Portion& portion : portions_) {
+      for (size_t cell = begin; cell < end; ++cell) matrix_[cell] += portion.expected[cell];
     }
   });
   for_each_difference([&](size_t cell, size_t plus, size_t minus) {

@@ -39,7 +39,7 @@ class PairwiseConditionals {
     double weight;
   };
 
-  struct Chunk {
+  struct Portion {
     size_t begin;
     size_t end;
     double sum = 0;
@@ -52,7 +52,7 @@ class PairwiseConditionals {
   void lay_out_columns(const Example& example);
   void list_rows(const Example& example);
   void pair_rows(std::vector<Row> rows);
-  void make_chunks();
+  void make_portions();
   bool could_overflow() const;
 
   // Calls visit(cell, plus, minus) for each difference of two entries that is a part of a cell of the matrix.
@@ -69,7 +69,7 @@ class PairwiseConditionals {
   std::vector<RowPair> pairs_;
   std::vector<uint32_t> offsets_;
   size_t longest_row_ = 0;
-  std::vector<Chunk> chunks_;
+  std::vector<Portion> portions_;
 
   Matrix blank_;     // Zero, but for the bias of the padding, whose odds are zero.
   Matrix observed_;  // How often a line and a column are in one row.

@@ -35,9 +35,9 @@ double PseudoLikelihood::evaluate_rows(std::span<const size_t> rows) {
   if (rows.empty()) return 0;
   const size_t affordable = std::clamp<size_t>((size_t{8} << 20) / (slopes_.size() + 1), 2, 32);
   const size_t grain = std::max<size_t>(divide_up(rows.size(), affordable), 64);
-  chunk_slopes_.resize(divide_up(rows.size(), grain));
+  portion_slopes_.resize(divide_up(rows.size(), grain));
   const double loss = parallel_sum(context_, rows.size(), grain, [&](size_t begin, size_t end, uint32_t /*worker*/) {
-    std::vector<double>& slopes = chunk_slopes_[begin / grain];
+    std::vector<double>& slopes = portion_slopes_[begin / grain];
     slopes.assign(slopes_.size(), 0.0);
     Conditionals::Scratch scratch;
     double sum = 0;
@@ -55,7 +55,7 @@ double PseudoLikelihood::evaluate_rows(std::span<const size_t> rows) {
     }
     return sum;
   });
-  for (const std::vector<double>& slopes : chunk_slopes_) {
+  for (const std::vector<double>& slopes : portion_slopes_) {
     for (size_t entry = 0; entry < slopes.size(); ++entry) slopes_[entry] += slopes[entry];
   }
   return loss;

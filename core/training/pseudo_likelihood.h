@@ -27,7 +27,7 @@ class PseudoLikelihood : public Loss {
   size_t complete_count_;
   std::vector<double> log_tables_;
   std::vector<double> slopes_;  // By entry.
-  std::vector<std::vector<double>> chunk_slopes_;
+  std::vector<std::vector<double>> portion_slopes_;
 };
 
 }  // namespace mrf::core

@@ -11,14 +11,10 @@ import pytest
 import mrfkit
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["README.md"]
-    + [
-        f"docs/{name}.md"
-        for name in ["python", "batches", "tagging", "segmenting", "labelling", "analysis", "findings", "bayesian"]
-    ],
-)
+PAGES = ["python", "batches", "tagging", "segmenting", "labelling", "analysis", "findings", "bayesian"]
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_examples_run_and_print_what_they_say(page, docs, tmp_path, monkeypatch, capsys):
     """Blocks that need other packages run with the frameworks' tests."""
     shutil.copytree(docs / "examples", tmp_path / "docs/examples")

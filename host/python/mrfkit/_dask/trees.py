@@ -7,14 +7,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import dask
+import distributed.stealing
 import numpy as np
 from dask.task_spec import Task, TaskRef
 from distributed import Client, Future
 
 from mrfkit._arrays import Floats
-from mrfkit._dask.shards import Numbers, Sums
+from mrfkit._dask.shards import Numbers, Shard, Sums
 
 _BRANCHING = 8
+_PREFIX = "mrfkit_"
 
 
 def reduce_in_order(client: Client, join: Callable[[Any, Any], Any], parts: Sequence[Future]) -> Future:
@@ -58,9 +60,12 @@ class SumTree:
     def __init__(self, client: Client, shards: Sequence[Future], weight_count: int) -> None:
         self._submit, self._weight_count = functools.partial(client.submit, pure=False), weight_count
         self._client = client
+        client.run_on_scheduler(_forbid_stealing)
         nodes = [_Node(shard) for shard in shards]
+        self._holders = list(shards)
         while len(nodes) > 1:
             nodes = [self._branch(group) if len(group) > 1 else group[0] for group in _groups(nodes)]
+            self._holders += [node.holder for node in nodes]
         self._root = nodes[0]
         self._weights = self._weights_of(self._root).result()
 
@@ -68,10 +73,13 @@ class SumTree:
         """Asks each Shard, with just the weights that it uses."""
         # The scheduler keeps what is in a graph, and so can send it again. What is scattered dies with its worker.
         graph: dict[str, Task] = {}
+        # Left to itself, Dask would move a shard whenever its worker has a queue. So each task asks for that worker.
+        holders, places = self._client.who_has(self._holders), {}
 
         def add(function: Callable[..., Any], *inputs: Any) -> TaskRef:
-            key = f"{function.__name__}-{uuid.uuid4().hex}"
+            key = f"{_PREFIX}{function.__name__}-{uuid.uuid4().int}"
             graph[key] = Task(key, function, *inputs)
+            places[key] = sorted(holders.get(inputs[0].key, ()))[:1] if isinstance(inputs[0], Future) else []
             return TaskRef(key)
 
         def ask(node: _Node, own: TaskRef | None) -> TaskRef:
@@ -84,7 +92,10 @@ class SumTree:
             return add(_Branch.add, node.holder, *answers)
 
         root = ask(self._root, None if weights is None else add(np.asarray, weights[self._weights]))
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        with (
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}),
+            dask.annotate(workers=places.get, allow_other_workers=True),
+        ):
             loss, quality, arrays = self._client.get(graph, root.key)
         for name in arrays.keys() - {"products"}:
             part, arrays[name] = arrays[name], np.zeros(self._weight_count)
@@ -96,6 +107,12 @@ class SumTree:
 
     def _weights_of(self, node: _Node) -> Future:
         return self._submit(operator.attrgetter("weights"), node.holder)
+
+
+def _forbid_stealing() -> None:
+    """A worker that stole one of these tasks would first have to build the shard, which takes far longer."""
+    tasks = Shard.loss, Shard.scales, Shard.products, Shard.warm_up, _Branch.take, _Branch.add
+    distributed.stealing.fast_tasks.update(_PREFIX + task.__name__ for task in tasks)
 
 
 def _groups(items: Sequence[Any]) -> list[Sequence[Any]]:

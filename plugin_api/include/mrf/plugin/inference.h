@@ -78,8 +78,9 @@ typedef struct mrf_estimate {
   double seconds;       /* For one run on one thread. It must not depend on the context's `threads`. */
   double program_bytes; /* After `compile`. */
   double state_bytes;   /* For each state. */
-  double error; /* If not exact: a rough guess, from 0 to 1, at the error of a marginal within the budget. `mrf plugin
-                   check` holds a converged answer to it. */
+  /* If not exact: a rough guess, from 0 to 1, at the error of a marginal within the budget. `mrf plugin check` holds a
+   * converged answer to it. */
+  double error;
 } mrf_estimate;
 
 /* A plugin defines these as it likes. */
