@@ -10,7 +10,6 @@ import pytest
 
 import mrfkit
 
-
 PAGES = ["python", "batches", "tagging", "segmenting", "labelling", "analysis", "findings", "bayesian"]
 
 
