@@ -68,8 +68,7 @@ Arena::Arena(size_t size, plugin::Context context) : entries_(nullptr, std::free
   // Threads that reach a fresh page together each have one cleared, and all but one are thrown away.
   if (context.threads() == 1 || bytes < kHugePage) return;
   context.parallel_for(bytes / kHugePage, [&](size_t page, uint32_t /*worker*/) {
-    context.throw_if_stopped();
-    data()[page * kHugePage / sizeof(double)] = 0;
+    if (!context.should_stop()) data()[page * kHugePage / sizeof(double)] = 0;
   });
 }
 

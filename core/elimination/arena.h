@@ -33,7 +33,8 @@ class ArenaLayout {
   std::set<std::pair<size_t, size_t>> gaps_by_size_;
 };
 
-// Uninitialised entries, aligned to a cache line. A large arena asks for huge pages.
+// Uninitialised entries, aligned to a cache line. A large arena asks for huge pages. A stop is no error here,
+// since the caller may have an answer to give.
 class Arena {
  public:
   Arena(size_t size, plugin::Context context);

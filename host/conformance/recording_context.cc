@@ -23,7 +23,8 @@ RecordingContext::RecordingContext(uint32_t threads) : executor_(threads), conte
   };
   context_.progress = [](const mrf_context*, const char*, double) {};
   context_.should_stop = [](const mrf_context* context) -> int32_t {
-    return self(context).cancelled || std::chrono::steady_clock::now() >= self(context).cancelled_from ? 1 : 0;
+    RecordingContext& own = self(context);
+    return own.cancelled || --own.polls_left < 0 || std::chrono::steady_clock::now() >= own.cancelled_from ? 1 : 0;
   };
   context_.seconds_left = [](const mrf_context*) { return HUGE_VAL; };
   context_.parallel_for = [](const mrf_context* context, uint64_t count, mrf_loop_body body, void* data) {

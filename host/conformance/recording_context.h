@@ -27,6 +27,7 @@ class RecordingContext {
   std::map<std::string, double> diagnostics;
   std::atomic<bool> cancelled = false;
   std::chrono::steady_clock::time_point cancelled_from = std::chrono::steady_clock::time_point::max();
+  std::atomic<int64_t> polls_left = INT64_MAX;  // Until it is cancelled.
 
  private:
   static RecordingContext& self(const mrf_context* context) { return *static_cast<RecordingContext*>(context->host); }

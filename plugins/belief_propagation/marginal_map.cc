@@ -72,7 +72,9 @@ class MarginalMap::Attempt {
     const auto sums = [&](double share, bool exactly) { return solve(MRF_LOG_Z, states, share, answer, exactly); };
     mrf_status status = candidates_.empty() || candidates_[0].is_exact ? sums(kExactSumShare, true) : MRF_TOO_LARGE;
     if (status == MRF_TOO_LARGE && candidates_.empty()) status = sums(kEstimatedSumShare, false);
-    if (status == MRF_OK) candidates_.push_back({std::move(states), answer.log_z, answer.quality == MRF_EXACT});
+    const bool is_exact = answer.quality == MRF_EXACT;  // A sum that was stopped may leave an estimate.
+    if (status == MRF_OK && (is_exact || candidates_.empty()))
+      candidates_.push_back({std::move(states), answer.log_z, is_exact});
   }
 
   // Each candidate climbs by small blocks, and the best goes on to larger ones.

@@ -106,6 +106,12 @@ TEST(Contraction, ReportsAnUnderflowOnAnyThread) {
   }
 }
 
+TEST(Arena, IsMadeEvenAfterAStop) {
+  test::RecordingContext context(2);
+  context.cancelled = true;
+  EXPECT_NE(Arena(1 << 20, context.view()).data(), nullptr);
+}
+
 TEST(ArenaLayout, NeverOverlapsLiveTablesAndReusesDeadOnes) {
   Random random;
   ArenaLayout layout;
