@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 
+#include "plugins/gibbs/draw_counts.h"
 #include "plugins/gibbs/lane_kernels.h"
 #include "plugins/gibbs/wavefront.h"
 

@@ -71,11 +71,4 @@ bool has_vector_lanes();
 void sweep_wide(const LaneSweep& sweep, uint32_t index);
 void sweep_narrow(const LaneSweep& sweep, uint32_t index);
 
-// Shifts the chains' present states into the pack's `indicators`.
-void record_indicators(const Graph& graph, const LanePlan& plan, Pack& pack);
-
-// Adds to each entry of a table over `scope`, or of all factors' tables, the uncounted draws that are at it.
-void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table);
-void count_draws_in_factors(const Graph& graph, Pack& pack);
-
 }  // namespace mrf::gibbs

@@ -370,64 +370,13 @@ void sweep_wide(const LaneSweep& sweep, uint32_t index) {
   (sweep.plan.in_logs ? weigh_wide<sum_links<true>> : weigh_wide<sum_links<false>>)(sweep, chunk, stream);
 }
 
-HWY_INLINE uint32_t lanes_in_state(const uint8_t* slot, uint32_t width, uint8_t state) {
-  if (width == 1) return *slot == state ? 1 : 0;
-  return bits_of(kSlot, hn::Load(kSlot, slot) == hn::Set(kSlot, state));
-}
-
 bool has_vector_lanes() { return true; }
 #else
 // Every pack has one chain.
 void sweep_wide(const LaneSweep& /*sweep*/, uint32_t /*index*/) {}
 
-uint32_t lanes_in_state(const uint8_t* slot, uint32_t /*width*/, uint8_t state) { return *slot == state ? 1 : 0; }
-
 bool has_vector_lanes() { return false; }
 #endif
-
-void record_indicators(const Graph& graph, const LanePlan& plan, Pack& pack) {
-  const uint32_t width = plan.width;
-  for (uint32_t variable = 0; variable < graph.variable_count; ++variable) {
-    const uint8_t* const slot = &pack.states[size_t{plan.slot_of[variable]} * width];
-    for (uint8_t state = 0; uint64_t & draws : graph.states_of(variable, pack.indicators.data())) {
-      draws = draws << width | lanes_in_state(slot, width, state++);
-    }
-  }
-  pack.uncounted = pack.uncounted << width | pack.used_lanes();
-}
-
-// Splits `draws` by the state of each variable in turn. `entry` stands for the variables that came before.
-void split_draws(const Graph& graph, const Pack& pack, Scope scope, uint64_t draws, size_t entry, double* table) {
-  while (!scope.empty() && graph.cardinalities[scope[0]] == 1) scope = scope.subspan(1);
-  if (scope.empty()) {
-    table[entry] += std::popcount(draws);
-    return;
-  }
-  const std::span<const uint64_t> first = graph.states_of(scope[0], pack.indicators.data());
-  for (size_t state = 0; state < first.size(); ++state) {
-    const uint64_t these = draws & first[state];
-    if (these != 0) split_draws(graph, pack, scope.subspan(1), these, entry * first.size() + state, table);
-  }
-}
-
-HWY_INLINE void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table) {
-  constexpr size_t kLargestScannedPair = 256;
-  if (scope.size() != 2 || graph.table_size(scope) > kLargestScannedPair) {
-    return split_draws(graph, pack, scope, pack.uncounted, 0, table);
-  }
-  for (const uint64_t first : graph.states_of(scope[0], pack.indicators.data())) {
-    for (const uint64_t second : graph.states_of(scope[1], pack.indicators.data())) {
-      *table++ += std::popcount(pack.uncounted & first & second);
-    }
-  }
-}
-
-void count_draws_in_factors(const Graph& graph, Pack& pack) {
-  for (uint32_t factor = 0; factor < graph.factor_count; ++factor) {
-    HWY_NAMESPACE::count_draws(graph, pack, graph.scope(factor),
-                               graph.table_of(factor, pack.tables.counts.data()).data());
-  }
-}
 
 }  // namespace mrf::gibbs::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -438,16 +387,6 @@ namespace mrf::gibbs {
 bool has_vector_lanes() { return MRF_SIMD(has_vector_lanes)(); }
 
 void sweep_wide(const LaneSweep& sweep, uint32_t index) { MRF_SIMD(sweep_wide)(sweep, index); }
-
-void record_indicators(const Graph& graph, const LanePlan& plan, Pack& pack) {
-  MRF_SIMD(record_indicators)(graph, plan, pack);
-}
-
-void count_draws(const Graph& graph, const Pack& pack, Scope scope, double* table) {
-  MRF_SIMD(count_draws)(graph, pack, scope, table);
-}
-
-void count_draws_in_factors(const Graph& graph, Pack& pack) { MRF_SIMD(count_draws_in_factors)(graph, pack); }
 
 }  // namespace mrf::gibbs
 #endif
