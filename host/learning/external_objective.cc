@@ -86,10 +86,11 @@ double ExternalLoss::evaluate(std::span<const double> weights, std::span<double>
   return scale_ * sums.loss;
 }
 
-core::FeatureScales ExternalLoss::feature_scales() {
+core::FeatureScales& ExternalLoss::feature_scales() {
+  if (scales_) return *scales_;
   core::FeatureScales scales(objective_.weight_count);
   ask(nullptr, {.squares = scales.squares.data(), .largest = scales.largest.data()});
-  return scales;
+  return scales_.emplace(std::move(scales));
 }
 
 double ExternalLoss::largest_value() {
@@ -99,7 +100,8 @@ double ExternalLoss::largest_value() {
 }
 
 std::vector<double> ExternalLoss::curvatures() {
-  core::FeatureScales scales = feature_scales();
+  core::FeatureScales scales = std::move(feature_scales());
+  scales_.reset();
   for (double& square : scales.squares) square *= scale_;
   std::vector<double> found = core::curvatures_from(context_, std::move(scales), objective_.conditional != 0);
   require_finite(found);

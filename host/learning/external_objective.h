@@ -31,13 +31,14 @@ class ExternalLoss : public core::Loss {
   std::vector<double> outer_products(std::span<const double> weights, std::span<const uint32_t> chosen);
 
  private:
-  core::FeatureScales feature_scales();
+  core::FeatureScales& feature_scales();
   mrf_sums ask(const double* weights, mrf_sums sums);
 
   plugin::Context context_;
   const Objective& objective_;
   double scale_;
   mrf_quality quality_ = MRF_EXACT;
+  std::optional<core::FeatureScales> scales_;  // Kept until the curvatures are made of them.
 };
 
 // Does a trainer's work. The job's one example has one blank row, with the weight of all.

@@ -146,6 +146,16 @@ Trainer trainer_from(const Objective& objective) {
           }};
 }
 
+void warn_of_idle_options(const Candidates& trainers, std::string_view chosen, Notes& notes) {
+  for (const auto& other : trainers) {
+    if (other->name() == chosen) continue;
+    for (const mrf_setting& setting : other->settings()) {
+      notes.warn(
+          fmt::format("The option {}.{} has no effect, since the trainer is {}.", other->name(), setting.key, chosen));
+    }
+  }
+}
+
 // Runs it with its checkpoints.
 mrf_outcome run_trainer(const Trainer& trainer, plugin::Job job, const mrf_training_options& options, Context context,
                         std::vector<double>& weights, Notes& notes) {
@@ -231,13 +241,7 @@ std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, d
                                                  : trainer_from(quickest(plugins_.trainers, job, call_.context()));
     Notes notes;
     if (job.patience > 0 && job.held_out_count == 0) notes.warn("Patience has no effect without held-out data.");
-    for (const auto& other : plugins_.trainers) {
-      if (objective != nullptr || std::string_view(other->name()) == trainer.name) continue;
-      for (const mrf_setting& setting : other->settings()) {
-        notes.warn(fmt::format("The option {}.{} has no effect, since the trainer is {}.", other->name(), setting.key,
-                               trainer.name));
-      }
-    }
+    if (objective == nullptr) warn_of_idle_options(plugins_.trainers, trainer.name, notes);
     const mrf_outcome outcome = run_trainer(trainer, job, options_, call_.context(), found, notes);
     auto report = report_of(job, outcome, trainer.name, trainer_backend, std::move(notes));
     std::copy(found.begin(), found.end(), weights);

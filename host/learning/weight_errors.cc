@@ -56,7 +56,7 @@ core::StandardErrors errors_of(const TrainingRun& run, const Model& fitted, cons
   const size_t named = fitted.parameters().weights.size();
   const LinearForm form(fitted);
   check_room_for_errors(form.features()->weight_count, run.budget());
-  if (named == 0) fail(MRF_INVALID, "they are for named weights, and the model has none");
+  if (named == 0) fail(MRF_INVALID, "the model has nothing to estimate");
   const mrf_example example = form.example(rows);
   const mrf_example* const examples[] = {&example};
   const TrainerBackend backend(run.backend());

@@ -115,7 +115,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     )
     assert np.abs(np.eye(21)[ours].mean(0) - np.eye(21)[theirs].mean(0)).mean() < 0.015
     yield Figure(
-        "Drawing 1,000 sequences from it",
+        "Drawing 1,000 sequences from a dense model",
         slow / fast,
         "times",
         1,
