@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(mrfkit VERSION 1.1.0 DESCRIPTION "An engine for discrete Markov networks" LANGUAGES C CXX)
 
 option(MRF_BUILD_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(MRF_SLOW_TESTS "Build and run the tests that take minutes under a sanitizer" ON)
 option(MRF_INSTALL "Add the rules that install mrfkit" ${PROJECT_IS_TOP_LEVEL})
 option(MRF_UNITY_BUILD "Compile each target's sources in batches, which more than halves a full build" ON)
 option(MRF_FUZZ "Build the fuzzer, and instrument the host for it; this needs clang" OFF)

@@ -7,4 +7,4 @@ target_link_libraries(mrf_conformance PUBLIC mrf::core mrf_options fmt::fmt ${CM
 file(GLOB rule_sources CONFIGURE_DEPENDS check/*.cc)
 add_library(mrf_check STATIC ${rule_sources})
 target_link_libraries(mrf_check PUBLIC mrf_conformance PRIVATE mrf_process)
-target_compile_options(mrf_check PRIVATE $<$<CONFIG:Release>:-Og>) # Its time goes to the plugin and the oracle.
+target_compile_options(mrf_check PRIVATE $<IF:$<CONFIG:Release>,-Og,-O0>) # Its time goes to the plugin and the oracle.

@@ -1,3 +1,7 @@
+if(MRF_SANITIZE)
+  return()
+endif()
+
 # machine.py and host.py run these programs, and read their figures.
 add_executable(machine_benchmark machine_benchmark.cc)
 target_link_libraries(machine_benchmark PRIVATE benchmark::benchmark_main)

@@ -1,2 +1,2 @@
-mrf_add_test(properties mrf::formats)
+mrf_add_test(properties SLOW mrf::formats)
 add_dependencies(properties_test mrf_plugins)

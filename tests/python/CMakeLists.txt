@@ -21,4 +21,6 @@ foreach(module IN LISTS modules)
   mrf_add_python_test(${name} ${module})
   set_tests_properties(${name} PROPERTIES LABELS frameworks COST 100 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()
+# It compiles hundreds of small functions, and calls each a few times.
+set_property(TEST python_numpyro_summing APPEND PROPERTY ENVIRONMENT JAX_DISABLE_MOST_OPTIMIZATIONS=1)
 set_tests_properties(python_torch PROPERTIES LABELS torch)

@@ -1,3 +1,7 @@
+if(NOT MRF_SLOW_TESTS)
+  return()
+endif()
+
 mrf_add_plugin(nonconforming faulty/plugin.cc faulty/backend.cc faulty/trainer.cc)
 target_include_directories(nonconforming PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(nonconforming PRIVATE MRF_PLUGIN_DIR="$<TARGET_FILE_DIR:enumeration>")

@@ -101,7 +101,7 @@ TEST(GraphCut, NoExpansionImprovesItsAnswerOnAMetric) {
 TEST(GraphCut, TruncatedMovesNeverLoseWhatTheStartHad) {
   for (uint64_t seed = 0; seed < 12; ++seed) {
     const Case model = picture(seed, 4, [](int distance) { return 0.3 * distance * distance; });
-    const Reply right = brute_force(model, best_of_constant_tables());
+    const Reply right = ask("junction_tree", model, {.outputs = MRF_BEST});
     const Reply reply = ask("graph_cut", model, {.outputs = MRF_BEST, .start = right.best});
     EXPECT_EQ(reply.answer.quality, MRF_CONVERGED);
     EXPECT_NEAR(reply.best_log_measures[0], right.best_log_measures[0], 1e-9);

@@ -26,12 +26,15 @@ import mrfkit.dask
 from mrfkit._dask import crf as crf_tasks
 from mrfkit._dask.shards import Setup
 
-EXACT = {"l2": 0.5, "tolerance": 1e-9}
+EXACT = {"l2": 2, "tolerance": 1e-7}
 
 
 @pytest.fixture(scope="module", autouse=True)
 def client():
-    with distributed.Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as connected:
+    with (
+        dask.config.set({"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}),
+        distributed.Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as connected,
+    ):
         yield connected
 
 
@@ -62,9 +65,9 @@ def sentences(count, seed=0):
     return [*pairs, ([{"word": "rare"}], ["X"])]
 
 
-def bag_of(items):
-    """The first partition is empty."""
-    parts = [[], *(items[len(items) * part // 10 : len(items) * (part + 1) // 10] for part in range(10))]
+def bag_of(items, count=2):
+    """An empty partition, and `count` more. Dask takes milliseconds for each, in every iteration."""
+    parts = [[], *(items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count))]
     return dask.bag.from_delayed([dask.delayed(part, traverse=False) for part in parts])
 
 
@@ -104,7 +107,7 @@ def test_sampled_gradients_come_near_and_are_not_called_exact(table):
 
 def test_weights_held_out_rows_and_standard_errors(table):
     frame = (table == "low").assign(n=np.arange(600) % 3)
-    rows, weights, options = frame.drop(columns="n"), frame["n"], {"standard_errors": True, **EXACT}
+    rows, weights, options = frame.drop(columns="n"), frame["n"], {"standard_errors": True, **EXACT, "l2": 0.5}
     expected = mrfkit.fit(rows, "chain", sample_weight=weights, held_out=rows[::7], **options).report
     parts = spread(frame)
     found = mrfkit.dask.fit(parts.drop(columns="n"), "chain", sample_weight=parts["n"], held_out=rows[::7], **options)
@@ -142,7 +145,7 @@ def test_errors_name_the_partition_and_the_row(table):
     pairs = sentences(30)
     pairs[4] = (pairs[4][0], ["A"] * 9)
     with pytest.raises(ValueError, match="partition 2, input 1"):
-        mrfkit.dask.train_crf(bag_of(pairs))
+        mrfkit.dask.train_crf(bag_of(pairs, 10))
     with pytest.raises(ValueError, match="no examples"):
         mrfkit.dask.train_crf(bag_of([]))
 
@@ -168,19 +171,19 @@ def as_row(nodes, labels):
 
 
 @pytest.mark.parametrize(
-    ("shape", "options"),
+    ("shape", "options", "partitions"),
     [
-        (lambda *pair: pair, {"min_count": 2}),
-        (lambda *pair: pair, {"l1": 0.1}),
-        (as_graph, {}),
-        (as_row, {"targets": ["first", "last"]}),
+        (lambda *pair: pair, {"min_count": 2}, 10),  # So the tree of sums has two levels.
+        (lambda *pair: pair, {"l1": 0.1}, 2),
+        (as_graph, {}, 2),
+        (as_row, {"targets": ["first", "last"]}, 2),
     ],
 )
-def test_crfs(shape, options):
+def test_crfs(shape, options, partitions):
     pairs, held_out = ([shape(*pair) for pair in sentences(count, count)] for count in (200, 20))
     options = {**options, **EXACT}
     expected = mrfkit.train_crf(*zip(*pairs, strict=True), held_out=tuple(zip(*held_out, strict=True)), **options)
-    model, report = mrfkit.dask.train_crf(bag_of(pairs), held_out=bag_of(held_out), **options)
+    model, report = mrfkit.dask.train_crf(bag_of(pairs, partitions), held_out=bag_of(held_out), **options)
     assert report.weights == expected.report.weights
     assert report.objective == pytest.approx(expected.report.objective, rel=1e-6)
     assert report.held_out_mean_log_likelihood == pytest.approx(expected.report.held_out_mean_log_likelihood, rel=1e-3)
@@ -207,7 +210,7 @@ def test_a_killed_worker_changes_nothing(client):
         if iteration.number == 3:
             os.kill(killed.pop(), signal.SIGKILL)
 
-    killed, bag = [min(client.run(os.getpid).values())], bag_of(sentences(200))
+    killed, bag = [min(client.run(os.getpid).values())], bag_of(sentences(200), 10)
     undisturbed = mrfkit.dask.train_crf(bag).model
     assert mrfkit.dask.train_crf(bag, on_iteration=kill_one).model.weights == undisturbed.weights
     assert not killed
