@@ -33,19 +33,20 @@ def run(bench: Bench) -> Iterator[Figure]:
     def train(path: Path, *flags: object) -> list[object]:
         return ["crf", "train", path, "--template", template, "--l2", 1, "-o", model, *flags]
 
-    def seconds_per_iteration(path: Path) -> float:
-        few, more = (bench.mrf(*train(path, "--max-iterations", count)).cpu_seconds for count in (2, 12))
-        return (more - few) / 10
+    def seconds_per_iteration(path: Path, repeats: int) -> float:
+        """By the difference of two runs, which must be large beside the noise in their common start."""
+        few, more = (bench.mrf(*train(path, "--max-iterations", count), repeats=repeats) for count in (2, 22))
+        return (more.cpu_seconds - few.cpu_seconds) / (more.answer["iterations"] - few.answer["iterations"])
 
     # The peer has one core. What is compared with it runs on the other meanwhile, and so under the same load.
     with ThreadPoolExecutor(1) as pool:
         script = Path(__file__).with_name("crf_peer.py")
         running = pool.submit(bench.measure, sys.executable, script, data, template, bench.scratch / "peer")
-        growth = seconds_per_iteration(tenfold) / seconds_per_iteration(data)
         trained = bench.mrf(*train(data), repeats=3)
         tagged = bench.mrf("crf", "tag", model, tenfold, as_json=False, repeats=3)
         f1 = bench.mrf("crf", "eval", model, bench.data / "chunking/test.txt.gz").answer["f1"]
     peer = running.result()
+    growth = seconds_per_iteration(tenfold, 1) / seconds_per_iteration(data, 5)
 
     yield against_crfsuite(trained, peer)
     ours = 10 * peer.answer["tokens"] / tagged.cpu_seconds

@@ -5,7 +5,9 @@ kind of job that no default was chosen on. Memory is what `fit` adds to the proc
 
 import gzip
 import multiprocessing
+import pickle
 import resource
+import statistics
 import sys
 import time
 import warnings
@@ -37,8 +39,20 @@ def features(words: list[str]) -> list[dict[str, Any]]:
     ]
 
 
-def trial(path: Path, build: Path, task: str, goal: float | None) -> tuple[float, float, float, float]:
-    """The peer's, unless there is a goal. The objective, the seconds and MiB of `fit`, and the seconds to tag."""
+def seconds_to_tag(models: list[Any], inputs: list[Any]) -> list[float]:
+    """For one input. The models take turns, so that a slow spell of the machine falls on each."""
+
+    def seconds(crf: Any) -> float:
+        start = time.process_time()
+        assert all(len(crf.predict_single(sentence)) == len(sentence) for sentence in inputs)
+        return (time.process_time() - start) / len(inputs)
+
+    turns = [list(map(seconds, models)) for _ in range(9)]
+    return list(map(statistics.median, zip(*turns, strict=True)))
+
+
+def trial(path: Path, build: Path, task: str, peer_file: Path, goal: float | None) -> tuple[float, ...]:
+    """The peer's, unless there is a goal. The objective, the seconds and MiB of `fit`, and then both seconds to tag."""
     sys.path.insert(0, str(build / "python"))
     warnings.simplefilter("ignore")
     import sklearn_crfsuite
@@ -62,20 +76,18 @@ def trial(path: Path, build: Path, task: str, goal: float | None) -> tuple[float
     crf.fit(*train)
     seconds = time.process_time() - start
     grown = grown if goal is not None else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    tagging = []
-    for _ in range(3):
-        start = time.process_time()
-        assert all(len(crf.predict_single(sentence)) == len(sentence) for sentence in inputs[3000:])
-        tagging.append((time.process_time() - start) / len(inputs[3000:]))
-    return crf.training_log_.last_iteration["loss"], seconds, grown / 1024, min(tagging)
+    if goal is None:
+        peer_file.write_bytes(pickle.dumps(crf))
+    tagging = [] if goal is None else seconds_to_tag([crf, pickle.loads(peer_file.read_bytes())], inputs[3000:])
+    return crf.training_log_.last_iteration["loss"], seconds, grown / 1024, *tagging
 
 
 def run(bench: Bench) -> Iterator[Figure]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         for task, (target, _) in TASKS.items():
-            job = trial, bench.data / "chunking/train.txt.gz", bench.build, task
-            goal, their_seconds, their_memory, their_call = pool.submit(*job, None).result()
-            objective, seconds, memory, call = pool.submit(*job, goal).result()
+            job = trial, bench.data / "chunking/train.txt.gz", bench.build, task, bench.scratch / "peer.pickle"
+            goal, their_seconds, their_memory = pool.submit(*job, None).result()
+            objective, seconds, memory, call, their_call = pool.submit(*job, goal).result()
             assert 0.9 * goal < objective <= goal
             detail = f"{short(seconds)} s against {short(their_seconds)} s"
             yield Figure(
