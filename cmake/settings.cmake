@@ -33,11 +33,9 @@ if(MRF_SANITIZE)
 endif()
 
 # The sanitizers' builds are not optimised, to save time in compiling. Code that does the arithmetic would lose more.
-# It goes without three checks that keep small functions from being inlined. A null pointer or a misaligned vector
-# faults anyway, and AddressSanitizer knows the sizes of objects.
 function(mrf_optimise_folder)
   if(MRF_SANITIZE MATCHES address)
-    add_compile_options(-O1 -fno-sanitize=null,alignment,object-size)
+    add_compile_options(-O1)
   endif()
 endfunction()
 

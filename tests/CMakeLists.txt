@@ -5,9 +5,13 @@ find_package(rapidcheck CONFIG REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 
 # Tests take longer to compile than to run. So they are little optimised, and share precompiled headers.
+set(test_flags $<$<CONFIG:Release>:-Og>)
+if(MRF_SANITIZE MATCHES address)
+  set(test_flags -O1 -fno-sanitize=all) # The libraries are instrumented. The tests' own oracles would take minutes.
+endif()
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_executable(mrf_test_headers ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
-target_compile_options(mrf_test_headers PRIVATE $<$<CONFIG:Release>:-Og>)
+target_compile_options(mrf_test_headers PRIVATE ${test_flags})
 target_link_libraries(mrf_test_headers PRIVATE GTest::gmock_main fmt::fmt)
 target_precompile_headers(mrf_test_headers PRIVATE <gmock/gmock.h> <fmt/format.h> <algorithm> <chrono> <cmath>
   <filesystem> <fstream> <mutex> <numeric> <random> <span> <thread>)
@@ -18,7 +22,7 @@ function(mrf_add_test name)
   cmake_parse_arguments(test "BASELINE;SLOW" "" "" ${ARGN})
   mrf_sources(sources)
   add_executable(${name}_test ${sources})
-  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-Og>)
+  target_compile_options(${name}_test PRIVATE ${test_flags})
   target_link_libraries(${name}_test PRIVATE
     ${test_UNPARSED_ARGUMENTS} mrf_test_support GTest::gmock_main rapidcheck fmt::fmt)
   target_precompile_headers(${name}_test REUSE_FROM mrf_test_headers)

@@ -149,7 +149,7 @@ def test_recovering():
         model=summed,
         random_seed=1,
         initvals={"x": [1.0, 400.0]},
-        step=pm.NUTS(max_treedepth=3, model=summed),  # The posterior is so narrow that a whole path has 1,000 steps.
+        step=pm.NUTS(max_treedepth=3, early_max_treedepth=3, model=summed),  # A whole path has 1,000 steps here.
         progressbar=False,
         compute_convergence_checks=False,
     )
