@@ -67,7 +67,7 @@ bool fills_outputs(const mrf_plugin& plugin, const Case& model, Question questio
   for (const double figure : {cost.seconds, cost.program_bytes, cost.state_bytes, cost.error}) {
     require(figure >= 0 && std::isfinite(figure), "a figure of the estimate is {}", figure);
   }
-  const Case given = model;
+  const Case given = model;  // NOLINT(performance-unnecessary-copy-initialization): a faulty plugin writes to it.
   require_well_formed(model, question, driver.run(given, question));
   require(given.log_tables == model.log_tables && given.evidence == model.evidence, "it changed the query's arrays");
   return true;

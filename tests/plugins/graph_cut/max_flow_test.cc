@@ -64,7 +64,8 @@ TEST(MaxFlow, CutsAsLittleAsBoostsFlowCarries) {
       BoostFlow oracle(network.node_count());
       std::vector<std::tuple<uint32_t, uint32_t, double>> arcs;
       for (uint32_t node = 0; node < network.node_count(); ++node) {
-        const double terminal = random.uniform() < terminal_share ? (amount() - amount()) / terminal_share : 0;
+        const double from_source = amount();
+        const double terminal = random.uniform() < terminal_share ? (from_source - amount()) / terminal_share : 0;
         flow.terminal(node) = terminal;
         terminal > 0 ? arcs.emplace_back(oracle.source, node, terminal)
                      : arcs.emplace_back(node, oracle.sink, -terminal);
