@@ -16,20 +16,16 @@ target_link_libraries(mrf_test_headers PRIVATE GTest::gmock_main fmt::fmt)
 target_precompile_headers(mrf_test_headers PRIVATE <gmock/gmock.h> <fmt/format.h> <algorithm> <chrono> <cmath>
   <filesystem> <fstream> <mutex> <numeric> <random> <span> <thread>)
 
-# mrf_add_test(NAME [BASELINE] [SLOW] [LIBRARY...]) builds this folder's sources as NAME_test.
-# BASELINE runs it a second time, without the vector code. A SLOW one needs MRF_SLOW_TESTS.
+# mrf_add_test(NAME [BASELINE] [LIBRARY...]) builds this folder's sources as NAME_test.
+# BASELINE runs it a second time, without the vector code.
 function(mrf_add_test name)
-  cmake_parse_arguments(test "BASELINE;SLOW" "" "" ${ARGN})
+  cmake_parse_arguments(test BASELINE "" "" ${ARGN})
   mrf_sources(sources)
   add_executable(${name}_test ${sources})
   target_compile_options(${name}_test PRIVATE ${test_flags})
   target_link_libraries(${name}_test PRIVATE
     ${test_UNPARSED_ARGUMENTS} mrf_test_support GTest::gmock_main rapidcheck fmt::fmt)
   target_precompile_headers(${name}_test REUSE_FROM mrf_test_headers)
-  if(test_SLOW AND NOT MRF_SLOW_TESTS)
-    set_target_properties(${name}_test PROPERTIES EXCLUDE_FROM_ALL ON)
-    return()
-  endif()
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
   if(test_BASELINE AND NOT MRF_SANITIZE)

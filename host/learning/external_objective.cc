@@ -121,7 +121,9 @@ std::vector<double> ExternalLoss::outer_products(std::span<const double> weights
   return triangle;
 }
 
-void minimise(Context context, plugin::Job job, const Objective& objective, mrf_outcome& outcome) {
+namespace {
+
+void run_loop(Context context, plugin::Job job, const Objective& objective, mrf_outcome& outcome) {
   const double row_weight = core::total_row_weight(job.training_examples());
   ExternalLoss loss(context, objective, row_weight / objective.row_weight);
   if (job.tolerance == 0) {
@@ -147,6 +149,21 @@ void minimise(Context context, plugin::Job job, const Objective& objective, mrf_
   outcome.held_out_is_pseudo = objective.is("pseudo") || objective.is("stochastic") ? 1 : 0;
   if (objective.is("pseudo")) outcome.log_likelihood = outcome.moment_gap = core::kUnknown;
   if (!objective.is("stochastic")) outcome.quality = loss.quality();
+}
+
+}  // namespace
+
+void minimise(Context context, const plugin::Job& job, const Objective& objective, mrf_outcome& outcome) {
+  try {
+    run_loop(context, job, objective, outcome);
+  } catch (const Error& error) {
+    // It was stopped before the first evaluation. The start of a conditional model may be a long warm-up's work.
+    if (error.status() != MRF_STOPPED || job.conditional == 0 || job.start == nullptr || job.resume != nullptr) throw;
+    std::copy_n(job.start, objective.weight_count, outcome.weights);
+    outcome.ending = MRF_ENDED_INTERRUPTED;
+    outcome.method = objective.method;
+    outcome.objective = outcome.log_likelihood = outcome.moment_gap = outcome.held_out = core::kUnknown;
+  }
 }
 
 }  // namespace mrf::runtime

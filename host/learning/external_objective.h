@@ -42,6 +42,6 @@ class ExternalLoss : public core::Loss {
 };
 
 // Does a trainer's work. The job's one example has one blank row, with the weight of all.
-void minimise(plugin::Context context, plugin::Job job, const Objective& objective, mrf_outcome& outcome);
+void minimise(plugin::Context context, const plugin::Job& job, const Objective& objective, mrf_outcome& outcome);
 
 }  // namespace mrf::runtime

@@ -1,5 +1,6 @@
 #include "host/learning/shard.h"
 
+#include "core/training/batch_descent.h"
 #include "core/training/fisher_block.h"
 #include "core/training/pseudo_likelihood.h"
 #include "core/training/stochastic_descent.h"
@@ -16,6 +17,13 @@ TrainingRun lasting_run(const Host& host, const mrf_shard_options* options) {
   const mrf_training_options lasting = {
       .size = sizeof(mrf_training_options), .backend = given.backend, .seed = given.seed};
   return {host, &lasting};
+}
+
+std::span<const double> finite_weights(const double* weights, size_t count) {
+  const std::span given = c_array(weights, count, "weights");
+  if (!std::ranges::all_of(given, [](double weight) { return std::isfinite(weight); }))
+    fail(MRF_INVALID, "a weight is not finite");
+  return given;
 }
 
 }  // namespace
@@ -39,6 +47,7 @@ Shard::Shard(std::shared_ptr<const Host> host, ShardSource source, const mrf_sha
   const mrf_shard_options given = c_options(options, "mrf_shard_options");
   job_.is_normalised = source_.part != ShardSource::kWhole;
   is_held_out_ = given.held_out != 0;
+  method_ = method_named(given.method);
   facts_.weight_count = job_.features->weight_count;
   if (source_.numbers.empty()) {
     source_.numbers.resize(facts_.weight_count);
@@ -46,28 +55,28 @@ Shard::Shard(std::shared_ptr<const Host> host, ShardSource source, const mrf_sha
   }
   facts_.weights = source_.numbers.data();
   const double row_weight = core::total_row_weight(job_.training_examples());
-  if (row_weight > 0) plan(method_named(given.method));
+  if (row_weight > 0) plan();
   facts_.row_weight = source_.part == ShardSource::kZAlone ? 0 : row_weight;
   facts_.kind = likelihood_ != nullptr ? likelihood_->kind() : MRF_KIND_EXACT;
 }
 
-void Shard::plan(std::string_view method) {
+void Shard::plan() {
   const Context context(noting_.get());
-  if (method == "pseudo") {
+  if (method_ == "pseudo") {
     if (source_.part != ShardSource::kRowsAlone) fail(MRF_UNSUPPORTED, "only a shard of rows has a pseudo-likelihood");
     loss_ = std::make_unique<core::PseudoLikelihood>(context, core::Features(job_.features),
                                                      core::Example(job_.examples[0]));
     return;
   }
   std::unique_ptr<core::Likelihood> likelihood;
-  if (method == "stochastic") {
+  if (method_ == "stochastic") {
     likelihood = std::make_unique<core::Likelihood>(context, job_, job_.training_examples(), MRF_COUNTS,
                                                     core::StochasticDescent::kTypicalSteps);
   } else {
     likelihood = core::plan_smooth_likelihood(context, job_, is_held_out_ ? MRF_LOG_Z : MRF_LOG_Z | MRF_COUNTS);
   }
   if (likelihood == nullptr)
-    fail(MRF_UNSUPPORTED, "{} needs log Z without noise, which no backend gives within the limits", method);
+    fail(MRF_UNSUPPORTED, "{} needs log Z without noise, which no backend gives within the limits", method_);
   likelihood_ = likelihood.get();
   loss_ = std::move(likelihood);
 }
@@ -84,9 +93,7 @@ void Shard::sum(const double* weights, mrf_sums& sums) {
     std::ranges::copy(scales.largest, &required(sums.largest, "largest"));
     return;
   }
-  const std::span given = c_array(weights, count, "weights");
-  if (!std::ranges::all_of(given, [](double weight) { return std::isfinite(weight); }))
-    fail(MRF_INVALID, "a weight is not finite");
+  const std::span given = finite_weights(weights, count);
   if (is_held_out_ && (sums.gradient != nullptr || sums.block != nullptr))
     fail(MRF_INVALID, "a held-out shard gives only its loss");
   if (sums.block != nullptr) return sum_products(given, sums);
@@ -119,8 +126,28 @@ void Shard::sum_products(std::span<const double> weights, const mrf_sums& sums) 
   }
 }
 
-void Shard::train(const mrf_training_options* options, double* weights) const {
-  if (loss_ != nullptr && facts_.weight_count > 0) TrainingRun(*host_, options).train(source_.data, weights);
+void Shard::descend(const mrf_descent& descent, double* weights) {
+  if (source_.part != ShardSource::kWhole || is_held_out_ || method_ == "stochastic")
+    fail(MRF_UNSUPPORTED, "only a shard of training examples with an exact gradient can descend");
+  if (!(descent.rate > 0 && descent.rate <= 1)) fail(MRF_INVALID, "the rate must be above 0, and at most 1");
+  if (!(descent.l1 >= 0 && descent.l2 >= 0 && std::isfinite(descent.l1 + descent.l2)))
+    fail(MRF_INVALID, "a penalty must be finite, and at least 0");
+  const size_t count = facts_.weight_count;
+  const core::DescentSettings settings = {
+      .penalty = {descent.l1, descent.l2},
+      .seed = descent.seed,
+      .start = finite_weights(weights, count),
+      .penalty_shares = {descent.penalty_shares, descent.penalty_shares != nullptr ? count : 0}};
+  if (!std::ranges::all_of(settings.penalty_shares, [](double share) { return share >= 0 && share <= 1; }))
+    fail(MRF_INVALID, "a share of the penalty must be from 0 to 1");
+  if (likelihood_ == nullptr || count == 0) return;
+  run_.call().run([&] {
+    std::vector<size_t> summands = core::complete_summands(job_, likelihood_->evaluator());
+    if (summands.empty()) return;
+    core::BatchDescent pass(Context(noting_.get()), job_, *likelihood_, std::move(summands), settings);
+    for (size_t stage = 0; stage < core::BatchDescent::kStagesPerPass; ++stage) pass.take_stage(descent.rate);
+    pass.blend_into({weights, count}, 1);
+  });
 }
 
 }  // namespace mrf::runtime

@@ -30,10 +30,10 @@ class Shard {
   const char* backends() { return (backends_ = backend_.used()).c_str(); }
 
   void sum(const double* weights, mrf_sums& sums);
-  void train(const mrf_training_options* options, double* weights) const;
+  void descend(const mrf_descent& descent, double* weights);
 
  private:
-  void plan(std::string_view method);
+  void plan();
   void sum_products(std::span<const double> weights, const mrf_sums& sums);
 
   std::shared_ptr<const Host> host_;
@@ -46,6 +46,7 @@ class Shard {
   std::unique_ptr<core::Loss> loss_;        // Null if there are no rows.
   core::Likelihood* likelihood_ = nullptr;  // The same, unless it is the pseudo-likelihood.
   bool is_held_out_ = false;
+  std::string_view method_;
   mrf_shard_facts facts_ = sized<mrf_shard_facts>();
   std::string backends_;
 };

@@ -93,8 +93,9 @@ MRF_API mrf_status mrf_shard_sum(mrf_shard* shard, const double* weights, mrf_su
   });
 }
 
-MRF_API mrf_status mrf_shard_train(const mrf_shard* shard, const mrf_training_options* options, double* weights) {
-  return guard([&] { required(shard, "shard").train(options, weights); });
+MRF_API mrf_status mrf_shard_descend(mrf_shard* shard, const mrf_descent* descent, double* weights) {
+  return guard(
+      [&] { required(shard, "shard").descend(c_options(&required(descent, "descent"), "mrf_descent"), weights); });
 }
 
 MRF_API mrf_status mrf_minimise(const mrf_host* host, const mrf_objective* objective,

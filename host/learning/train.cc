@@ -241,7 +241,7 @@ std::unique_ptr<OwnedReport> TrainingRun::train(const mrf_training_data& data, d
                                                  : trainer_from(quickest(plugins_.trainers, job, call_.context()));
     Notes notes;
     if (job.patience > 0 && job.held_out_count == 0) notes.warn("Patience has no effect without held-out data.");
-    if (objective == nullptr) warn_of_idle_options(plugins_.trainers, trainer.name, notes);
+    warn_of_idle_options(plugins_.trainers, trainer.name, notes);
     const mrf_outcome outcome = run_trainer(trainer, job, options_, call_.context(), found, notes);
     auto report = report_of(job, outcome, trainer.name, trainer_backend, std::move(notes));
     std::copy(found.begin(), found.end(), weights);

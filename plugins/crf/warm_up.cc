@@ -1,11 +1,14 @@
 #include "plugins/crf/warm_up.h"
 
+#include <cmath>
 #include <string>
 
+#include "core/training/batch_descent.h"
 #include "core/training/fisher_block.h"
-#include "plugins/crf/batch_descent.h"
 
 namespace mrf::crf {
+
+using core::BatchDescent;
 
 WarmedLbfgs::WarmedLbfgs(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood)
     : context_(context),
@@ -43,13 +46,14 @@ std::vector<size_t> WarmedLbfgs::summands_to_warm_up_on() const {
   return summands;
 }
 
-// Ends at the mean of the last pass, which has less noise.
+// The rates fall geometrically. It ends at the mean of the last pass, which has less noise.
 void WarmedLbfgs::descend(const std::vector<size_t>& summands) {
-  BatchDescent descent(context_, job_, likelihood_, summands);
+  BatchDescent descent(context_, job_, likelihood_, summands, {{job_.l1, job_.l2}, job_.seed, settings_.batch_size});
+  const auto stage_count = static_cast<double>(BatchDescent::kStagesPerPass * settings_.passes);
   for (size_t pass = 1, stage = 0; pass <= settings_.passes; ++pass) {
     context_.progress(("warming up, pass " + std::to_string(pass)).c_str(), 0);
     for (size_t done = 1; done <= BatchDescent::kStagesPerPass; ++done) {
-      descent.take_stage(stage++);
+      descent.take_stage(std::pow(settings_.final_rate, static_cast<double>(stage++) / stage_count));
       if (pass < settings_.passes && done > 1) continue;
       unevaluated_weights_.resize(job_.features->weight_count);
       descent.blend_into(unevaluated_weights_, 1 / static_cast<double>(done));

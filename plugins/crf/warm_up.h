@@ -8,8 +8,9 @@
 namespace mrf::crf {
 
 // Far from the optimum, a minibatch gradient is about as useful as the full one. So the first iteration is a warm-up:
-// some passes of batch_descent.h, which do the work of about fifty iterations, and then the curvature of fisher_block.h
-// for the rest of the way. Neither changes the optimum. For a job that they do not suit, this is plain L-BFGS.
+// some passes of core::BatchDescent, which do the work of about fifty iterations, and then core::fisher_block's
+// curvature for the rest of the way. Neither changes the optimum. For a job that they do not suit, this is plain
+// L-BFGS.
 class WarmedLbfgs : public core::Optimiser {
  public:
   WarmedLbfgs(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood);

@@ -23,6 +23,7 @@ PEERS = ["dask"]
 class Outcome(NamedTuple):
     seconds: float
     before_iterations: float
+    warming_up: float
     each_iteration: float
     clients_share: float
     bytes_sent: float
@@ -62,12 +63,18 @@ def measured(train: Any) -> Outcome:
         sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
         marks.append((time.perf_counter() - start, time.process_time(), sent))
 
+    def note_stage(stage: str, _: float) -> None:
+        if stage.startswith("warming up"):
+            passes.setdefault(stage, time.perf_counter())
+
     Path("/proc/self/clear_refs").write_text("5")
     marks: list[tuple[float, float, int]] = []
+    passes: dict[str, float] = {}
     before, start = mebibytes("VmRSS"), time.perf_counter()
-    report = train(on_iteration=note).report
+    report = train(on_iteration=note, progress=note_stage).report
     each = [(last - first) / (len(marks) - 1) for first, last in zip(marks[0], marks[-1], strict=True)]
-    return Outcome(time.perf_counter() - start, marks[0][0], *each, mebibytes("VmHWM") - before, report)
+    warming_up = (max(passes.values()) - min(passes.values())) / (len(passes) - 1) * len(passes)
+    return Outcome(time.perf_counter() - start, marks[0][0], warming_up, *each, mebibytes("VmHWM") - before, report)
 
 
 def train(path: Path, marks: str, workers: int) -> Outcome:
@@ -114,6 +121,7 @@ def run(bench: Bench) -> Iterator[Figure | Row]:
                 "Training": where,
                 "In all": f"{short(outcome.seconds)} s",
                 "To the end of the first iteration": f"{short(outcome.before_iterations)} s",
+                "Of it, the warm-up": f"{short(outcome.warming_up)} s",
                 "Iterations": str(outcome.report.iterations),
                 "Objective": f"{outcome.report.objective:,.0f}",
                 "Each later one": f"{short(outcome.each_iteration)} s",

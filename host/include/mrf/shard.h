@@ -76,9 +76,19 @@ MRF_API uint32_t mrf_shard_fingerprint(const mrf_shard* shard);
 /* Fills what is asked for. `weights` may be NULL when that is `squares`. */
 MRF_API mrf_status mrf_shard_sum(mrf_shard* shard, const double* weights, mrf_sums* sums);
 
-/* As mrf_train, on this shard alone. After one iteration, the shards' weights averaged by their `squares` are a good
- * start for a conditional random field. */
-MRF_API mrf_status mrf_shard_train(const mrf_shard* shard, const mrf_training_options* options, double* weights);
+typedef struct mrf_descent {
+  uint32_t size;
+  double rate; /* A share of the largest that is stable: above 0, and at most 1. */
+  double l1;
+  double l2;
+  const double* penalty_shares; /* By weight: 1 / the number of shards that use it. NULL: ones. */
+  uint64_t seed;                /* For the order of the examples. */
+} mrf_descent;
+
+/* Moves `weights` by one pass of stochastic gradient descent over the shard's fully labelled examples. Some passes from
+ * shard to shard, at falling rates, give a conditional random field a start that saves most of the loop's iterations.
+ * It is MRF_UNSUPPORTED for a shard of rows or of Z, one that is held out, and the method "stochastic". */
+MRF_API mrf_status mrf_shard_descend(mrf_shard* shard, const mrf_descent* descent, double* weights);
 
 struct mrf_objective {
   uint32_t size;

@@ -36,6 +36,14 @@ struct Shard {
     return {sums.loss, sums.quality};
   }
 
+  void descend(const Array<double>& weights, const Numbers& penalty_shares, double rate, double l1, double l2,
+               uint64_t seed) {
+    const size_t count = facts().weight_count;
+    const mrf_descent descent = {
+        sizeof(mrf_descent), rate, l1, l2, data_of(std::optional(penalty_shares), count), seed};
+    check(mrf_shard_descend(handle.get(), &descent, data_of(std::optional(weights), count)));
+  }
+
   Handle<mrf_shard, mrf_shard_free> handle;
 };
 
@@ -74,13 +82,7 @@ void bind_shard(nb::module_& module) {
       .def("sum", &Shard::sum, "weights"_a = nb::none(), "gradient"_a.noconvert() = nb::none(),
            "squares"_a.noconvert() = nb::none(), "largest"_a.noconvert() = nb::none(), "block"_a = nb::none(),
            "products"_a.noconvert() = nb::none(), Unlocked())
-      .def(
-          "train",
-          [](const Shard& shard, Training training, const Array<double>& weights) {
-            check(mrf_shard_train(shard.handle.get(), CTrainingOptions(training).get(),
-                                  data_of(std::optional(weights), shard.facts().weight_count)));
-          },
-          Unlocked());
+      .def("descend", &Shard::descend, Unlocked());
 }
 
 }  // namespace mrf::python

@@ -87,6 +87,24 @@ TEST_F(Shards, TheLoopReachesTheLocalOptimum) {
   EXPECT_NEAR(-loss(weights) / kRows, score(host, local.model, all).mean, 1e-4);
 }
 
+TEST_F(Shards, NeitherRowsNorZCanDescendAlone) {
+  std::vector<double> weights(objective.weight_count);
+  const mrf_descent descent = {.size = sizeof(mrf_descent), .rate = 1};
+  for (const Shard& shard : shards)
+    EXPECT_EQ(mrf_shard_descend(shard.get(), &descent, weights.data()), MRF_UNSUPPORTED);
+}
+
+TEST_F(Shards, AStopBeforeTheFirstSumKeepsTheStart) {
+  const std::vector<double> start(objective.weight_count, 0.5);
+  std::vector<double> weights(start.size());
+  objective.sum = [](void*, const double*, mrf_sums*) -> mrf_status { return MRF_STOPPED; };
+  EXPECT_EQ(mrf_minimise(host.get(), &objective, nullptr, weights.data(), nullptr), MRF_STOPPED);
+  objective.start = start.data();
+  objective.conditional = 1;
+  EXPECT_EQ(mrf_minimise(host.get(), &objective, nullptr, weights.data(), nullptr), MRF_OK);
+  EXPECT_EQ(weights, start);
+}
+
 TEST_F(Shards, AFailureOrABadSumEndsTheLoop) {
   std::vector<double> weights(objective.weight_count, NAN);
   EXPECT_THROW(loss(weights), Error);

@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 
+import functools
 import os
 import pickle
 import shutil
@@ -192,12 +193,65 @@ def test_crfs(shape, options, partitions):
     assert [each.labels for each in taggings] == [each.labels for each in expected.model.tag(inputs)]
 
 
-def test_a_shard_has_only_its_weights_a_true_gradient_and_survives_a_move():
+def test_the_warm_up_does_most_of_the_work():
+    pairs, objectives = sentences(600), []
+    best = mrfkit.train_crf(*zip(*pairs, strict=True)).report.objective
+    with warnings.catch_warnings(action="ignore"):
+        for cold in ({}, {"patience": 1}):
+            objectives.append(mrfkit.dask.train_crf(bag_of(pairs, 10), max_iterations=1, **cold).report.objective)
+    assert 0 <= objectives[0] - best < 0.02 * (objectives[1] - best)
+
+
+@pytest.mark.filterwarnings("ignore::mrfkit.MrfWarning")
+def test_a_stop_in_the_warm_up_keeps_the_model_so_far(monkeypatch):
+    def train_until_the_third_pass(stop):
+        return mrfkit.dask.train_crf(bag_of(pairs), progress=lambda stage, _: stage == "warming up, pass 3" and stop())
+
+    pairs = sentences(200)
+    with pytest.raises(KeyboardInterrupt) as interrupted:
+        train_until_the_third_pass(lambda: signal.default_int_handler(signal.SIGINT, None))
+    timed_out = train_until_the_third_pass(lambda: monkeypatch.setattr(crf_tasks.Job, "seconds_left", lambda _: 0))
+    for model, report in interrupted.value.result, timed_out:
+        assert report.ending == "interrupted"
+        assert model.tag([pairs[0][0]])[0].labels == pairs[0][1]
+
+
+def test_a_trainers_option_is_said_to_have_no_effect():
+    with pytest.warns(mrfkit.MrfWarning, match="crf.warm_up_passes has no effect"):
+        mrfkit.dask.train_crf(bag_of(sentences(20)), warm_up_passes=2)
+
+
+def first_shard_of(*partitions):
     setup = Setup((), {"l1": 0, "l2": 1}, "lbfgs")
-    few, many = (crf_tasks._encode("", sentences(count), [], None) for count in (3, 50))
-    census = crf_tasks._merge(crf_tasks._census(many), crf_tasks._census(few))
+    parts = [crf_tasks._encode("", pairs, [], None) for pairs in partitions]
+    census = functools.reduce(crf_tasks._merge, map(crf_tasks._census, parts))
     untrained = crf_tasks._choose_weights(census, setup, False, True, 0, 0, "pairs", None)
-    shard = pickle.loads(pickle.dumps(crf_tasks._shard(few, untrained, setup)))
+    return crf_tasks._shard(parts[0], untrained, setup), untrained
+
+
+@pytest.mark.parametrize("share", [1, 0.25])
+def test_a_shard_descends_to_the_optimum_under_its_share_of_the_penalty(share):
+    shard, _ = first_shard_of(sentences(200))
+    weights, shares = np.zeros(len(shard.weights)), np.full(len(shard.weights), share)
+    for seed, rate in enumerate(np.geomspace(1, 0.01, 200)):
+        weights += shard.descend(np.column_stack([weights, shares]), rate, seed).arrays["moves"]
+    best = mrfkit.train_crf(*zip(*sentences(200), strict=True), l2=share, seen_transitions_only=True).report.objective
+    assert shard.loss(weights).loss + share * weights @ weights == pytest.approx(best, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("weight", "share", "rate", "cause"),
+    [(np.nan, 1, 1, "weight"), (0, 2, 1, "share"), (0, 1, 0, "rate"), (0, 1, np.nan, "rate")],
+)
+def test_a_bad_descent_is_refused(weight, share, rate, cause):
+    shard, _ = first_shard_of(sentences(5))
+    with pytest.raises(ValueError, match=cause):
+        shard.descend(np.full((len(shard.weights), 2), [weight, share], float), rate, 0)
+
+
+def test_a_shard_has_only_its_weights_a_true_gradient_and_survives_a_move():
+    shard, untrained = first_shard_of(sentences(3), sentences(50))
+    shard = pickle.loads(pickle.dumps(shard))
     assert 0 < len(shard.weights) < len(mrfkit._core.crf_weights(untrained._native))
     weights = np.random.default_rng(0).normal(size=len(shard.weights))
     steps = 1e-5 * np.eye(len(weights))

@@ -7,17 +7,17 @@ from typing import Any
 
 import dask
 import dask.bag
-import numpy as np
 from distributed import Future
 
 from mrfkit import _core
-from mrfkit._arrays import Floats, whole
+from mrfkit._arrays import whole
 from mrfkit._core import names_of
 from mrfkit._crf import Crf, TrainedCrf, crf_data
 from mrfkit._crf_inputs import Graph, shape_of
 from mrfkit._dask.job import Job
 from mrfkit._dask.shards import Setup, Shard
 from mrfkit._dask.trees import reduce_in_order
+from mrfkit._dask.warm_up import warm_up
 from mrfkit._dask.workers import within, worker_host
 from mrfkit._errors import UnsupportedError
 from mrfkit._host import Host
@@ -75,7 +75,7 @@ def train_crf(
     try:
         objective = job.objective("lbfgs", count, shards_of(parts, "lbfgs"), watched)
         if start is None and not job.is_resumed and not options.get("patience"):
-            start = _warm_up(job, len(parts))
+            start = warm_up(job, count)
     except UnsupportedError:  # The backend can only sample. Any other cause comes again.
         job.warnings += ["The held-out examples are not scored, since the backend only samples."] if watched else []
         objective = job.objective("stochastic", count, shards_of(parts, "stochastic"), [])
@@ -83,7 +83,7 @@ def train_crf(
     model, report, interrupt = _core.train_crf_on_objective(
         job.host._native, untrained._native, objective, start, *job.loop_arguments()
     )
-    return unless_interrupted(TrainedCrf(Crf(model), job.report(report)), interrupt)
+    return unless_interrupted(TrainedCrf(Crf(model), job.report(report)), job.interrupt or interrupt)
 
 
 @dataclass(frozen=True)
@@ -150,9 +150,3 @@ def _choose_weights(census: _core.Census | None, setup: Setup, *choices: Any) ->
 def _shard(part: _Encoded, untrained: Crf, setup: Setup) -> Shard:
     data = part.data or _core.CrfData(untrained._native.shape(), list(untrained.targets))
     return Shard(setup, part.place, 3 * part.size, "crf_data", untrained, data)
-
-
-def _warm_up(job: Job, shard_count: int) -> Floats:
-    # A weight that one shard uses needs the whole penalty there, and one that all use needs 1 / N. This is in between.
-    sums = job.tree.sum(Shard.warm_up, None, shard_count**-0.5).arrays
-    return np.divide(sums["weighted"], sums["squares"], out=np.zeros(len(sums["squares"])), where=sums["squares"] > 0)

@@ -1,6 +1,7 @@
 """What fitting a table and training a CRF share on the client."""
 
 import hashlib
+import math
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -43,11 +44,16 @@ class Job:
         self.client, self.host, self.options = distributed.get_client(), host or default_host(), options
         self.warnings: list[str] = []
         self._start = time.monotonic()
-        self._shards: list[Future] = []
+        self.shards: list[Future] = []
+        self.interrupt: KeyboardInterrupt | None = None  # One that came before the loop, which then stops at once.
 
     @property
     def is_resumed(self) -> bool:
         return bool(self.options.get("resume")) and os.path.exists(self.options.get("checkpoint") or "")
+
+    def seconds_left(self) -> float:
+        limit = positive_or_unset(self.options.get("time_limit"), "time_limit") or math.inf
+        return 0 if self.interrupt else limit - (time.monotonic() - self._start)
 
     def setup(self, method: str, held_out: bool = False) -> Setup:
         options = {name: value for name, value in self.options.items() if name not in _FOR_THE_LOOP}
@@ -59,7 +65,7 @@ class Job:
     def objective(
         self, method: str, weight_count: int, shards: Sequence[Future], held_out: Sequence[Future]
     ) -> _core.Objective:
-        self._shards = list(shards)
+        self.shards = list(shards)
         keeps_checkpoints = bool(self.options.get("checkpoint"))
         facts: list[Facts] = self.client.gather(
             [self.submit(Shard.facts, shard, keeps_checkpoints) for shard in [*shards, *held_out]]
@@ -85,12 +91,11 @@ class Job:
         return _core.Objective(answer, weight_count, method, row_weight, held_out_weight, int.from_bytes(fingerprint))
 
     def loop_arguments(self) -> tuple[_core.TrainingOptions, Progress | None, Callable[..., object] | None]:
-        limit = positive_or_unset(self.options.get("time_limit"), "time_limit")
-        left = {"time_limit": max(limit - (time.monotonic() - self._start), 1e-3)} if limit else {}
+        left = {"time_limit": max(self.seconds_left(), 1e-3)} if self.seconds_left() < math.inf else {}
         return training_arguments(**{**self.options, **left})
 
     def report(self, values: dict[str, Any]) -> Report:
-        used = self.client.gather([self.submit(Shard.backends, shard) for shard in self._shards])
+        used = self.client.gather([self.submit(Shard.backends, shard) for shard in self.shards])
         values["backend"] = (
             ", ".join(dict.fromkeys(name for names in used for name in names.split(", ") if name)) or None
         )

@@ -25,12 +25,12 @@ class Setup:
     method: str
     held_out: bool = False
 
-    def training(self, **changes: Any) -> _core.TrainingOptions:
-        return training_arguments(**{**self.options, **changes})[0]
+    def training(self) -> _core.TrainingOptions:
+        return training_arguments(**self.options)[0]
 
 
 class Sums(NamedTuple):
-    """`arrays` are named as in mrf_sums, and all but "products" are by weight."""
+    """All `arrays` but "products" are by weight. Those for the loop are named as in mrf_sums."""
 
     loss: float
     quality: int
@@ -89,15 +89,15 @@ class Shard:
     def products(self, weights: Floats, block: Numbers) -> Sums:
         return self._sum(weights, {"products": np.zeros(len(block) * (len(block) + 1) // 2)}, block)
 
-    def warm_up(self, penalty_share: float) -> Sums:
-        """The trainer's first iteration on this shard alone, as a sum to be divided by that of the squares."""
-        weights, squares = np.zeros(len(self.weights)), self.scales().arrays["squares"]
-        options = self._setup.options
-        penalties = {name: penalty_share * options[name] for name in ("l1", "l2")}
-        # The average of the shards' results gains nothing from more passes.
-        settings = {"crf.warm_up_passes": 4, **(options.get("settings") or {}), "crf.hessian_block": 0}
-        self._native.train(self._setup.training(max_iterations=1, settings=settings, **penalties), weights)
-        return Sums(0, 0, {"weighted": weights * squares, "squares": squares})
+    def users(self) -> Sums:
+        return Sums(0, 0, {"users": np.ones(len(self.weights))})
+
+    def descend(self, weights_and_shares: Floats, rate: float, seed: int) -> Sums:
+        """How far one pass of descent moves the weights. The second column has this shard's shares of the penalty."""
+        weights, shares = (column.copy() for column in weights_and_shares.T)
+        with self._lock, within(self._place):
+            self._native.descend(weights, shares, rate, self._setup.options["l1"], self._setup.options["l2"], seed)
+        return Sums(0, 0, {"moves": weights - weights_and_shares[:, 0]})
 
     def _sum(self, weights: Floats | None, arrays: dict[str, Floats], block: Numbers | None = None) -> Sums:
         with self._lock, within(self._place):

@@ -111,11 +111,14 @@ class SumTree:
 
 def _forbid_stealing() -> None:
     """A worker that stole one of these tasks would first have to build the shard, which takes far longer."""
-    tasks = Shard.loss, Shard.scales, Shard.products, Shard.warm_up, _Branch.take, _Branch.add
+    tasks = Shard.loss, Shard.scales, Shard.products, Shard.users, Shard.descend, _Branch.take, _Branch.add
     distributed.stealing.fast_tasks.update(_PREFIX + task.__name__ for task in tasks)
 
 
-def _groups(items: Sequence[Any]) -> list[Sequence[Any]]:
-    """Of about one size."""
-    count = -(-len(items) // _BRANCHING)
+def split(items: Sequence[Any], count: int) -> list[Sequence[Any]]:
+    """Into groups of about one size."""
     return [items[len(items) * group // count : len(items) * (group + 1) // count] for group in range(count)]
+
+
+def _groups(items: Sequence[Any]) -> list[Sequence[Any]]:
+    return split(items, -(-len(items) // _BRANCHING))

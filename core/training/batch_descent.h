@@ -3,9 +3,17 @@
 
 #include "core/random.h"
 #include "core/training/likelihood.h"
-#include "plugins/crf/settings.h"
+#include "core/training/objective.h"
 
-namespace mrf::crf {
+namespace mrf::core {
+
+struct DescentSettings {
+  Penalty penalty;
+  uint64_t seed = 0;
+  size_t batch_size = 16;                       // In examples of average size.
+  std::span<const double> start = {};           // None: zeros.
+  std::span<const double> penalty_shares = {};  // By weight, where the job has only some of the examples.
+};
 
 // Each example of a batch moves each weight by
 //
@@ -15,7 +23,7 @@ namespace mrf::crf {
 // p (1 - p) <= 1/4. So the stiffness is 1/8 of the squared norm of a variable's attributes, which all move together.
 // The crowding is 1/4 of the times that a batch has the attribute. It damps only the frequent ones, whose steps pile
 // up. The rest share one rate, so their steps stay in the span of the examples, outside which only the penalty curves
-// and L-BFGS crawls. All rates fall geometrically.
+// and L-BFGS crawls.
 //
 // A batch's examples are run in parallel at the same weights, and their steps are added in order. They are of one form
 // where they can be, so that they share a backend's state.
@@ -24,31 +32,34 @@ class BatchDescent {
   // The penalty, which touches every weight, is applied after each stage.
   static constexpr size_t kStagesPerPass = 8;
 
-  // It starts from zero, and takes only `summands`, whose examples have nothing missing. It moves slots, so each term
-  // must be a weight of its own, with no coefficient.
-  BatchDescent(plugin::Context context, const plugin::Job& job, core::Likelihood& likelihood,
-               std::vector<size_t> summands);
+  // It takes only `summands`, whose examples have nothing missing. It moves slots, so each term must be a weight of its
+  // own, with no coefficient.
+  BatchDescent(Context context, const plugin::Job& job, Likelihood& likelihood, std::vector<size_t> summands,
+               const DescentSettings& settings);
 
-  void take_stage(size_t stage);
+  // The next part of a pass, at that share of the largest stable rates.
+  void take_stage(double rate_scale);
 
   // Moves each value by that share of its way to the weight.
   void blend_into(std::span<double> weights, double share) const;
 
  private:
-  void set_rates(const plugin::Job& job, const core::BySlot& feature_squares);
+  void set_rates(const plugin::Job& job, const BySlot& feature_squares);
   void deal_batches();
   void take_batch(std::span<const size_t> batch, double rate_scale);
 
-  plugin::Context context_;
-  core::Evaluator& evaluator_;
-  Settings settings_;
-  core::Penalty penalty_;
-  core::Random random_;
+  Context context_;
+  Evaluator& evaluator_;
+  size_t batch_size_;
+  Penalty penalty_;
+  Random random_;
+  size_t stage_ = 0;
   std::vector<size_t> order_;
   std::vector<std::span<const size_t>> batches_;  // Parts of that.
-  core::BySlot weights_;
-  core::BySlot rates_;
+  BySlot weights_;
+  BySlot rates_;
+  BySlot penalty_rates_;                        // Empty if they are the same.
   std::vector<std::vector<double>> residuals_;  // For each example of a batch, by entry.
 };
 
-}  // namespace mrf::crf
+}  // namespace mrf::core
