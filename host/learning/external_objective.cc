@@ -13,8 +13,8 @@
 namespace mrf::runtime {
 namespace {
 
-// A start that is given is taken to be near enough to the optimum that the examples' gradients tell the curvature. They
-// tell it better as the weights improve, so the block is estimated again after 8, 24, 56 steps and so on.
+// A start that is given is taken to be near enough to the optimum that the examples' gradients tell the curvature. If
+// the objective then falls by a tenth, it was not, and the block is estimated again after 8, 24 or 56 steps and so on.
 class BlockedLbfgs : public core::Lbfgs {
  public:
   BlockedLbfgs(Context context, const plugin::Job& job, ExternalLoss& loss, double row_weight)
@@ -25,17 +25,17 @@ class BlockedLbfgs : public core::Lbfgs {
 
   void start(std::vector<double> first) override {
     Lbfgs::start(std::move(first));
-    has_block_ = job_.conditional != 0 && job_.start != nullptr ? 1 : 0;
+    if (job_.conditional != 0 && job_.start != nullptr) stale_below_ = INFINITY;
   }
 
   std::optional<mrf_ending> step() override {
-    if (has_block_ != 0 && std::has_single_bit(steps_ + kFirstWait)) estimate_block();
+    if (evaluation().objective < stale_below_ && std::has_single_bit(steps_ + kFirstWait)) estimate_block();
     ++steps_;
     return Lbfgs::step();
   }
 
   void transfer(core::Archive& archive) override {
-    archive(has_block_, steps_);
+    archive(stale_below_, steps_);
     Lbfgs::transfer(archive);
   }
 
@@ -43,6 +43,7 @@ class BlockedLbfgs : public core::Lbfgs {
   static constexpr uint64_t kFirstWait = 8;
 
   void estimate_block() {
+    stale_below_ = 0.9 * evaluation().objective;
     restart_from(core::fisher_block(
         weights(), diagonal(), {job_.l1, job_.l2}, static_cast<size_t>(std::min(row_weight_, 1e9)), {},
         [&](std::span<const uint32_t> chosen) { return loss_.outer_products(weights(), chosen); }));
@@ -51,7 +52,7 @@ class BlockedLbfgs : public core::Lbfgs {
   const plugin::Job& job_;
   ExternalLoss& loss_;
   double row_weight_;
-  uint8_t has_block_ = 0;
+  double stale_below_ = -INFINITY;  // An objective under this calls for a new block.
   uint64_t steps_ = 0;
 };
 

@@ -35,9 +35,22 @@ def things():
     }
 
 
+def train_on_a_cluster(**options):
+    import dask.bag
+
+    import mrfkit.dask
+
+    bag = dask.bag.from_sequence(list(zip(SENTENCES, LABELS, strict=True)), npartitions=2)
+    return mrfkit.dask.train_crf(bag, l2=0.01, **options)
+
+
 if __name__ == "__main__":
+    import distributed
+
     (folder := FIXTURES / mrfkit.__version__).mkdir(parents=True, exist_ok=True)
     for name, thing in things().items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(thing, protocol=4))
     grid = runpy.run_path(str(Path(__file__).parents[2] / "docs/examples/frameworks/grid.py"))["make_grid"]()
     (folder / "stan_network.json").write_text(json.dumps(mrfkit.stan.network(grid, "junction_tree")) + "\n")
+    with distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address=None):
+        train_on_a_cluster(checkpoint=folder / "cluster.checkpoint", max_iterations=2)

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pages
 import pytest
+import stored
 
 import mrfkit
 
@@ -25,7 +26,8 @@ import pandas as pd
 
 import mrfkit.dask
 from mrfkit._dask import crf as crf_tasks
-from mrfkit._dask.shards import Setup
+from mrfkit._dask.shards import Setup, Shard
+from mrfkit._dask.trees import SumTree
 
 EXACT = {"l2": 2, "tolerance": 1e-7}
 
@@ -202,6 +204,18 @@ def test_the_warm_up_does_most_of_the_work():
     assert 0 <= objectives[0] - best < 0.02 * (objectives[1] - best)
 
 
+def test_the_curvature_is_estimated_again_only_after_a_poor_start(monkeypatch):
+    def estimates(**options):
+        questions.clear()
+        mrfkit.dask.train_crf(bag_of(pairs), **options)
+        return questions.count(Shard.products)
+
+    pairs, questions, ask = sentences(600), [], SumTree.sum
+    monkeypatch.setattr(SumTree, "sum", lambda tree, *rest: questions.append(rest[0]) or ask(tree, *rest))
+    assert estimates() == 1
+    assert estimates(warm_start=mrfkit.train_crf(*zip(*pairs[:3], strict=True)).model) > 1
+
+
 @pytest.mark.filterwarnings("ignore::mrfkit.MrfWarning")
 def test_a_stop_in_the_warm_up_keeps_the_model_so_far(monkeypatch):
     def train_until_the_third_pass(stop):
@@ -285,6 +299,19 @@ def test_a_lost_client_resumes(tmp_path):
     resumed = mrfkit.dask.train_crf(bag, on_iteration=lambda iteration: numbers.append(iteration.number), **options)
     assert numbers[0] >= 5
     assert resumed.model.weights == mrfkit.dask.train_crf(bag).model.weights
+
+
+@pytest.mark.parametrize(
+    "path", sorted(stored.FIXTURES.glob("*/cluster.checkpoint")), ids=lambda path: path.parent.name
+)
+def test_a_stored_checkpoint_resumes(path, tmp_path):
+    iterations = []
+    resumed = stored.train_on_a_cluster(
+        checkpoint=shutil.copy(path, tmp_path), resume=True, on_iteration=iterations.append
+    )
+    assert iterations[0].number == 3
+    best = mrfkit.train_crf(stored.SENTENCES, stored.LABELS, l2=0.01)
+    assert resumed.report.objective == pytest.approx(best.report.objective, rel=1e-4)
 
 
 def test_plugins_follow_the_client_or_are_refused_by_name(table, guess_host, guess_plugin, tmp_path):
