@@ -108,7 +108,7 @@ class CRF(torch.nn.Module):
             found = [
                 path if is_whole else [tag for tag in path if tag >= 0]
                 for path in paths
-                if path.count(UNOBSERVED) < len(path)
+                if any(tag >= 0 for tag in path)
             ]
             if length > 0 and not found:
                 raise ValueError(
