@@ -9,12 +9,6 @@
 namespace mrf::runtime {
 namespace {
 
-void check_finite(const double* values, size_t begin, size_t end, const char* name) {
-  for (size_t i = begin; values != nullptr && i < end; ++i) {
-    if (!std::isfinite(values[i])) fail(MRF_INVALID, "{}[{}] is {}", name, i, values[i]);
-  }
-}
-
 void check_starts(const uint64_t* starts, size_t count, const char* name) {
   if (!std::is_sorted(&required(starts, name), starts + count + 1)) fail(MRF_INVALID, "{} must not decrease", name);
 }
@@ -75,14 +69,22 @@ void check_example(const plugin::Example& example, const std::vector<uint64_t>& 
 
 }  // namespace
 
-void check_job(const plugin::Job& job) {
-  for (const auto& [name, value] : {std::pair("l1", job.l1),
-                                    {"l2", job.l2},
-                                    {"tolerance", job.tolerance},
-                                    {"the pseudo-count", job.pseudo_count}}) {
-    if (!(value >= 0) || std::isinf(value))
-      fail(MRF_INVALID, "{} is {}; it must be finite and not negative", name, value);
+void check_finite(const double* values, size_t begin, size_t end, const char* name) {
+  for (size_t i = begin; values != nullptr && i < end; ++i) {
+    if (!std::isfinite(values[i])) fail(MRF_INVALID, "{}[{}] is {}", name, i, values[i]);
   }
+}
+
+void check_not_negative(double value, const char* name) {
+  if (!(value >= 0) || std::isinf(value))
+    fail(MRF_INVALID, "{} is {}; it must be finite and not negative", name, value);
+}
+
+void check_job(const plugin::Job& job) {
+  check_not_negative(job.l1, "l1");
+  check_not_negative(job.l2, "l2");
+  check_not_negative(job.tolerance, "tolerance");
+  check_not_negative(job.pseudo_count, "the pseudo-count");
   const plugin::Features features(&required(job.features, "features"));
   const std::vector<uint64_t> reach = check_features(features);
   check_finite(job.start, 0, features.weight_count, "start");

@@ -5,6 +5,12 @@
 
 namespace mrf::runtime {
 
+// Null values pass.
+void check_finite(const double* values, size_t begin, size_t end, const char* name);
+
+// Infinity fails too.
+void check_not_negative(double value, const char* name);
+
 // Throws unless every index is in range and every number is finite.
 void check_job(const plugin::Job& job);
 

@@ -5,6 +5,7 @@
 #include "core/training/pseudo_likelihood.h"
 #include "core/training/stochastic_descent.h"
 #include "core/training/train.h"
+#include "host/learning/job_check.h"
 #include "host/runtime/arguments.h"
 
 namespace mrf::runtime {
@@ -21,8 +22,7 @@ TrainingRun lasting_run(const Host& host, const mrf_shard_options* options) {
 
 std::span<const double> finite_weights(const double* weights, size_t count) {
   const std::span given = c_array(weights, count, "weights");
-  if (!std::ranges::all_of(given, [](double weight) { return std::isfinite(weight); }))
-    fail(MRF_INVALID, "a weight is not finite");
+  check_finite(weights, 0, count, "weights");
   return given;
 }
 
@@ -130,8 +130,8 @@ void Shard::descend(const mrf_descent& descent, double* weights) {
   if (source_.part != ShardSource::kWhole || is_held_out_ || method_ == "stochastic")
     fail(MRF_UNSUPPORTED, "only a shard of training examples with an exact gradient can descend");
   if (!(descent.rate > 0 && descent.rate <= 1)) fail(MRF_INVALID, "the rate must be above 0, and at most 1");
-  if (!(descent.l1 >= 0 && descent.l2 >= 0 && std::isfinite(descent.l1 + descent.l2)))
-    fail(MRF_INVALID, "a penalty must be finite, and at least 0");
+  check_not_negative(descent.l1, "l1");
+  check_not_negative(descent.l2, "l2");
   const size_t count = facts_.weight_count;
   const core::DescentSettings settings = {
       .penalty = {descent.l1, descent.l2},

@@ -87,7 +87,8 @@ typedef struct mrf_descent {
 
 /* Moves `weights` by one pass of stochastic gradient descent over the shard's fully labelled examples. Some passes from
  * shard to shard, at falling rates, give a conditional random field a start that saves most of the loop's iterations.
- * It is MRF_UNSUPPORTED for a shard of rows or of Z, one that is held out, and the method "stochastic". */
+ * It is MRF_UNSUPPORTED for a shard of rows or of Z, one that is held out, and the method "stochastic". Weights
+ * that are tied or have coefficients stay as they are. */
 MRF_API mrf_status mrf_shard_descend(mrf_shard* shard, const mrf_descent* descent, double* weights);
 
 struct mrf_objective {

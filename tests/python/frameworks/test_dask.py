@@ -263,6 +263,13 @@ def test_a_bad_descent_is_refused(weight, share, rate, cause):
         shard.descend(np.full((len(shard.weights), 2), [weight, share], float), rate, 0)
 
 
+@pytest.mark.parametrize(("l1", "l2", "cause"), [(-1, 0, "l1 is -1"), (0, np.inf, "l2 is inf")])
+def test_a_descent_under_a_bad_penalty_is_refused(l1, l2, cause):
+    shard, _ = first_shard_of(sentences(5))
+    with pytest.raises(ValueError, match=cause):
+        shard._native.descend(np.zeros(len(shard.weights)), np.ones(len(shard.weights)), 1, l1, l2, 0)
+
+
 def test_a_shard_has_only_its_weights_a_true_gradient_and_survives_a_move():
     shard, untrained = first_shard_of(sentences(3), sentences(50))
     shard = pickle.loads(pickle.dumps(shard))

@@ -91,7 +91,8 @@ class Job:
         return _core.Objective(answer, weight_count, method, row_weight, held_out_weight, int.from_bytes(fingerprint))
 
     def loop_arguments(self) -> tuple[_core.TrainingOptions, Progress | None, Callable[..., object] | None]:
-        left = {"time_limit": max(self.seconds_left(), 1e-3)} if self.seconds_left() < math.inf else {}
+        seconds = self.seconds_left()
+        left = {"time_limit": max(seconds, 1e-3)} if seconds < math.inf else {}
         return training_arguments(**{**self.options, **left})
 
     def report(self, values: dict[str, Any]) -> Report:

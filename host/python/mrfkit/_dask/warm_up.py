@@ -35,15 +35,16 @@ def _descend(job: Job, weight_count: int) -> Iterator[Floats]:
     groups = [SumTree(job.client, part, weight_count) for part in split(job.shards, min(_GROUPS, len(job.shards)))]
     users = [group.sum(Shard.users).arrays["users"].astype(np.float32) for group in groups]
     weights, shares = np.zeros(weight_count), 1 / np.maximum(sum(users), 1)
+    mean = np.zeros(weight_count)
     random = np.random.default_rng(job.options.get("seed", 0))
     for number, rate in enumerate(_RATES, 1):
         if progress := job.options.get("progress"):
             progress(f"warming up, pass {number}", 0)
-        mean = np.zeros(weight_count)
         for turn in random.permutation(len(groups)):
             seed = int(random.integers(2**63))
             moves = groups[turn].sum(Shard.descend, np.column_stack([weights, shares]), rate, seed).arrays["moves"]
             weights = weights + moves / np.maximum(users[turn], 1)
-            mean += weights / len(groups)
+            if number == len(_RATES):
+                mean += weights / len(groups)
             yield weights
     yield mean
